@@ -1,0 +1,102 @@
+"""Turn what users pass into float arrays and numbers, or say what is wrong with it."""
+
+import numbers
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pointproc.errors import TooLarge
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Booleans: TypeAlias = NDArray[np.bool_]
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+
+
+MAX_POINTS = 10**8
+
+
+def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
+    """Return a float copy of real numbers, refusing NaN and, by default, infinities."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; drop them first")
+    try:
+        array = np.asarray(values).astype(float, casting=_casting(values))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TypeError(f"{name} must be an array of real numbers: {error}") from None
+    if np.isnan(array).any():
+        raise ValueError(f"{name} contains NaN")
+    if not infinite and np.isinf(array).any():
+        raise ValueError(f"{name} contains an infinite value")
+    return array
+
+
+def _casting(values: ArrayLike) -> Any:
+    # Objects, such as SymPy numbers, convert one by one. Text and complex numbers never do.
+    return "unsafe" if np.asarray(values).dtype == object else "same_kind"
+
+
+def as_sample(sample: ArrayLike, dim: int | None = None) -> Floats:
+    """Return an ``(n, d)`` float copy of a sample; ``(n,)`` is n points on a line."""
+    points = as_floats(sample, "the sample")
+    if points.ndim == 1:
+        points = points.reshape(-1, 1 if points.size else dim or 1)
+    if points.ndim != 2 or points.shape[1] == 0 or dim not in (None, points.shape[1]):
+        raise ValueError(
+            f"the sample has shape {np.shape(sample)}, but points of dimension "
+            f"{dim or 'd'} need shape (n, {dim or 'd'})"
+        )
+    return points
+
+
+def as_rows(
+    values: ArrayLike, dim: int, name: str, *, infinite: bool = True
+) -> tuple[Floats, bool]:
+    """Return points as an ``(m, d)`` array, and whether a single point was given.
+
+    On a line, a number or an array of shape ``(1,)`` is one point and ``(m,)`` is m points.
+    """
+    array = as_floats(values, name, infinite=infinite)
+    if array.ndim == 2 and array.shape[1] == dim:
+        return array, False
+    if array.ndim < 2 and dim in (1, array.size):
+        return array.reshape(-1, dim), array.size == dim
+    raise ValueError(
+        f"{name} has shape {array.shape}, but dimension {dim} needs ({dim},) or (m, {dim})"
+    )
+
+
+def one_or_many(values: Floats, single: bool) -> Any:
+    """Undo :func:`as_rows` on a result: a Python number for a single point."""
+    return values[0].item() if single else values
+
+
+def as_count(value: Any, name: str, *, least: int = 0) -> int:
+    """Return a whole number of any size; ``1e18`` is as good as ``10**18``."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if value % 1 != 0 or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)  # type: ignore[call-overload]
+
+
+def as_positive(value: Any, name: str) -> float:
+    """Return one finite, positive float."""
+    number = as_floats(value, name)
+    if number.ndim or number <= 0:
+        raise ValueError(f"{name} must be one positive number, not {value!r}")
+    return float(number)
+
+
+def require_few_points(count: int) -> int:
+    """Return a number of points to be held at once, unless they would exhaust memory."""
+    if count > MAX_POINTS:
+        raise TooLarge(f"this needs {count:.3g} points at once; the limit is {MAX_POINTS:.0e}")
+    return count
+
+
+def require_dimension(found: int, expected: int, name: str) -> None:
+    """Raise unless the dimensions agree."""
+    if found != expected:
+        raise ValueError(f"{name} has dimension {found}, but dimension {expected} is needed")

@@ -1,0 +1,63 @@
+"""Pictures from plain arrays. Matplotlib is imported only when one is drawn."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pointproc.checks import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+DASHES = ("-", "--", "-.", ":")
+
+
+def axes(ax: "Axes | None", xlabel: str, ylabel: str) -> "Axes":
+    """Return the given axes, or new ones, with their labels set."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(figsize=(4.8, 3.6), layout="constrained")
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    return ax
+
+
+def curve(ax: "Axes", x: Floats, y: Floats, label: str, marker: str = "") -> None:
+    """Add a line in the next colour and dash pattern."""
+    rank = len(ax.get_legend_handles_labels()[0])
+    colour, dashes = COLOURS[rank % len(COLOURS)], DASHES[rank % len(DASHES)]
+    ax.plot(x, y, color=colour, linestyle=dashes, marker=marker, markersize=4, label=label)
+
+
+def rug(ax: "Axes", x: Floats) -> None:
+    """Mark points along the horizontal axis."""
+    ax.plot(x, np.full(len(x), 0.02), "k|", transform=ax.get_xaxis_transform())
+
+
+def scatter(ax: "Axes", points: Floats) -> None:
+    """Mark points in the plane, smaller when they are many."""
+    area = float(np.clip(3000 / max(len(points), 1), 1, 28))
+    ax.scatter(*points.T, s=area, c="black", edgecolors="white", linewidths=area / 40, zorder=3)
+
+
+def shade(ax: "Axes", low: Floats, high: Floats) -> None:
+    """Shade rectangles in the plane."""
+    for (left, bottom), (right, top) in zip(low, high, strict=True):
+        ax.fill_between([left, right], bottom, top, color="#DCEAF4", linewidth=0, antialiased=False)
+
+
+def surface(ax: "Axes", x: Floats, y: Floats, values: Floats, label: str, signed: bool) -> None:
+    """Colour the cells between edges x and y. NaN stays blank; signed values are centred on 0."""
+    top = float(np.nanmax(np.abs(values), initial=0)) or 1.0
+    mesh = ax.pcolormesh(
+        x,
+        y,
+        values.T,
+        cmap="RdBu_r" if signed else "viridis",
+        vmin=-top if signed else 0,
+        vmax=top,
+        rasterized=True,
+    )
+    ax.figure.colorbar(mesh, ax=ax, label=label)

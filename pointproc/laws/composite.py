@@ -1,0 +1,200 @@
+"""Laws made of other laws: independent coordinates, and mixtures."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy.special import logsumexp
+
+from pointproc.checks import Floats, require_dimension
+from pointproc.errors import NoMass, NotRegularlyVarying, RateUndecided, VanishesRapidly
+from pointproc.frozen import Frozen
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.laws.adapters import as_law
+from pointproc.laws.law import Law
+from pointproc.measures import Measure, Support
+from pointproc.measures.integrands import Product, Sum
+from pointproc.measures.integration import draw_from_parts
+from pointproc.measures.rays import Ray
+from pointproc.numerics.cubature import Integrand
+from pointproc.numerics.exact import Centre, exact
+from pointproc.rates import Rate, mixture_rate, product_rate
+
+
+class _Composite(Frozen, Law):
+    def __init__(self, laws: Sequence[Any]) -> None:
+        self.laws = tuple(map(as_law, laws))
+        if not self.laws:
+            raise ValueError(f"{type(self).__name__} needs at least one law")
+
+    @property
+    def has_density(self) -> bool:
+        return all(law.has_density for law in self.laws)
+
+
+class ProductLaw(_Composite):
+    """The law of independent coordinates, or independent groups of them.
+
+    Parameters
+    ----------
+    laws : sequence
+        Anything that :func:`as_law` takes, in the order of the coordinates.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> ProductLaw([stats.beta(2, 1), stats.expon()]).rate(at=(0, 0), orthant=(1, 1))
+    Rate(index=3, log_power=0, constant=1, W=t1**2*t2)
+    """
+
+    @property
+    def support(self) -> Support:
+        return [ends for law in self.laws for ends in law.bounds]
+
+    @property
+    def factors(self) -> Sequence[Measure]:
+        return [factor for law in self.laws for factor in law.factors]
+
+    def _parts(self, at: Centre) -> Iterator[tuple[Law, Centre, slice]]:
+        stops = itertools.accumulate(law.dim for law in self.laws)
+        for law, stop in zip(self.laws, stops, strict=True):
+            axes = slice(stop - law.dim, stop)
+            yield law, Centre(at.exact[axes]), axes
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        parts = self._parts(at)
+        return np.sum(
+            [law.log_masses(x, Rectangles(low[:, k], high[:, k])) for law, x, k in parts], 0
+        )
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        return np.sum([law.log_density(x, offset[:, k]) for law, x, k in self._parts(at)], 0)
+
+    def integrand(self, ray: Ray) -> Integrand:
+        parts = self._parts(ray.anchor)
+        return Product([(law.integrand(Ray(x, ray.signs[k])), k) for law, x, k in parts])
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        return [knots for law, x, _ in self._parts(at) for knots in law.knots(x)]
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        parts = self._parts(at)
+        return np.hstack([law.draw_in(x, low[k], high[k], size, rng) for law, x, k in parts])
+
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        return np.hstack([law.draw_anywhere(size, rng) for law in self.laws])
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        found = [_rate_or_error(law, x, orthant[k]) for law, x, k in self._parts(at)]
+        for kind in (NoMass, RateUndecided, NotRegularlyVarying):
+            for error in found:
+                if isinstance(error, kind):
+                    raise error
+        return product_rate([rate for rate in found if isinstance(rate, Rate)])
+
+
+class MixtureLaw(_Composite):
+    """The law that picks one of several, each with a given probability.
+
+    Parameters
+    ----------
+    laws : sequence
+        Anything that :func:`as_law` takes, all of one dimension.
+    weights : sequence of numbers
+        Non-negative, with sum one.
+
+    Examples
+    --------
+    >>> from scipy import stats
+    >>> MixtureLaw([stats.beta(2, 1), stats.expon()], [0.75, 0.25]).rate(at=0, orthant=1)
+    Rate(index=1, log_power=0, constant=1/4, W=t1)
+    """
+
+    def __init__(self, laws: Sequence[Any], weights: Sequence[Any]) -> None:
+        shares = [exact(weight, "a weight") for weight in weights]
+        if len(shares) != len(laws):
+            raise ValueError(f"there are {len(laws)} laws but {len(shares)} weights")
+        if not all(x.is_number and x >= 0 for x in shares) or abs(sum(shares) - 1) > 1e-12:
+            raise ValueError(
+                f"the weights must be non-negative numbers with sum one, not {weights}"
+            )
+        super().__init__([law for law, share in zip(laws, shares, strict=True) if share])
+        self.weights = tuple(share for share in shares if share)
+        self._log_weights = np.array([[float(sp.log(share))] for share in self.weights])
+        for law in self.laws:
+            require_dimension(law.dim, self.laws[0].dim, f"the component {law}")
+
+    @property
+    def support(self) -> Support:
+        axes = zip(*(law.bounds for law in self.laws), strict=True)
+        return [(min(low for low, _ in ends), max(high for _, high in ends)) for ends in axes]
+
+    def _log_parts(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        return self._log_weights + [law.log_masses(at, Rectangles(low, high)) for law in self.laws]
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        return np.logaddexp.reduce(self._log_parts(at, low, high))
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        logs = np.full((len(self.laws), len(offset)), -np.inf)
+        for row, law in zip(logs, self.laws, strict=True):
+            low, high = law.extent(at)
+            inside = ((low < offset) & (offset < high)).all(axis=1)
+            row[inside] = law.log_density(at, offset[inside])
+        return logsumexp(logs + self._log_weights, axis=0)
+
+    def integrand(self, ray: Ray) -> Integrand:
+        # The ends of every support are knots, so a ray lies inside a component or outside it.
+        return Sum(
+            [
+                (law.integrand(ray), log_weight)
+                for law, (log_weight,) in zip(self.laws, self._log_weights, strict=True)
+                if law.enters(ray.anchor, ray.signs)
+            ]
+        )
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        lists = [knots for law in self.laws for knots in (law.knots(at), Law.knots(law, at))]
+        return [list(itertools.chain(*axis)) for axis in zip(*lists, strict=True)]
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        logs = self._log_parts(at, low[None], high[None])[:, 0]
+        return draw_from_parts(
+            logs,
+            lambda k, count: self.laws[k].draw_in(at, low, high, count, rng),
+            size,
+            self.dim,
+            rng,
+        )
+
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        logs = self._log_weights[:, 0]
+        return draw_from_parts(
+            logs, lambda k, count: self.laws[k].draw_anywhere(count, rng), size, self.dim, rng
+        )
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        found = [_rate_or_error(law, at, orthant) for law in self.laws]
+        errors = [error for error in found if not isinstance(error, Rate | NoMass)]
+        for error in errors:
+            if not isinstance(error, VanishesRapidly):
+                raise error
+        parts = [
+            pair for pair in zip(found, self.weights, strict=True) if isinstance(pair[0], Rate)
+        ]
+        if not parts:
+            raise errors[0] if errors else NoMass(f"{self} has no mass next to {at} in {orthant}")
+        return mixture_rate(*zip(*parts, strict=True))
+
+
+def _rate_or_error(law: Law, at: Centre, orthant: Orthant) -> Rate | ValueError:
+    try:
+        return law.rate(at, orthant)
+    except (NoMass, NotRegularlyVarying, RateUndecided) as error:
+        return error

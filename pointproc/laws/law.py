@@ -1,0 +1,175 @@
+"""The probability law: masses of boxes, exact draws, and the rate at a point."""
+
+from fractions import Fraction
+from typing import Any, final
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from pointproc.checks import (
+    Floats,
+    Seed,
+    as_count,
+    as_rows,
+    one_or_many,
+    require_dimension,
+    require_few_points,
+)
+from pointproc.errors import NoMass, RateUndecided
+from pointproc.geometry import Orthant, Rectangles, as_orthant
+from pointproc.measures import Measure
+from pointproc.numerics.exact import Centre, is_rounded
+from pointproc.numerics.logspace import from_log
+from pointproc.rates import Rate
+
+
+class Law(Measure):
+    """A continuous probability law on R^d.
+
+    A subclass gives ``support``, and either a density (``logpdf``) or the mass of a box
+    (``log_box``). The rest follows. Laws are immutable and hashable.
+
+    Examples
+    --------
+    >>> class Triangle(Law):
+    ...     support = [(0, 1)]
+    ...     def logpdf(self, points):
+    ...         return np.log(2 * points[:, 0])
+    >>> Triangle().mass(at=0, offset=1e-4)
+    1e-08
+    """
+
+    @final
+    def log_mass(self, at: Any, offset: ArrayLike) -> Any:
+        """Return the log probability of the rectangle between ``at`` and ``at + offset``.
+
+        Parameters
+        ----------
+        at : number or sequence of numbers
+            One corner, in Python, NumPy or SymPy numbers.
+        offset : array_like of shape (d,) or (m, d)
+            The signed sides, which may be infinite. They are never added to ``at``.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            Accurate to 1e-8, which is the probability's relative accuracy.
+
+        Raises
+        ------
+        AccuracyError
+            Where that accuracy is out of reach.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> round(pp.as_law(stats.beta(1, 3)).log_mass(at=1, offset=-1e-200) / np.log(10).item())
+        -600
+        """
+        offsets, single = as_rows(offset, self.dim, "offset")
+        return one_or_many(self.log_masses(self.centre(at), Rectangles.between(offsets)), single)
+
+    @final
+    def mass(self, at: Any, offset: ArrayLike) -> Any:
+        """Return the exponential of :meth:`log_mass`. Below 5e-324 it rounds to zero."""
+        offsets, single = as_rows(offset, self.dim, "offset")
+        return one_or_many(from_log(np.atleast_1d(self.log_mass(at, offsets))), single)
+
+    def sample(self, n: int, *, rng: Seed = None) -> Floats:
+        """Return n independent draws, as an array of shape ``(n, d)``."""
+        size = require_few_points(as_count(n, "n"))
+        return self.draw_anywhere(size, np.random.default_rng(rng))
+
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return draws from the whole law. Define this where there is a direct method."""
+        at = Centre(tuple(low if low.is_finite else sp.S.Zero for low, _ in self.bounds))
+        return np.asarray(at) + self.draw_in(at, *self.extent(at), size, rng)
+
+    @final
+    def sample_box(self, at: Any, offset: ArrayLike, size: int, *, rng: Seed = None) -> Floats:
+        """Return exact draws from the law, given the rectangle between ``at`` and ``at + offset``.
+
+        Returns
+        -------
+        ndarray of shape (size, d)
+            Offsets from ``at``. The cost does not depend on how small the probability is.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> offsets = pp.as_law(stats.norm()).sample_box(at=40, offset=1e-30, size=5, rng=0)
+        >>> bool(((0 < offsets) & (offsets < 1e-30)).all())
+        True
+        """
+        offsets, single = as_rows(offset, self.dim, "offset")
+        if not single:
+            raise ValueError(f"sample_box takes one offset, of shape ({self.dim},)")
+        centre, box = self.centre(at), Rectangles.between(offsets)
+        size = require_few_points(as_count(size, "size"))
+        if self.log_masses(centre, box)[0] == -np.inf:
+            raise NoMass(f"{self} has no mass between {centre} and that plus {offsets[0]}")
+        return self.draw_in(centre, box.low[0], box.high[0], size, np.random.default_rng(rng))
+
+    @final
+    def rate(self, at: Any, orthant: ArrayLike) -> Rate:
+        """Return the rate at which the mass vanishes at a point, within one orthant.
+
+        Raises
+        ------
+        NoMass, NotRegularlyVarying, RateUndecided
+            Where there is no rate, or none that could be derived and confirmed.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> pp.copulas.Clayton(2).rate(at=(0, 1), orthant=(1, -1))
+        Rate(index=4, log_power=0, constant=1, W=t1**3*t2)
+        """
+        centre, signs = self.centre(at), as_orthant(orthant, self.dim)
+        self._refuse_near_miss(centre, signs)
+        if not self.enters(centre, signs):
+            raise NoMass(f"{self} has no mass next to {centre} in the orthant {signs}")
+        return self.derive_rate(centre, signs)
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        """Return the rate in an orthant that enters the support. Define this to declare rates."""
+        raise RateUndecided(f"{self} has no formula to derive a rate from")
+
+    def centre(self, at: Any) -> Centre:
+        """Return a point of the law's space, held exactly."""
+        centre = Centre.of(at)
+        require_dimension(len(centre), self.dim, f"the centre {centre}")
+        return Centre(tuple(map(_snap, centre.exact, self.bounds)))
+
+    def _refuse_near_miss(self, at: Centre, orthant: Orthant) -> None:
+        """Refuse a float such as ``math.pi``, when the mass next to it hangs on its last bit."""
+        rounded = [
+            axis
+            for axis, x in enumerate(at.exact)
+            if is_rounded(x) and x not in (*self.knots(at)[axis], *self.bounds[axis])
+        ]
+        if not rounded:
+            return
+        ulp = np.spacing(np.abs(at))[rounded].max()
+        shift = np.where(np.isin(range(self.dim), rounded), 2 * np.spacing(np.abs(at)), 0)
+        starts = np.array([-shift, 0 * shift, shift])
+        sides = np.where(shift > 0, shift, ulp) * orthant
+        logs = self.log_masses(at, Rectangles.between(starts, starts + sides))
+        if not np.isclose(logs, logs[1], rtol=0, atol=5e-3).all():
+            raise RateUndecided(
+                f"{tuple(at)} is within rounding of a point where {self} changes. "
+                "Give the centre exactly, as in sympy.pi or sympy.sqrt(2)"
+            )
+
+
+def _snap(x: sp.Expr, ends: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
+    """Read ``0.1 + 0.2`` as the end 3/10 of a support, which no float can hit."""
+    for end in ends:
+        if x != end and end.is_Rational and is_rounded(x):
+            nearest = end.p / end.q
+            if Fraction(nearest) != end and abs(float(x) - nearest) <= np.spacing(abs(nearest)):
+                return end
+    return x

@@ -1,0 +1,7 @@
+"""Poisson limits, their scales, and how fast they are reached."""
+
+from pointproc.limits.convergence import Convergence
+from pointproc.limits.distance import poisson_distance
+from pointproc.limits.poisson import JointLimit, PoissonLimit
+
+__all__ = ["Convergence", "JointLimit", "PoissonLimit", "poisson_distance"]

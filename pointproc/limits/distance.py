@@ -1,0 +1,44 @@
+"""The exact distance from an empirical process to the Poisson process with the same mean."""
+
+import mpmath
+import numpy as np
+
+from pointproc.checks import as_count, as_floats
+from pointproc.errors import TooLarge
+
+MAX_MEAN = 1e13
+
+
+def poisson_distance(n: int, p: float) -> float:
+    """Return the total variation between Binomial(n, p) and Poisson(n p).
+
+    On a region of probability p, that is the distance from the empirical process to the Poisson
+    process with mean n F, because given the count both place their points alike. It is not the
+    distance to the limit, whose mean is W.
+
+    Examples
+    --------
+    >>> round(poisson_distance(10, 0.3), 10)
+    0.0864088822
+    """
+    n, p = as_count(n, "n", least=1), float(as_floats(p, "p"))
+    if not 0 <= p <= 1:
+        raise ValueError(f"p must be a probability, not {p}")
+    if (mean := n * p) > MAX_MEAN:
+        raise TooLarge(f"the expected count {mean:.3g} is past the limit of {MAX_MEAN:.0e}")
+    if p == 0:
+        return 0.0
+    # The distance is the binomial's excess where it is the larger, which is next to the mean.
+    reach = 2 + 2 * np.sqrt(mean * (1 - p) * (1 - np.log1p(-p))) if p < 1 else 0
+    first, last = max(0, int(mean - reach)), min(n, int(mean + reach))
+    with mpmath.workdps(40 + 2 * len(str(n)) - 2 * int(np.log10(p))):
+        rate = n * mpmath.mpf(p)
+        log_poisson = first * mpmath.log(rate) - rate - mpmath.loggamma(first + 1)
+        binomial = mpmath.binomial(n, first) * (rate / n) ** first * (1 - rate / n) ** (n - first)
+        start = float(log_poisson), float(mpmath.log(binomial) - log_poisson)
+        above_first, room = float(rate - first), float(n - rate)
+    # Successive ratios involve no subtraction of probabilities, however small p is.
+    steps = np.arange(last - first)
+    log_chances = start[0] + np.r_[0, np.log(mean / (first + 1 + steps)).cumsum()]
+    log_ratios = start[1] + np.r_[0, np.log1p((above_first - steps) / room).cumsum()]
+    return float(np.exp(log_chances) @ np.expm1(log_ratios).clip(min=0))

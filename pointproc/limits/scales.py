@@ -1,0 +1,49 @@
+"""The scale a_n: the side of the cube at the centre that holds one point on average."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import brentq
+
+from pointproc.errors import AccuracyError
+from pointproc.geometry import Orthant
+from pointproc.laws import Law
+from pointproc.numerics.exact import Centre
+from pointproc.rates import Rate
+
+_LOG_RANGE = 690
+
+
+@lru_cache(maxsize=1024)
+def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> float:
+    """Return the root of ``n F(cube of side a) = 1``, starting from the rate's asymptote."""
+
+    def excess(log_side: float) -> float:
+        log_mass = law.log_mass(at, math.exp(log_side) * np.array(orthant))
+        return max(log_mass, -1e300) + math.log(n)
+
+    index = float(rate.index)
+    near = far = min(max(-(math.log(n) + rate.log_constant) / index, -_LOG_RANGE), _LOG_RANGE)
+    if abs(misfit := excess(near)) > 1e-13:
+        step, direction = min(max(2 * abs(misfit) / index, 1e-9), 4.0), -np.sign(misfit)
+        while direction * excess(far := far + direction * step) <= 1e-13:
+            if direction * far >= _LOG_RANGE:
+                return _whole_support(law, at, orthant, n)
+            step = min(2 * step, _LOG_RANGE + 1 - direction * far)
+        near = brentq(excess, near, far, xtol=1e-14)
+    return float(f"{math.exp(near):.13g}")  # the last digits are noise
+
+
+def _whole_support(law: Law, at: Centre, orthant: Orthant, n: int) -> float:
+    """Return the scale where no cube holds more than one point, or say why there is none."""
+    log_expected = math.log(n) + law.log_mass(at, np.inf * np.array(orthant))
+    side = float((np.array(law.extent(at)) * orthant).max())
+    if log_expected > 1e-9:
+        raise AccuracyError(f"the scale at {at} is outside the range of floats, 1e-300 to 1e300")
+    if log_expected < -1e-9 or side == np.inf:
+        raise ValueError(
+            f"n = {n} is too small for a scale: the whole orthant {orthant} at {at} holds only "
+            f"{math.exp(log_expected):.3g} points on average"
+        )
+    return side

@@ -1,0 +1,192 @@
+"""A measure whose distribution function is a formula. It may be singular."""
+
+import itertools
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+from pointproc.errors import AccuracyError, TooLarge
+from pointproc.geometry import Rectangles
+from pointproc.measures import rays
+from pointproc.measures.density import DensityMeasure
+from pointproc.measures.inversion import draw_by_inversion
+from pointproc.measures.measure import Bounds, Measure
+from pointproc.measures.rays import Ray
+from pointproc.measures.symbolic import SymbolicMeasure, symbols
+from pointproc.numerics.cubature import Integrand
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.formula import Formula, has_branches
+from pointproc.numerics.logspace import Signed
+
+MAX_DIMENSION = 8
+
+
+class _Side(IntEnum):
+    """How a box sits on one axis of a ray. Each kind has its own formula."""
+
+    INNER = 0
+    FROM_ANCHOR = 1
+    TO_INFINITY = 2
+    WHOLE = 3
+    SECTION = 4
+
+
+class CdfMeasure(SymbolicMeasure):
+    """The measure that gives ``expr`` to all that lies below a point of the support.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> s, t = sp.symbols("s t")
+    >>> diagonal = CdfMeasure(sp.Min(s, t), {s: (0, sp.oo), t: (0, sp.oo)})
+    >>> pp.PoissonProcess(diagonal).mean(pp.Box((2, 5)))
+    2.0
+    """
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        return self.log_box_to(at, low, high, np.full(len(low), -np.inf))
+
+    def log_box_to(self, at: Centre, low: Floats, high: Floats, log_floor: Floats) -> Floats:
+        """Return log masses that may err by ``exp(log_floor)``, which is cheaper near zero.
+
+        A box of no width on the first axis gives the derivative of its mass along that axis.
+        """
+        if self.dim > MAX_DIMENSION:
+            raise TooLarge(f"a box has 2^{self.dim} corners; the limit is 2^{MAX_DIMENSION}")
+        logs = np.full(len(low), -np.inf)
+        sections = np.zeros(low.shape, dtype=bool)
+        sections[:, 0] = low[:, 0] == high[:, 0]
+        boxes = Rectangles(np.where(sections, np.nextafter(low, -np.inf), low), high)
+        for ray, rows, start, width in rays.split(self.knots(at), at, boxes):
+            sides = np.where(sections[rows], _Side.SECTION, (start == 0) + 2 * (width == np.inf))
+            codes = sides @ len(_Side) ** np.arange(self.dim)
+            for code in np.unique(codes):
+                alike = codes == code
+                index = np.flatnonzero(rows)[alike]
+                formula = _mass_formula(self.expr, self.bounds, ray, tuple(sides[alike][0]))
+                lengths = np.hstack([start[alike], width[alike]])
+                with np.errstate(divide="ignore"):
+                    mass = formula([Signed.of(column) for column in lengths.T], log_floor[index])
+                self._require_mass(mass, at, boxes[index])
+                logs[index] = np.logaddexp(logs[index], mass.log)
+        return logs
+
+    def require_non_negative(self) -> None:
+        """Ask for the mass of boxes of many sizes; a negative one raises."""
+        corners = self._probes()[:: 2 ** max(0, self.dim - 2)]
+        shares = np.geomspace(1e-3, 0.99, len(corners))[:, None]
+        low, high = map(self._spread, (corners, corners + shares * (1 - corners)))
+        self.log_box_to(Centre.origin(self.dim), low, high, np.full(len(low), np.log(1e-11)))
+
+    def _require_mass(self, mass: Signed, at: Centre, boxes: Rectangles) -> None:
+        negative = (mass.sign < 0) & (mass.log > -np.inf) & (mass.error < 0.1)
+        if (wrong := negative | np.isnan(mass.log)).any():
+            low, high = (np.add(at, end[wrong][0]).tolist() for end in (boxes.low, boxes.high))
+            raise ValueError(
+                f"{self} is not a distribution function: it gives the box from {low} to {high} "
+                f"{'negative' if negative.any() else 'no real'} mass"
+            )
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        waves = self.expr.atoms(sp.sin, sp.cos)  # sin(1/x) would need endless panels
+        if self.dim <= 3 and self.has_density and all(x.args[0].is_polynomial() for x in waves):
+            return self._density.draw(at, low, high, size, rng)
+        log_mass = partial(self.log_box_to, at)
+        return draw_by_inversion(log_mass, low, high, size, rng, has_sections=True)
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        pairs = zip(super().knots(at), Measure.knots(self, at), strict=True)
+        return [[*inner, *ends] for inner, ends in pairs]
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        if not self.has_density:
+            raise self._no_density()
+        return self._density.log_density(at, offset)
+
+    def integrand(self, ray: Ray) -> Integrand:
+        return self._density.integrand(ray)
+
+    @cached_property
+    def _density(self) -> DensityMeasure:
+        derivative = mixed_derivative(self.expr, self.variables)
+        return DensityMeasure(derivative, dict(zip(self.variables, self.bounds, strict=True)))
+
+    @cached_property
+    def has_density(self) -> bool:
+        """Whether the mixed derivative carries all the mass."""
+        if self._density.expr == 0:
+            return False
+        if self.dim == 1 or not has_branches(self.expr):
+            return True
+        origin = Centre.origin(self.dim)
+        whole = Rectangles.whole(self.dim)
+        try:
+            smooth_part = self._density.log_masses(origin, whole)
+        except AccuracyError:
+            return False
+        return bool(abs(smooth_part - self.log_masses(origin, whole))[0] < 1e-8)
+
+
+def mixed_derivative(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
+    """Return the derivative in each variable once, away from the seams between branches."""
+    expr = expr.rewrite([sp.Min, sp.Max, sp.Abs, sp.sign, sp.Heaviside], sp.Piecewise)
+    for variable in variables:
+        expr = sp.diff(expr, variable, simplify=False)
+    return expr
+
+
+@lru_cache(maxsize=1024)
+def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Expr:
+    """Return a distribution function at a symbolic point, with limits on the support's edges."""
+    variables = symbols("x", len(bounds))
+    if any(x == low for x, (low, _) in zip(point, bounds, strict=True)):
+        return sp.S.Zero
+    # Coordinates that stay free keep the sign that the support gives them, for the limits.
+    free = [
+        sp.Dummy(positive=True) if low.is_nonnegative else sp.Dummy(real=True) for low, _ in bounds
+    ]
+    value = cdf.xreplace(dict(zip(variables, free, strict=True)))
+    for variable, x in zip(free, point, strict=True):
+        if x.is_number:
+            value = _from_below(value, variable, x)
+    return value.xreplace(dict(zip(free, point, strict=True)))
+
+
+def _from_below(expr: sp.Expr, variable: sp.Symbol, x: sp.Expr) -> sp.Expr:
+    undefined = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds, sp.Limit)
+    value = expr.xreplace({variable: x})
+    if value.has(*undefined):
+        value = sp.limit(expr, variable, x, "-")
+    if value.has(*undefined):
+        raise ValueError(
+            f"the formula has no finite limit at {x} that SymPy can find, so the mass there "
+            "is infinite or it is not a distribution function"
+        )
+    return value
+
+
+@lru_cache(maxsize=1024)
+def _mass_formula(cdf: sp.Expr, bounds: Bounds, ray: Ray, sides: tuple[int, ...]) -> Formula:
+    """Return inclusion-exclusion over a box, in the start and width of each side."""
+    starts, widths = ([sp.Dummy(name, positive=True) for _ in bounds] for name in "rw")
+    corners = []
+    for anchor, sign, side, start, width in zip(
+        ray.anchor.exact, ray.signs, sides, starts, widths, strict=True
+    ):
+        near = anchor if side in (_Side.FROM_ANCHOR, _Side.WHOLE) else anchor + sign * start
+        far = sign * sp.oo if side in (_Side.TO_INFINITY, _Side.WHOLE) else near + sign * width
+        corners.append([(near, 1)] if side == _Side.SECTION else [(far, sign), (near, -sign)])
+    terms = []
+    for corner in itertools.product(*corners):
+        point, signs = zip(*corner, strict=True)
+        terms.append(sp.prod(signs) * value_at(cdf, bounds, point))
+    mass = sp.Add(*terms)
+    if sides[0] == _Side.SECTION:
+        mass = ray.signs[0] * mixed_derivative(mass, starts[:1])
+    return Formula(mass, starts + widths)

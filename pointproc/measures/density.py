@@ -1,0 +1,109 @@
+"""A measure whose density is a formula."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+from pointproc.measures.rays import Ray
+from pointproc.measures.symbolic import SymbolicMeasure, symbols
+from pointproc.numerics import branches
+from pointproc.numerics.cubature import Integrand
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.formula import Formula
+from pointproc.numerics.logspace import Signed
+
+_LOG_NEGLIGIBLE = np.log(1e-12)
+
+
+class DensityMeasure(SymbolicMeasure):
+    """The measure with a given density on a rectangle. Its total mass may be infinite.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> x = sp.Symbol("x")
+    >>> pp.PoissonProcess(DensityMeasure(2 * x, {x: (0, sp.oo)})).mean(pp.Box(3))
+    9.0
+    """
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        formula = _around(self.expr, at)
+        with np.errstate(divide="ignore"):
+            inputs = [Signed.of(column) for column in offset.T]
+        return _checked(formula(inputs), inputs, at)
+
+    def require_non_negative(self) -> None:
+        """Evaluate the density all over the support; a negative value raises."""
+        self.log_density(Centre.origin(self.dim), self._spread(self._probes()))
+
+    def integrand(self, ray: Ray) -> Integrand:
+        return _on_ray(self.expr, ray)
+
+
+def _shift(letter: str, at: Centre) -> dict[sp.Symbol, sp.Expr]:
+    return {x: centre + x for x, centre in zip(symbols(letter, len(at)), at.exact, strict=True)}
+
+
+@lru_cache(maxsize=1024)
+def _around(expr: sp.Expr, at: Centre) -> Formula:
+    """Return the formula as a function of the offset from a point, by exact substitution."""
+    return Formula(expr.xreplace(_shift("x", at)), symbols("x", len(at)))
+
+
+def _checked(value: Signed, inputs: Sequence[Signed], at: Centre) -> Floats:
+    negative = (value.sign < 0) & (value.log > -np.inf) & (value.error < 0.5)
+    for fault, where in [("negative", negative), ("not a real number", np.isnan(value.log))]:
+        if where.any():
+            offset = [np.broadcast_to(x.to_floats()[0], where.shape)[where][0] for x in inputs]
+            raise ValueError(f"the density is {fault} at {tuple(np.add(at, offset).tolist())}")
+    return value.log
+
+
+class _RayIntegrand(Integrand):
+    def __init__(self, expr: sp.Expr, ray: Ray) -> None:
+        self._ray, self._formula = ray, _around(expr, ray.anchor)
+        x, near, far = (symbols(letter, len(ray.signs)) for letter in "xab")
+        shift = _shift("x", ray.anchor) | _shift("a", ray.anchor) | _shift("b", ray.anchor)
+        self.cuts = [
+            [
+                partial(self._cut, Formula(cut.xreplace(shift) - centre, x[:k] + near + far), k)
+                for cut in cuts
+            ]
+            for k, cuts in enumerate(branches.cuts(expr, x, tuple(zip(near, far, strict=True))))
+            for centre in [ray.anchor.exact[k]]
+        ]
+
+    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
+        inputs = self._offsets(log_r)
+        rough = self._formula.estimate(inputs)
+        floor: Floats | float = -np.inf
+        if log_weight is not None:
+            known = np.where(rough.error < 0.1, rough.log + log_weight, -np.inf)
+            largest = known.max(axis=tuple(range(1, known.ndim)), keepdims=True)
+            floor = np.where(log_weight > -np.inf, largest - log_weight + _LOG_NEGLIGIBLE, np.inf)
+        return _checked(self._formula.refine(rough, inputs, floor), inputs, self._ray.anchor)
+
+    def _cut(
+        self,
+        formula: Formula,
+        axis: int,
+        log_r: Sequence[Floats],
+        log_start: Sequence[Floats],
+        log_width: Sequence[Floats],
+    ) -> Floats:
+        log_stop = list(map(np.logaddexp, log_start, log_width))
+        inputs = [x for logs in (log_r, log_start, log_stop) for x in self._offsets(logs)]
+        rough = formula.estimate(inputs)
+        real = rough.log < np.inf  # a seam need not meet every line
+        rough = rough._replace(error=np.where(real, rough.error, 0.0))
+        cut = formula.refine(rough, inputs, np.minimum(log_width[axis], 0) + _LOG_NEGLIGIBLE)
+        return np.where(real & (cut.sign == self._ray.signs[axis]), cut.log, -np.inf)
+
+    def _offsets(self, logs: Sequence[Floats]) -> list[Signed]:
+        return [Signed(float(sign), log) for sign, log in zip(self._ray.signs, logs, strict=False)]
+
+
+_on_ray = lru_cache(maxsize=1024)(_RayIntegrand)

@@ -1,0 +1,95 @@
+"""Integrals and draws on boxes, from a density that is given ray by ray."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from pointproc.checks import Floats
+from pointproc.errors import AccuracyError
+from pointproc.measures.rays import Ray
+from pointproc.numerics.cubature import Cubature, Integrand
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.table import Separable, Table
+
+_BOXES_PER_CUBATURE = 2048
+_BOXES_PER_REFINEMENT = 500
+_NARROW = 1e-4  # a table finds such boxes by subtraction, and loses their digits
+
+
+def log_integrals(integrand: Integrand, start: Floats, width: Floats) -> Floats:
+    """Return the log integral over each box, sharing a table among them where that pays."""
+    logs = np.full(len(start), np.nan)
+    wide = (width > _NARROW * start).all(axis=1)
+    if wide.sum() > (200 if start.shape[1] == 1 else 16) and not integrand.cuts:
+        logs[wide] = _from_table(integrand, start[wide], (start + width)[wide])
+    left = np.flatnonzero(np.isnan(logs))
+    for first in range(0, len(left), _BOXES_PER_CUBATURE):
+        rows = left[first : first + _BOXES_PER_CUBATURE]
+        logs[rows] = Cubature(integrand, start[rows], width[rows]).log_integrals
+    return logs
+
+
+def _from_table(integrand: Integrand, low: Floats, high: Floats) -> Floats:
+    logs = np.full(len(low), np.nan)
+    with suppress(AccuracyError):  # what the table cannot do is integrated box by box
+        table = Table(integrand, low.min(axis=0), high.max(axis=0))
+        for _ in range(3):
+            rows = np.flatnonzero(np.isnan(logs))
+            if not len(rows):
+                break
+            extremes = np.r_[low[rows].argmax(axis=0), high[rows].argmin(axis=0)]
+            spread = np.linspace(0, len(rows) - 1, min(len(rows), _BOXES_PER_REFINEMENT))
+            chosen = rows[np.r_[extremes, spread.astype(int)]]
+            table.refine_for(low[chosen], high[chosen])
+            logs[rows] = table.log_integrals(low[rows], high[rows])
+    return logs
+
+
+def tabulate(integrand: Integrand, ray: Ray, at: Centre, start: Floats, width: Floats) -> Separable:
+    """Return the integral over the part of [0, v] on one ray, as a function of the offset v."""
+    if integrand.cuts:
+        raise AccuracyError("a table cannot follow a curved seam")
+    low, high = start.min(axis=0), (start + width).max(axis=0)
+    table = Table(integrand, low, high)
+    table.refine_for(start, start + width)
+    anchor = ray.anchor.offset_from(at)
+
+    def features(axis: int, v: Floats) -> Floats:
+        ends = ray.signs[axis] * (np.array([np.zeros_like(v), v]) - anchor[axis])
+        return table.weights(axis, *np.sort(ends.clip(low[axis], high[axis]), axis=0))
+
+    return Separable(table.values, features, table.log_scale)
+
+
+class Envelope:
+    """Draws from one box, given the cubature of its part on each ray."""
+
+    def __init__(self, at: Centre, parts: dict[Ray, Cubature]) -> None:
+        self._at, self._parts = at, list(parts.items())
+        self._logs = np.array([part.log_integrals[0] for part in parts.values()])
+
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return offsets from the centre."""
+
+        def on_ray(index: int, count: int) -> Floats:
+            ray, part = self._parts[index]
+            return ray.offsets(self._at, part.draw(count, rng))
+
+        return draw_from_parts(self._logs, on_ray, size, len(self._at), rng)
+
+
+def draw_from_parts(
+    log_masses: Floats,
+    draw: Callable[[int, int], Floats],
+    size: int,
+    dim: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Pick a part for each point by its mass; ``draw(part, count)`` then places them."""
+    chances = np.exp(log_masses - log_masses.max())
+    choice = rng.choice(len(chances), size, p=chances / chances.sum())
+    points = np.empty((size, dim))
+    for part in np.flatnonzero(counts := np.bincount(choice)):
+        points[choice == part] = draw(int(part), int(counts[part]))
+    return points

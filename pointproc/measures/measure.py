@@ -1,0 +1,242 @@
+"""The interface of a measure, and what follows from a density or from box masses alone."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeAlias, final
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.geometry.order import require_few_orthants
+from pointproc.measures import rays
+from pointproc.measures.integrands import Pointwise, Weighted
+from pointproc.measures.integration import Envelope, log_integrals, tabulate
+from pointproc.measures.inversion import draw_by_inversion
+from pointproc.measures.rays import Ray
+from pointproc.numerics.cubature import Cubature, Integrand
+from pointproc.numerics.exact import Centre, difference, exact
+from pointproc.numerics.table import Separable
+
+Support: TypeAlias = Sequence[tuple[Any, Any]]
+Bounds: TypeAlias = tuple[tuple[sp.Expr, sp.Expr], ...]
+
+
+def as_bounds(support: Support) -> Bounds:
+    """Return a support with exact ends, each pair in increasing order."""
+    if not len(support) or any(np.shape(pair) != (2,) for pair in support):
+        raise ValueError(f"a support has one pair (low, high) per coordinate, not {support!r}")
+    bounds = tuple((exact(low, "a bound"), exact(high, "a bound")) for low, high in support)
+    for low, high in bounds:
+        if low == high or (high - low).is_extended_negative:
+            raise ValueError(f"a support needs low < high, not ({low}, {high})")
+    return bounds
+
+
+class Measure(ABC):
+    """A measure without atoms, carried by a rectangle.
+
+    A subclass gives ``support`` and one of :meth:`logpdf`, :meth:`log_density` and
+    :meth:`log_box`. Points are passed as a centre ``at`` and offsets from it, which are never
+    added up, so a box of side 1e-200 next to 1 is still a box.
+    """
+
+    @property
+    @abstractmethod
+    def support(self) -> Support:
+        """One pair ``(low, high)`` per coordinate. The ends may be infinite."""
+
+    def logpdf(self, points: Floats) -> Floats:
+        """Return the log density at the rows of ``points``, which lie inside the support."""
+        return self.log_density(Centre.origin(self.dim), points)
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        """Return the log density at ``at + offset``, for an ``(m, d)`` array of offsets.
+
+        Define this in place of :meth:`logpdf` where forming the sum would lose a zero or a pole.
+        """
+        if not self._defines("logpdf"):
+            raise self._no_density()
+        return np.asarray(self.logpdf(np.asarray(at) + offset), dtype=float).reshape(len(offset))
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        """Return the log mass of each box from ``at + low[i]`` to ``at + high[i]``.
+
+        The boxes have volume and lie in the support. By default the density is integrated.
+        """
+        boxes = Rectangles(low, high)
+        logs = self.log_integrals(at, boxes)
+        if self._rounds_points:
+            shifted = self._integrate(at, boxes, lambda ray: self._at_floats(ray, steps=2))
+            if not np.isclose(logs, shifted, rtol=1e-13, atol=1e-9).all():
+                raise AccuracyError(
+                    f"the density of {self} is known only at floats, which are too far apart "
+                    f"near {at} or an end of the support for a mass accurate to 1e-8. "
+                    "State it as a DensityLaw, or define log_density(at, offset)"
+                )
+        return logs
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        """Return ``size`` offsets from one box of positive mass inside the support.
+
+        By default: rejection from the density, or inversion of the masses if there is none.
+        """
+        if self.has_density:
+            return _envelope(self, at, tuple(low), tuple(high)).draw(size, rng)
+        return draw_by_inversion(
+            lambda low, high, _: self.log_masses(at, Rectangles(low, high)), low, high, size, rng
+        )
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        """Return, per axis, the exact coordinates where the density may jump or have a pole."""
+        return [[end for end in ends if end.is_finite] for ends in self.bounds]
+
+    def integrand(self, ray: Ray) -> Integrand:
+        """Return the density in the coordinates of a ray."""
+        if self._rounds_points:
+            return self._at_floats(ray, steps=1)
+        return Pointwise(lambda r: self.log_density(ray.anchor, ray.signs * r))
+
+    @property
+    def has_density(self) -> bool:
+        """Whether the measure has a known density."""
+        return self._defines("logpdf") or self._defines("log_density")
+
+    @property
+    def factors(self) -> Sequence["Measure"]:
+        """Measures on successive groups of coordinates, whose product this one is."""
+        return (self,)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """The support, as SymPy numbers."""
+        return as_bounds(self.support)
+
+    @property
+    def dim(self) -> int:
+        """The dimension d."""
+        return len(self.bounds)
+
+    def extent(self, at: Centre) -> tuple[Floats, Floats]:
+        """Return the support's two corners, as offsets from a centre."""
+        ends = zip(self.bounds, at.exact, strict=True)
+        low, high = np.array([[difference(end, x) for end in pair] for pair, x in ends]).T
+        return low, high
+
+    def enters(self, at: Centre, orthant: Orthant) -> bool:
+        """Return whether the small boxes at a centre, in one orthant, may lie in the support."""
+        return all(map(_leads_inside, at.exact, orthant, self.bounds))
+
+    def orthants_at(self, at: Centre) -> list[Orthant]:
+        """Return the orthants at a centre that enter the support."""
+        signs = [
+            [sign for sign in (1, -1) if _leads_inside(x, sign, ends)]
+            for x, ends in zip(at.exact, self.bounds, strict=True)
+        ]
+        require_few_orthants(sum(len(options) > 1 for options in signs))
+        return list(itertools.product(*signs))
+
+    @final
+    def log_masses(self, at: Centre, boxes: Rectangles) -> Floats:
+        """Return the log mass of any boxes, given as offsets from a centre."""
+        boxes = boxes.clip(*self.extent(at))
+        logs = np.full(len(boxes), -np.inf)
+        if (solid := boxes.solid).any():
+            logs[solid] = self.log_box(at, boxes.low[solid], boxes.high[solid])
+        if np.isnan(logs).any():
+            raise ValueError(f"{self} gave a box a mass that is negative or NaN")
+        if (logs == np.inf).any():
+            raise InfiniteMass(f"{self} gives the set infinite mass")
+        return logs
+
+    @final
+    def log_integrals(
+        self, at: Centre, boxes: Rectangles, log_factor: Callable[[Floats], Floats] | None = None
+    ) -> Floats:
+        """Return, for each box, the log integral of ``exp(log_factor(offset))``."""
+        if not self.has_density:
+            raise self._no_density()
+        boxes = boxes.clip(*self.extent(at))
+        if log_factor is None:
+            return self._integrate(at, boxes, self.integrand)
+        return self._integrate(
+            at, boxes, lambda ray: Weighted(self.integrand(ray), ray, at, log_factor)
+        )
+
+    @final
+    def antiderivative(
+        self, at: Centre, corners: Floats, log_factor: Callable[[Floats], Floats]
+    ) -> list[Separable]:
+        """Return terms that add up to :meth:`log_integrals` over [0, v], without the logarithm.
+
+        They are accurate for v among the ``corners``, which lie in one orthant, and in between.
+        """
+        if not self.has_density:
+            raise self._no_density()
+        boxes = Rectangles.between(corners).clip(*self.extent(at))
+        return [
+            tabulate(Weighted(self.integrand(ray), ray, at, log_factor), ray, at, start, width)
+            for ray, _, start, width in rays.split(self.knots(at), at, boxes)
+        ]
+
+    @final
+    def draw_in(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        """Return ``size`` offsets from any one box of positive mass."""
+        if size == 0:
+            return np.empty((0, self.dim))
+        low, high = np.clip([low, high], *self.extent(at))
+        return np.clip(self.draw(at, low, high, size, rng), low, high)
+
+    def _integrate(
+        self, at: Centre, boxes: Rectangles, integrand: Callable[[Ray], Integrand]
+    ) -> Floats:
+        logs = np.full(len(boxes), -np.inf)
+        for ray, rows, start, width in rays.split(self.knots(at), at, boxes):
+            logs[rows] = np.logaddexp(logs[rows], log_integrals(integrand(ray), start, width))
+        return logs
+
+    @property
+    def _rounds_points(self) -> bool:
+        return not self._defines("log_density")
+
+    def _at_floats(self, ray: Ray, steps: int) -> Integrand:
+        """Evaluate some floats further from the anchor; two such shifts gauge the rounding."""
+
+        def log_density(r: Floats) -> Floats:
+            points = np.asarray(ray.anchor) + ray.signs * r
+            return self.logpdf(points + steps * np.spacing(np.abs(points)) * ray.signs)
+
+        return Pointwise(log_density)
+
+    def _defines(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Measure, method)
+
+    def _no_density(self) -> NoDensity:
+        return NoDensity(
+            f"{self} has no density, and this needs one. If it is a subclass of yours, "
+            "define logpdf(points); counts and limits need only log_box(at, low, high)"
+        )
+
+
+@lru_cache(maxsize=4096)
+def _leads_inside(x: sp.Expr, sign: int, ends: tuple[sp.Expr, sp.Expr]) -> bool:
+    behind, ahead = ends[::sign]
+    return not (
+        (sign * (x - ahead)).is_extended_nonnegative or (sign * (behind - x)).is_extended_positive
+    )
+
+
+@lru_cache(maxsize=256)
+def _envelope(
+    measure: Measure, at: Centre, low: tuple[float, ...], high: tuple[float, ...]
+) -> Envelope:
+    parts = rays.split(measure.knots(at), at, Rectangles(np.array([low]), np.array([high])))
+    return Envelope(at, {ray: Cubature(measure.integrand(ray), *box) for ray, _, *box in parts})

@@ -1,0 +1,43 @@
+"""The commonest limit measure: a product of powers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import xlogy
+
+from pointproc.checks import Floats
+from pointproc.frozen import Frozen
+from pointproc.measures.measure import Measure, Support
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.logspace import log_log1p, log_one_minus_exp
+
+
+class PowerMeasure(Frozen, Measure):
+    """The measure on the positive orthant that gives [0, t] the mass ``prod(t**powers)``."""
+
+    def __init__(self, powers: Sequence[float]) -> None:
+        self.powers = tuple(map(float, powers))
+
+    @property
+    def support(self) -> Support:
+        return [(0, np.inf)] * len(self.powers)
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        powers = np.array(self.powers)
+        return (np.log(powers) + xlogy(powers - 1, np.add(at, offset))).sum(axis=1)
+
+    def _log_shares(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        """Return ``log(1 - (low / high)**power)``, also for a narrow side."""
+        with np.errstate(all="ignore"):
+            growth = log_log1p(np.log(high - low) - np.log(np.add(at, low)))
+            return log_one_minus_exp(np.log(self.powers) + growth)
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        tops = np.log(np.add(at, high)) * self.powers
+        return (tops + self._log_shares(at, low, high)).sum(axis=1)
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        above = np.exp(self._log_shares(at, low, high)) * rng.random((size, self.dim))
+        return np.add(at, high) * np.exp(np.log1p(-above) / self.powers) - np.asarray(at)

@@ -1,0 +1,104 @@
+"""What measures given by a SymPy formula share: reading the formula and its support."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy import special
+from scipy.stats import qmc
+
+from pointproc.checks import Floats
+from pointproc.frozen import Frozen
+from pointproc.measures.measure import Bounds, Measure, as_bounds
+from pointproc.numerics import branches
+from pointproc.numerics.exact import Centre, exact
+
+
+@lru_cache(maxsize=256)
+def symbols(letter: str, dim: int) -> tuple[sp.Symbol, ...]:
+    """Return real symbols of our own, which no user's parameter can collide with."""
+    return tuple(sp.Symbol(f"<{letter}{axis + 1}>", real=True) for axis in range(dim))
+
+
+class SymbolicMeasure(Frozen, Measure):
+    """A measure given by a formula on a rectangle.
+
+    Attributes
+    ----------
+    expr : sympy.Expr
+        The formula, in the real symbols ``variables``.
+    """
+
+    def __init__(self, expr: Any, support: Mapping[sp.Symbol, tuple[Any, Any]]) -> None:
+        if not isinstance(support, Mapping) or not all(isinstance(x, sp.Symbol) for x in support):
+            raise TypeError(f"the support maps SymPy symbols to (low, high), not {support!r}")
+        formula = exact(expr, "the formula")
+        if formula.atoms(sp.core.function.AppliedUndef):
+            raise ValueError(f"the formula {formula} calls an undefined function")
+        if formula.has(sp.DiracDelta):
+            raise ValueError(f"the formula {formula} has atoms; discrete laws are not supported")
+        self._support = as_bounds(list(support.values()))
+        self._names = tuple(support)
+        self.expr = formula.xreplace(dict(zip(support, self.variables, strict=True)))
+        self._parameters = sp.Tuple(formula, *self._support).free_symbols - set(support)
+        if sp.Tuple(*self._support).has(*support):
+            raise ValueError(
+                "the support must be a rectangle; for another shape, make the formula "
+                "zero outside it with sympy.Piecewise"
+            )
+
+    @property
+    def support(self) -> Bounds:
+        return self._support
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        """The symbols that stand for the coordinates in ``expr``."""
+        return symbols("x", len(self._support))
+
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        """The free symbols. A measure that has any gives no numbers."""
+        return frozenset(self._parameters)
+
+    def extent(self, at: Centre) -> Any:
+        if self._parameters:
+            raise ValueError(
+                f"{self} has the free symbols {sorted(map(str, self._parameters))}, so it gives "
+                "no numbers; substitute values for them, or list them in the support"
+            )
+        return super().extent(at)
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        return _knots(self.expr, self._support)
+
+    def _probes(self) -> Floats:
+        """Return points that fill the unit cube evenly."""
+        return qmc.Halton(self.dim, rng=0).random(4096)
+
+    def _spread(self, u: Floats) -> Floats:
+        """Map the unit cube onto the support, increasingly; an open end gets many scales."""
+        low, high = self.extent(Centre.origin(self.dim))
+        logit = special.logit(u)
+        with np.errstate(invalid="ignore"):
+            return np.select(
+                [np.isfinite(high - low), np.isfinite(low), np.isfinite(high)],
+                [low + u * (high - low), low + np.exp(logit), high - np.exp(-logit)],
+                np.sinh(logit),
+            )
+
+    def _key(self) -> Any:
+        return self.expr, self._support
+
+    def __repr__(self) -> str:
+        expr = self.expr.xreplace(dict(zip(self.variables, self._names, strict=True)))
+        support = dict(zip(self._names, self._support, strict=True))
+        return f"{type(self).__name__}({expr}, {support})"
+
+
+@lru_cache(maxsize=256)
+def _knots(expr: sp.Expr, bounds: Bounds) -> list[list[sp.Expr]]:
+    pairs = zip(symbols("x", len(bounds)), bounds, strict=True)
+    return [branches.knots(expr, variable, *ends) for variable, ends in pairs]

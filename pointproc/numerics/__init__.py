@@ -1,0 +1,1 @@
+"""Evaluate and integrate formulas with relative accuracy, beyond the range of floats."""

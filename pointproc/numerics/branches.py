@@ -1,0 +1,136 @@
+"""Find where a formula changes branch or may be singular, so that quadrature can split there."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import sympy as sp
+
+_MOST_KNOTS = 200
+_ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.Piecewise)
+_PIECED = (sp.Abs, sp.sign, sp.Heaviside)
+
+
+def seams(expr: sp.Expr) -> set[sp.Expr]:
+    """Return expressions that vanish where the formula changes branch."""
+    found = {relation.lhs - relation.rhs for relation in expr.atoms(sp.core.relational.Relational)}
+    found |= {call.args[0] for call in expr.atoms(*_PIECED)}
+    for call in expr.atoms(sp.Min, sp.Max):
+        found |= {a - b for a, b in itertools.combinations(call.args, 2)}
+    return {factor for seam in found for case in _cases(seam) for factor in _factors(case)}
+
+
+def _cases(expr: sp.Expr) -> set[sp.Expr]:
+    """Return the smooth formulas that a pieced one chooses among."""
+    for node in sp.preorder_traversal(expr):
+        if isinstance(node, sp.Abs):
+            options = [node.args[0], -node.args[0]]
+        elif isinstance(node, sp.Min | sp.Max):
+            options = list(node.args)
+        elif isinstance(node, sp.Piecewise):
+            options = [branch for branch, _ in node.args]
+        else:
+            continue
+        return {case for option in options for case in _cases(expr.xreplace({node: option}))}
+    return {expr}
+
+
+def _factors(expr: sp.Expr) -> list[sp.Expr]:
+    bases = [factor.base if factor.is_Pow else factor for factor in sp.Mul.make_args(expr)]
+    return [base for base in bases if base.free_symbols]
+
+
+def knots(expr: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
+    """Return the values of one variable at which the formula may jump, peak or have a pole."""
+    suspects = seams(expr) | {power.base for power in expr.atoms(sp.Pow)}
+    suspects |= {call.args[0] for call in expr.atoms(sp.log)}
+    suspects |= {call.exp.diff(variable) for call in expr.atoms(sp.exp) if _is_quadratic(call.exp)}
+    factors = {part for suspect in suspects for case in _cases(suspect) for part in _factors(case)}
+    found = {
+        root
+        for factor in factors
+        if factor.free_symbols == {variable}
+        for root in _zeros(factor, variable, low, high)
+    }
+    if not _is_entire(expr, variable):
+        found |= {end for end in (low, high) if end.is_finite}
+    return sorted(found, key=lambda x: x.evalf(30))
+
+
+def _is_quadratic(expr: sp.Expr) -> bool:
+    return bool(expr.is_polynomial()) and sp.total_degree(expr, *expr.free_symbols) == 2
+
+
+def _is_entire(expr: sp.Expr, variable: sp.Symbol) -> bool:
+    powers = (power for power in expr.atoms(sp.Pow) if power.base.has(variable))
+    calls = (call for call in expr.atoms(sp.Function) if call.has(variable))
+    return all(power.exp.is_Integer and power.exp > 0 for power in powers) and all(
+        isinstance(call, _ENTIRE + _PIECED) for call in calls
+    )
+
+
+def _zeros(expr: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
+    if expr.has(sp.sin, sp.cos) and (high - low).is_finite and not expr.is_Add:
+        solutions = sp.solveset(expr, variable, sp.Interval(low, high))
+        roots = list(solutions) if solutions.is_FiniteSet else []
+    else:
+        roots = _roots(expr, variable)
+    real = [root for root in roots if root.evalf().is_real]
+    return [root for root in real if low <= root <= high][:_MOST_KNOTS]
+
+
+def _roots(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
+    """Return candidate roots, by methods that cannot hang. False ones do no harm."""
+    constant, rest = expr.as_independent(variable, as_Add=True)
+    factor, rest = rest.as_independent(variable, as_Add=False)
+    target = -constant / factor
+    if rest == variable:
+        return [target]
+    if isinstance(rest, sp.exp):
+        return _roots(rest.exp - sp.log(target), variable) if target != 0 else []
+    if isinstance(rest, sp.log):
+        return _roots(rest.args[0] - sp.exp(target), variable)
+    if isinstance(rest, sp.sin | sp.cos):
+        phase = 0 if isinstance(rest, sp.sin) else sp.pi / 2
+        angles = (k * sp.pi + (-1) ** k * sp.asin(target) - phase for k in map(sp.S, range(-2, 4)))
+        return [root for angle in angles for root in _roots(rest.args[0] - angle, variable)]
+    if rest.is_Pow and rest.exp.is_number:
+        if target == 0:
+            return _roots(rest.base, variable)
+        signs = (1, -1) if rest.exp.is_Integer else (1,)
+        inverse = (sign * (flip * target) ** (1 / rest.exp) for sign in signs for flip in signs)
+        values = [x for x in inverse if not rest.exp.is_Integer or x**rest.exp == target]
+        return [root for value in values for root in _roots(rest.base - value, variable)]
+    numerator = expr.as_numer_denom()[0]
+    if not numerator.is_polynomial(variable) or sp.degree(numerator, variable) > 8:
+        return []
+    return list(sp.roots(sp.Poly(numerator, variable), cubics=False, quartics=False))
+
+
+@lru_cache(maxsize=256)
+def cuts(
+    expr: sp.Expr, variables: Sequence[sp.Symbol], sides: Sequence[tuple[sp.Symbol, sp.Symbol]]
+) -> list[list[sp.Expr]]:
+    """Return, per axis, where curved seams cut a box whose ends are the symbols in ``sides``.
+
+    The cuts on an axis are formulas in the earlier variables. Between them the integral over the
+    later axes is smooth, because every crossing of two seams, or of a seam and a side, is
+    projected onto the earlier axes.
+    """
+    surfaces = {seam for seam in seams(expr) if len(seam.free_symbols) > 1}
+    found: list[list[sp.Expr]] = []
+    for variable, ends in zip(reversed(variables), reversed(sides), strict=True):
+        crossing = [surface for surface in surfaces if surface.has(variable)]
+        roots = _in_order(root for surface in crossing for root in _roots(surface, variable))
+        surfaces -= set(crossing)
+        surfaces |= {surface.xreplace({variable: end}) for surface in crossing for end in ends}
+        surfaces |= {one - other for one, other in itertools.combinations(roots, 2)}
+        surfaces |= {power.base for root in roots for power in root.atoms(sp.Pow)}
+        surfaces = {factor for surface in surfaces for factor in _factors(surface)}
+        found.insert(0, roots)
+    return found if any(found) else []
+
+
+def _in_order(roots: Iterable[sp.Expr]) -> list[sp.Expr]:
+    """Sort, so that seeded draws do not depend on the order of a set."""
+    return sorted({root for root in roots if not root.has(sp.I)}, key=sp.default_sort_key)

@@ -1,0 +1,148 @@
+"""Exact numbers and points, so that an offset of 1e-200 from them means something."""
+
+import math
+import numbers
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+
+# Past this product of numerator and denominator, a fraction fits a float by coincidence.
+_SHORT_FRACTION = 10**14
+# SymPy extracts perfect powers from c**(p/q) in time that grows with q.
+_LARGEST_ROOT = 1000
+
+
+def exact(value: Any, name: str) -> sp.Expr:
+    """Return a number or a SymPy expression with its floats made exact.
+
+    A float stands for the simplest fraction that rounds to it. Where that fraction is as long
+    as the float itself, the float stands for its own binary value.
+
+    Examples
+    --------
+    >>> exact(1 / 3, "x"), exact(1e-13, "x"), exact(sp.pi / 2.0, "x")
+    (1/3, 1/10000000000000, pi/2)
+    """
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, sp.Expr):
+        if value.has(sp.nan, sp.zoo):
+            raise ValueError(f"{name} contains NaN")
+        if value.is_number and value.is_extended_real is False:
+            raise TypeError(f"{name} must be real, not {value}")
+        return _exact_floats(value)
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a real number or a SymPy expression, not {value!r}")
+    if isinstance(value, numbers.Rational):
+        return sp.Rational(int(value.numerator), int(value.denominator))
+    if math.isnan(value):
+        raise ValueError(f"{name} is NaN")
+    return _simplest(float(value))
+
+
+def _exact_floats(expr: sp.Basic) -> sp.Basic:
+    if expr.is_Float:
+        return _simplest(float(expr)) if sp.Float(float(expr)) - expr == 0 else sp.Rational(expr)
+    if not expr.has(sp.Float):
+        return expr
+    if expr.is_Pow:
+        return power(*map(_exact_floats, expr.args))
+    return expr.func(*map(_exact_floats, expr.args))
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """Return ``base**exponent``, with a long fraction in the exponent as a 60-digit float."""
+    if exponent.is_Rational and exponent.q > _LARGEST_ROOT:
+        exponent = sp.Float(exponent, 60)
+    return base**exponent
+
+
+@lru_cache(maxsize=4096)
+def _simplest(value: float) -> sp.Expr:
+    if math.isinf(value):
+        return sp.oo if value > 0 else -sp.oo
+    rest = Fraction(value)
+    previous, current = (0, 1), (1, 0)
+    while abs(current[0] * current[1]) <= _SHORT_FRACTION:  # continued-fraction convergents
+        if current[1] and current[0] / current[1] == value:
+            return sp.Rational(*current)
+        whole = math.trunc(rest)
+        previous, current = (
+            current,
+            (whole * current[0] + previous[0], whole * current[1] + previous[1]),
+        )
+        rest = 1 / (rest - whole) if rest != whole else Fraction(0)
+    return sp.Rational(value)
+
+
+def is_rounded(number: sp.Expr) -> bool:
+    """Return whether a number looks like a float's rounding of something else."""
+    return bool(number.is_Rational) and number.q > 1 and abs(number.p) * number.q > 10**9
+
+
+@lru_cache(maxsize=65536)
+def difference(one: sp.Expr, other: sp.Expr) -> float:
+    """Return ``one - other``, rounded once."""
+    gap = one - other
+    return gap.p / gap.q if gap.is_Rational else float(gap.evalf(20))
+
+
+@dataclass(frozen=True, repr=False)
+class Centre:
+    """A point held exactly. It acts as an array of floats; ``exact`` has the SymPy numbers.
+
+    Examples
+    --------
+    >>> at = Centre.of((1 / 3, sp.pi))
+    >>> at, at + np.ones(2)
+    ((1/3, pi), array([1.33333333, 4.14159265]))
+    """
+
+    exact: tuple[sp.Expr, ...]
+
+    @classmethod
+    def of(cls, at: Any) -> "Centre":
+        """Return the centre at a number, or at a sequence of numbers."""
+        if isinstance(at, Centre):
+            return at
+        if np.ndim(at) > 1:
+            raise ValueError(f"a centre is one point, but this has shape {np.shape(at)}")
+        coordinates = tuple(exact(x, "the centre") for x in (at if np.ndim(at) else [at]))
+        if not all(x.is_number and x.is_finite for x in coordinates):
+            raise ValueError(f"the centre must consist of finite numbers, not {at!r}")
+        return cls(coordinates)
+
+    @classmethod
+    def origin(cls, dim: int) -> "Centre":
+        """Return the point (0, ..., 0)."""
+        return cls((sp.S.Zero,) * dim)
+
+    @cached_property
+    def _floats(self) -> tuple[float, ...]:
+        return tuple(difference(x, sp.S.Zero) for x in self.exact)
+
+    def offset_from(self, other: "Centre") -> Floats:
+        """Return ``self - other``, each coordinate rounded once."""
+        return np.array([difference(*pair) for pair in zip(self.exact, other.exact, strict=True)])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self._floats, dtype=dtype)
+
+    def __len__(self) -> int:
+        return len(self.exact)
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self._floats)
+
+    def __getitem__(self, axis: int) -> float:
+        return self._floats[axis]
+
+    def __repr__(self) -> str:
+        return repr(self.exact)

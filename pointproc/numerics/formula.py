@@ -1,0 +1,295 @@
+"""Evaluate a SymPy formula on arrays, with relative accuracy whatever cancels in it.
+
+``lambdify`` alone returns noise for ``1 + cos(x)`` near pi, and zero for ``exp(-x**2)`` at 40.
+Here floats work on logarithms and bound their own error, and mpmath redoes what they get wrong.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, reduce
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from pointproc.errors import AccuracyError
+from pointproc.numerics import logspace
+from pointproc.numerics.logspace import EPSILON, Signed
+
+TOLERANCE = 5e-11
+_MOST_BITS = 40_000
+_BRANCHING = (sp.Piecewise, sp.Min, sp.Max, sp.Abs, sp.sign, sp.Heaviside)
+
+_IN_FLOATS: dict[Any, Callable[..., Any]] = {
+    sp.sin: np.sin,
+    sp.cos: np.cos,
+    sp.tan: np.tan,
+    sp.asin: np.arcsin,
+    sp.acos: np.arccos,
+    sp.atan: np.arctan,
+    sp.sinh: np.sinh,
+    sp.tanh: np.tanh,
+    sp.asinh: np.arcsinh,
+    sp.acosh: np.arccosh,
+    sp.atanh: np.arctanh,
+    sp.floor: np.floor,
+    sp.ceiling: np.ceil,
+    sp.erf: special.erf,
+    sp.erfc: special.erfc,
+    sp.gamma: special.gamma,
+    sp.besseli: special.iv,
+    sp.besselj: special.jv,
+    sp.besselk: special.kv,
+    sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
+    sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
+}
+
+
+def has_branches(expr: sp.Expr) -> bool:
+    """Return whether the formula is pieced together from several."""
+    return bool(expr.has(*_BRANCHING))
+
+
+class Formula:
+    """A real formula in some variables, ready to evaluate.
+
+    Examples
+    --------
+    >>> z = sp.Symbol("z", real=True)
+    >>> value = Formula(z - sp.sin(z), [z])([Signed.of(np.array([1e-200]))])
+    >>> print((value.log + np.log(6)) / np.log(10))
+    [-600.]
+    """
+
+    def __init__(self, expr: sp.Expr, variables: Sequence[sp.Symbol]) -> None:
+        self.expr = _prepare(expr, variables)
+        self.variables = tuple(variables)
+
+    def __call__(self, inputs: Sequence[Signed], log_floor: Any = -np.inf) -> Signed:
+        """Return the values. An absolute error below ``exp(log_floor)`` is tolerated."""
+        return self.refine(self.estimate(inputs), inputs, log_floor)
+
+    def estimate(self, inputs: Sequence[Signed]) -> Signed:
+        """Return what floats can tell, with its error."""
+        with np.errstate(all="ignore"):
+            value = _Evaluation(dict(zip(self.variables, inputs, strict=True))).of(self.expr)
+        shape = np.broadcast_shapes(*(np.shape(x.log) for x in inputs))
+        return Signed(*(np.broadcast_to(part, shape) for part in value))
+
+    def refine(self, rough: Signed, inputs: Sequence[Signed], log_floor: Any) -> Signed:
+        """Redo in mpmath the values whose error matters."""
+        doubtful = ~(rough.error <= TOLERANCE)
+        if not doubtful.any():
+            return rough
+        with np.errstate(all="ignore"):
+            log_error = rough.log + np.log(rough.error)
+            # A huge logarithm cannot be stored to better than its own rounding.
+            doubtful &= ~(rough.error <= 3e-13 * np.abs(rough.log)) | np.isinf(rough.error)
+            doubtful &= ~(log_error < log_floor)
+        sign, log = rough.sign.copy(), rough.log.copy()
+        columns = [np.broadcast_to(part, log.shape)[doubtful] for x in inputs for part in x[:2]]
+        redone = [
+            self._precisely(row[::2], row[1::2], bound)
+            for *row, bound in zip(*columns, log_error[doubtful], strict=True)
+        ]
+        sign[doubtful], log[doubtful] = np.reshape(redone, (-1, 2)).T
+        return Signed(sign, log, np.where(doubtful, 0.0, rough.error))
+
+    @cached_property
+    def _in_mpmath(self) -> Callable[..., Any]:
+        return sp.lambdify(self.variables, self.expr, "mpmath", dummify=True, docstring_limit=0)
+
+    @cached_property
+    def _may_vanish(self) -> bool:
+        return has_branches(self.expr) or bool(self.expr.is_rational_function())
+
+    def _precisely(
+        self, signs: list[float], logs: list[float], log_error: float
+    ) -> tuple[float, float]:
+        """Return a sign and a logarithm, raising the precision until they settle."""
+        with mpmath.workprec(64):
+            point = [sign * mpmath.exp(log) for sign, log in zip(signs, logs, strict=True)]
+        first = 96 + int(2 * max((abs(x) for x in logs if math.isfinite(x)), default=0))
+        bits, previous = first, None
+        while bits <= _MOST_BITS:
+            value = self._at_precision(point, bits)
+            if value == 0 and self._may_vanish and bits >= 4 * first:
+                return 1.0, -np.inf
+            if value and previous and abs(value - previous) <= 1e-13 * abs(value):
+                if abs(mpmath.im(value)) > 1e-13 * abs(value):
+                    return 1.0, np.nan
+                log = float(mpmath.log(abs(value)))
+                # Two precisions can agree because both dropped the same term.
+                if not math.isfinite(log_error) or log > log_error - 0.69 * (bits - 96):
+                    return float(mpmath.sign(mpmath.re(value))), log
+            bits, previous = 2 * bits, value
+        where = [mpmath.nstr(x, 6) for x in point]
+        raise AccuracyError(f"{self.expr} cannot be evaluated at {where} with {_MOST_BITS} bits")
+
+    def _at_precision(self, point: list[Any], bits: int) -> Any:
+        with mpmath.workprec(bits):
+            try:
+                value = mpmath.mpmathify(self._in_mpmath(*point))
+            except ZeroDivisionError:
+                return None
+            return value if mpmath.isfinite(value) else None
+
+
+def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
+    """Cancel what can be cancelled exactly at the origin, as in 1 - (1 - z)**2."""
+    origin = dict.fromkeys(variables, sp.S.Zero)
+
+    def without_level(node: sp.Expr) -> sp.Expr:
+        levels = {arg.as_independent(*variables, as_Add=True)[0] for arg in node.args}
+        level = levels.pop()
+        return node if levels or not level else level + node.func(*(x - level for x in node.args))
+
+    def cancels(node: sp.Basic) -> bool:
+        return (
+            node.is_Add
+            and node.xreplace(dict.fromkeys(node.atoms(sp.Min, sp.Max), sp.Dummy())).is_polynomial()
+            and all(power.exp <= 8 for power in node.atoms(sp.Pow) if power.exp.is_Integer)
+            and node.xreplace(origin) == 0
+        )
+
+    if expr.has(sp.sign, sp.Heaviside):
+        expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
+    expr = expr.replace(lambda node: isinstance(node, sp.Min | sp.Max), without_level)
+    if expr.has(sp.cosh, sp.sech):
+        expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
+    return expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
+
+
+@lru_cache(maxsize=4096)
+def _constant(number: sp.Expr) -> Signed:
+    value = number.evalf(30)
+    if not value.is_extended_real:
+        return Signed(1.0, np.nan)
+    if value.is_zero:
+        return Signed(1.0, -np.inf)
+    log = float(sp.log(abs(value)))
+    return Signed(1.0 if value > 0 else -1.0, log, EPSILON * abs(log))
+
+
+@lru_cache(maxsize=4096)
+def _margin(relation: sp.Rel) -> sp.Expr:
+    return relation.lhs - relation.rhs
+
+
+class _Evaluation:
+    """One walk over a formula, which visits each repeated subexpression once."""
+
+    def __init__(self, inputs: dict[sp.Expr, Signed]) -> None:
+        self.known = inputs
+
+    def of(self, expr: sp.Expr) -> Signed:
+        if expr not in self.known:
+            self.known[expr] = _constant(expr) if _is_constant(expr) else self._compute(expr)
+        return self.known[expr]
+
+    def _compute(self, expr: sp.Expr) -> Signed:
+        match expr:
+            case sp.Add():
+                return logspace.add([self.of(term) for term in expr.args])
+            case sp.Mul():
+                return logspace.multiply([self.of(factor) for factor in expr.args])
+            case sp.Pow() if expr.exp.is_number:
+                return logspace.raise_to(self.of(expr.base), float(expr.exp))
+            case sp.Pow():
+                log_base = logspace.log(self.of(expr.base))
+                return logspace.exp(logspace.multiply([self.of(expr.exp), log_base]))
+            case sp.exp():
+                return logspace.exp(self.of(expr.exp))
+            case sp.log():
+                return logspace.log(self.of(expr.args[0]))
+            case sp.Abs():
+                return self.of(expr.args[0])._replace(sign=1.0)
+            case sp.Max():
+                return reduce(logspace.maximum, map(self.of, expr.args))
+            case sp.Min():
+                return -reduce(logspace.maximum, (-self.of(arg) for arg in expr.args))
+            case sp.Piecewise():
+                return self._choose(expr)
+            case sp.Function() if all(map(_is_constant, expr.args[:-1])):
+                return self._apply(expr)
+        return Signed(1.0, np.nan, np.inf)  # left to mpmath
+
+    def _apply(self, call: sp.Expr) -> Signed:
+        """Apply a special function, in mpmath where floats underflow or overflow."""
+        argument = Signed(*np.broadcast_arrays(*self.of(call.args[-1])))
+        x, slack = argument.to_floats()
+        value = shift = np.full(x.shape, np.nan)
+        if function := _IN_FLOATS.get(call.func):
+            parameters = [float(parameter) for parameter in call.args[:-1]]
+            value = function(*parameters, x)
+            shift = np.abs(function(*parameters, x + 2 * slack) - value)
+        result = np.array(Signed.of(value, shift + 1e-14 * np.abs(value)))
+        in_range = (np.abs(result[1]) < 690) & (argument.log > -690)
+        for index in map(tuple, np.argwhere(~in_range & (argument.log < 690))):
+            result[(slice(None), *index)] = _apply_in_mpmath(call, *(x[index] for x in argument))
+        return Signed(*result)
+
+    def _choose(self, expr: sp.Piecewise) -> Signed:
+        chosen = Signed(1.0, np.nan)
+        for branch, condition in reversed(expr.args):
+            holds, unsure = self._test(condition)
+            sign, log, error = (
+                np.where(holds, new, old) for new, old in zip(self.of(branch), chosen, strict=True)
+            )
+            if np.any(unsure):  # the value is then only known to be one of the two
+                log = np.where(unsure, np.maximum(self.of(branch).log, chosen.log), log)
+                error = np.where(unsure, 1.0, error)
+            chosen = Signed(sign, log, error)
+        return chosen
+
+    def _test(self, condition: sp.Basic) -> tuple[Any, Any]:
+        """Return where a condition holds, and where rounding could have decided that."""
+        if condition in (sp.true, sp.false):
+            return bool(condition), False
+        if isinstance(condition, sp.And | sp.Or):
+            holds, unsure = zip(*map(self._test, condition.args), strict=True)
+            combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
+            return reduce(combine, holds), reduce(np.logical_or, unsure)
+        if not condition.is_Relational:
+            return self._test(condition.to_nnf())
+        margin = self.of(_margin(condition))
+        side = np.where(margin.log > -np.inf, margin.sign, 0.0)
+        return _COMPARISONS[condition.rel_op](side, 0), ~np.less(margin.error, 0.5)
+
+
+@lru_cache(maxsize=256)
+def _last_argument_free(call: sp.Expr) -> Callable[[Any], Any]:
+    x = sp.Dummy()
+    return sp.lambdify(x, call.func(*call.args[:-1], x), "mpmath")
+
+
+def _apply_in_mpmath(call: sp.Expr, sign: float, log: float, error: float) -> Signed:
+    function = _last_argument_free(call)
+    with mpmath.workprec(64):
+        x = sign * mpmath.exp(log)
+        value, shifted = (mpmath.mpmathify(function(x * (1 + mpmath.mpf(e)))) for e in (0, error))
+        if mpmath.im(value):
+            return Signed(1.0, np.nan)
+        size = max(abs(value), abs(shifted - value))
+        if not size:
+            return Signed(1.0, -np.inf)
+        size_log = float(mpmath.log(size))
+        slack = float(abs(shifted - value) / size) + EPSILON * (1 + abs(size_log))
+        return Signed(-1.0 if mpmath.re(value) < 0 else 1.0, size_log, slack)
+
+
+_COMPARISONS: dict[str, np.ufunc] = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+
+
+@lru_cache(maxsize=16384)
+def _is_constant(expr: sp.Expr) -> bool:
+    return not expr.free_symbols

@@ -1,0 +1,259 @@
+"""Paths: single realisations, which are callable on sets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pointproc.checks import (
+    Floats,
+    as_count,
+    as_floats,
+    as_rows,
+    as_sample,
+    one_or_many,
+    require_dimension,
+)
+from pointproc.errors import TooLarge
+from pointproc.geometry import Box, Cube, Rectangles, Region, as_region, count_in_boxes
+from pointproc.numerics.exact import Centre
+from pointproc.processes import pictures
+from pointproc.processes.cloud import Cloud
+from pointproc.processes.frame import Frame, Scale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Function: TypeAlias = Callable[[Floats], Floats]
+
+
+class Path(ABC):
+    """One realisation of a process, in local coordinates.
+
+    Attributes
+    ----------
+    region : Region
+        Where it was observed. A set that reaches outside is an error.
+    """
+
+    region: Region
+    _symbol: str
+
+    @abstractmethod
+    def _on_sets(self, sets: Sequence[Region]) -> NDArray[Any]:
+        """Return the values of each replication on each set."""
+
+    @abstractmethod
+    def _on_boxes(self, corners: Floats) -> NDArray[Any]:
+        """Return the values on many boxes."""
+
+    @abstractmethod
+    def _integral(self, f: Function, region: Region) -> float:
+        """Return the integral of a checked function over a set inside the region."""
+
+    @property
+    @abstractmethod
+    def points(self) -> Floats:
+        """The points in the region, in local coordinates, of shape ``(n, d)``."""
+
+    @property
+    def dim(self) -> int:
+        """The dimension d."""
+        return self.region.dim
+
+    def __call__(self, where: Region | Sequence[Region] | ArrayLike) -> Any:
+        """Return the value on a set, on a list of sets, or on the boxes [0, t].
+
+        Parameters
+        ----------
+        where : Region, sequence of Region, or array_like of shape (d,) or (m, d)
+            An array holds the corners t.
+        """
+        if isinstance(where, Region):
+            return self([where])[0].item()
+        if isinstance(where, list | tuple) and any(isinstance(x, Region) for x in where):
+            return self._on_sets([self._observed(region) for region in where])[0]
+        corners, single = as_rows(where, self.dim, "corners")  # type: ignore[arg-type]
+        if not (inside := self.region.covers(Rectangles.between(corners))).all():
+            self._observed(Box(corners[~inside][0]))
+        return one_or_many(self._on_boxes(corners), single)
+
+    def integrate(self, f: Callable[[Floats], ArrayLike], region: Region | None = None) -> float:
+        """Return the integral of f against the path; for points, the sum of f over them.
+
+        Parameters
+        ----------
+        f : callable
+            From local coordinates of shape ``(m, d)`` to m values.
+        region : Region, optional
+            Where to integrate; by default, wherever the path was observed.
+
+        Examples
+        --------
+        >>> PointPath([[1, 2], [3, 4]]).integrate(lambda z: z[:, 0] * z[:, 1])
+        14.0
+        """
+
+        def checked(points: Floats) -> Floats:
+            values = as_floats(f(points), "the function's result")
+            if values.shape not in [(), (len(points),), (len(points), 1)]:
+                raise ValueError(f"f must give one value per row, not shape {values.shape}")
+            return np.broadcast_to(values.ravel(), len(points))
+
+        return self._integral(checked, self.region if region is None else self._observed(region))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the value on [0, t] against t, with the points, in one or two dimensions."""
+        return pictures.values(self, ax)
+
+    def _observed(self, region: object) -> Region:
+        checked = as_region(region, self.dim)
+        if not self.region.covers(checked.rectangles).all():
+            raise ValueError(f"{checked} reaches outside the observed region, {self.region}")
+        return checked
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} with {len(self.points)} points on {self.region}>"
+
+
+class PointPath(Path):
+    """A sample, seen from a centre at a scale. It needs no law.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d) or (n,)
+        The points y, in original coordinates.
+    at : number or sequence of numbers, optional
+        The centre; by default the origin.
+    scale : float, or mapping from orthant to float
+        The local coordinates are ``(y - at) / scale``.
+
+    Examples
+    --------
+    >>> path = PointPath([0, 1, 4], at=2, scale=0.5)
+    >>> path.points.ravel(), path(Box(-3)), path([-5, 1, 5])
+    (array([-4., -2.,  4.]), 1, array([2, 0, 1]))
+    """
+
+    _symbol = "N"
+
+    def __init__(self, sample: ArrayLike, at: Any = None, scale: Scale = 1.0) -> None:
+        points = as_sample(sample)
+        centre = Centre.origin(points.shape[1]) if at is None else Centre.of(at)
+        require_dimension(len(centre), points.shape[1], f"the centre {centre}")
+        self._frame, self._cloud = Frame(centre, scale), Cloud.of(points)
+        offsets = self._cloud.offsets(centre)
+        self.region = self._frame.domain(lambda signs: (offsets * signs > 0).all(axis=1).any())
+        self._is_whole = True
+
+    @classmethod
+    def _of(cls, cloud: Cloud, frame: Frame, region: Region, *, is_whole: bool) -> "PointPath":
+        path = cls.__new__(cls)
+        path._cloud, path._frame, path.region, path._is_whole = cloud, frame, region, is_whole
+        return path
+
+    @cached_property
+    def _local(self) -> Floats:
+        return self._cloud.local(self._frame)
+
+    @cached_property
+    def points(self) -> Floats:
+        """The points in the region, in local coordinates, of shape ``(n, d)``. Read-only."""
+        located = self._local[self._cloud.crowds.shape[1] :]
+        points = located[
+            ~np.isnan(located[:, 0]) if self._is_whole else self.region._holds(located)
+        ]
+        points.flags.writeable = False
+        return points
+
+    def _on_sets(self, sets: Sequence[Region]) -> NDArray[Any]:
+        step = max(1, 2**22 // max(1, len(self._local)))
+        chunks = (sets[first : first + step] for first in range(0, len(sets), step))
+        masks = (np.column_stack([x._holds(self._local) for x in chunk]) for chunk in chunks)
+        counts = np.hstack([self._cloud.total(mask) for mask in masks])
+        if counts.max(initial=0) >= 2.0**63:
+            raise TooLarge("a count is past the limit of 2^63; use a smaller set")
+        return counts.astype(np.int64)
+
+    def _on_boxes(self, corners: Floats) -> NDArray[Any]:
+        return count_in_boxes(self.points, corners)
+
+    def _integral(self, f: Function, region: Region) -> float:
+        points = self.points[region._holds(self.points)]
+        return float(f(points).sum()) if len(points) else 0.0
+
+    def nearest_distances(self, k: int) -> Floats:
+        """Return the k smallest Euclidean distances from the centre, in local coordinates.
+
+        A simulated path must reach that far in every orthant that its region enters.
+
+        Examples
+        --------
+        >>> PointPath([0, 1, 4], at=2).nearest_distances(3)
+        array([1., 2., 2.])
+        """
+        if (k := as_count(k, "k", least=1)) > len(self.points):
+            raise ValueError(f"k = {k} is more than the n = {len(self.points)} points of the path")
+        distances = np.hypot.reduce(np.abs(self.points), axis=1)
+        nearest = np.sort(np.partition(distances, k - 1)[:k])
+        for orthant in [] if self._is_whole else self.region.reach:
+            self._observed(Box(nearest[-1] * np.array(orthant)))
+        return nearest
+
+    def plot(self, ax: "Axes | None" = None, *, counts: bool = False) -> "Axes":
+        """Draw the points in their window; with ``counts``, or on a line, the count on [0, t]."""
+        return super().plot(ax) if counts or self.dim != 2 else pictures.window(self, ax)
+
+
+class CombinedPath(Path):
+    """The path of a sum or difference.
+
+    Attributes
+    ----------
+    terms : tuple of (float, Path)
+        Each term's coefficient and path, all from one realisation.
+    """
+
+    def __init__(self, terms: Sequence[tuple[float, Path]]) -> None:
+        self.terms = tuple(terms)
+        self.region = reduce(common_region, (path.region for _, path in terms))
+        self._symbol = " ".join(
+            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):.3g}'}"
+            f"{path._symbol}"
+            for weight, path in terms
+        ).removeprefix("+ ")
+
+    @property
+    def points(self) -> Floats:
+        """The points of all the terms, each set of them once."""
+        found: list[Floats] = []
+        for _, path in self.terms:
+            if not any(np.array_equal(path.points, points) for points in found):
+                found.append(path.points)
+        return np.concatenate(found)
+
+    def _combine(self, value: Callable[[Path], Any]) -> Any:
+        return sum(weight * value(path) for weight, path in self.terms)
+
+    def _on_sets(self, sets: Sequence[Region]) -> NDArray[Any]:
+        return self._combine(lambda path: path._on_sets(sets))
+
+    def _on_boxes(self, corners: Floats) -> NDArray[Any]:
+        return self._combine(lambda path: path._on_boxes(corners))
+
+    def _integral(self, f: Function, region: Region) -> float:
+        return self._combine(lambda path: path._integral(f, region))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the value on [0, t] against t; on a line, with each term beside it."""
+        return pictures.values(self, ax, [path for _, path in self.terms])
+
+
+def common_region(one: Region, other: Region) -> Region:
+    """Return the intersection, as one of the two if it is."""
+    if other in (one, Cube(np.inf, one.dim)) or other.covers(one.rectangles).all():
+        return one
+    return other if one.covers(other.rectangles).all() else one & other

@@ -1,0 +1,170 @@
+"""The set-indexed process: a model that can be observed, sampled and simulated."""
+
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pointproc.checks import Seed, as_floats, require_dimension
+from pointproc.frozen import Frozen
+from pointproc.geometry import Region
+from pointproc.processes import simulation
+from pointproc.processes.cloud import Cloud
+from pointproc.processes.partition import Patch
+from pointproc.processes.paths import CombinedPath, Path
+from pointproc.processes.sources import Source
+
+Needs: TypeAlias = Iterable[tuple[Source, Sequence[Patch]]]
+
+
+class SetIndexedProcess(ABC):
+    """A random additive function of sets. It holds no data and no random state.
+
+    Processes add, subtract and scale. Within one expression, empirical processes with equal law
+    and n read one sample, and equal Poisson processes read one set of points.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> from scipy import stats
+    >>> N = pp.EmpiricalPointProcess(stats.expon(), n=3)
+    >>> martingale = N - pp.StarCompensator(N)
+    >>> round(martingale.observe([0.25, 0.5, 4.0])(pp.Box(1)), 10)
+    0.25
+    """
+
+    @property
+    @abstractmethod
+    def dim(self) -> int:
+        """The dimension of the sets."""
+
+    @abstractmethod
+    def mean(self, region: Region) -> float:
+        """Return the expected value on a set."""
+
+    @abstractmethod
+    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+        """Say what must be drawn to know the values on the regions, or on all sets within."""
+
+    @abstractmethod
+    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
+        """Return the path of what was drawn; with no region, of a sample that is known whole."""
+
+    def observe(self, sample: ArrayLike) -> Any:
+        """Return the :class:`Path` for a sample of shape ``(n, d)``, in original coordinates.
+
+        A Poisson process takes any number of points, in local coordinates.
+        """
+        return simulation.observe([self], sample)[0]
+
+    def sample(self, region: Region, *, rng: Seed = None) -> Any:
+        """Return a :class:`Path`, simulated exactly on the region.
+
+        The cost follows the number of points that the path depends on, and not n.
+        """
+        return simulation.sample([self], region, rng)[0]
+
+    def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
+        """Return independent replications of the values on some sets.
+
+        Returns
+        -------
+        ndarray of shape (size, len(sets))
+            Integers for a point process, and otherwise floats.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> N = pp.EmpiricalPointProcess(stats.norm(), n=10**30, scale=1e-30)
+        >>> N.simulate([pp.Box(5), pp.Box(-5)], size=1000, rng=0).mean(axis=0).round()
+        array([2., 2.])
+        """
+        return simulation.simulate([self], sets, size, rng)[:, 0]
+
+    def __add__(self, other: "SetIndexedProcess") -> "Combination":
+        if not isinstance(other, SetIndexedProcess):
+            return NotImplemented
+        return Combination([*_terms(self), *_terms(other)])
+
+    def __radd__(self, other: object) -> "SetIndexedProcess":
+        return self if other == 0 else NotImplemented  # lets sum() start
+
+    def __mul__(self, factor: float) -> "Combination":
+        if not isinstance(factor, numbers.Real):
+            return NotImplemented
+        number = float(as_floats(float(factor), "the factor"))
+        return Combination([(number * weight, process) for weight, process in _terms(self)])
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> "Combination":
+        return self * (1 / divisor)
+
+    def __neg__(self) -> "Combination":
+        return self * -1
+
+    def __sub__(self, other: "SetIndexedProcess") -> "Combination":
+        return self + -other if isinstance(other, SetIndexedProcess) else NotImplemented
+
+
+class Combination(Frozen, SetIndexedProcess):
+    """A linear combination of processes, all evaluated on one realisation."""
+
+    def __init__(self, terms: Sequence[tuple[float, SetIndexedProcess]]) -> None:
+        self.terms = tuple(terms)
+        for _, process in self.terms:
+            require_dimension(process.dim, self.dim, str(process))
+
+    @property
+    def dim(self) -> int:
+        return self.terms[0][1].dim
+
+    def mean(self, region: Region) -> float:
+        return sum(weight * process.mean(region) for weight, process in self.terms)
+
+    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+        for _, process in self.terms:
+            yield from process._needs(regions, within=within)
+
+    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
+        return CombinedPath([(weight, x._path(clouds, region)) for weight, x in self.terms])
+
+    def __repr__(self) -> str:
+        return " + ".join(f"{weight:g} * {process}" for weight, process in self.terms)
+
+
+def _terms(process: SetIndexedProcess) -> Sequence[tuple[float, SetIndexedProcess]]:
+    return process.terms if isinstance(process, Combination) else [(1.0, process)]
+
+
+class JointProcess(tuple[SetIndexedProcess, ...]):
+    """A tuple of processes that are realised together.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> N = pp.EmpiricalPointProcess(pp.copulas.FGM(0.5), n=100)
+    >>> both = JointProcess([N, pp.StarCompensator(N)])
+    >>> both.simulate([pp.Box((0.2, 0.2))], size=50, rng=0).shape
+    (50, 2, 1)
+    """
+
+    def mean(self, region: Region) -> NDArray[np.float64]:
+        """Return each process's expected value on a set."""
+        return np.array([process.mean(region) for process in self])
+
+    def observe(self, sample: ArrayLike) -> tuple[Any, ...]:
+        """Return each process's path for one sample."""
+        return simulation.observe(self, sample)
+
+    def sample(self, region: Region, *, rng: Seed = None) -> tuple[Any, ...]:
+        """Return each process's path on the region, from one realisation."""
+        return simulation.sample(self, region, rng)
+
+    def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
+        """Return values of shape ``(size, len(self), len(sets))``."""
+        return simulation.simulate(self, sets, size, rng)

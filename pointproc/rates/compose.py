@@ -1,0 +1,50 @@
+"""The rates of products and mixtures, from the rates of their parts."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from pointproc.rates.cones import directions
+from pointproc.rates.derivation import dominant
+from pointproc.rates.rate import Rate
+
+
+def volume_rate(density: sp.Expr, dim: int) -> Rate:
+    """Return the rate at a point where the density is continuous, and has this positive value."""
+    return Rate(sp.S(dim), sp.S.Zero, density, sp.prod(directions(dim)), dim, sp.S.One)
+
+
+def product_rate(rates: Sequence[Rate]) -> Rate:
+    """Return the rate of independent groups of coordinates: all parts multiply."""
+    dim = sum(rate.dim for rate in rates)
+    t = iter(directions(dim))
+    renamed = [(rate, {old: next(t) for old in rate.variables}) for rate in rates]
+    smooth = not any(rate.singular for rate in rates)
+    return Rate(
+        sum(rate.index for rate in rates),
+        sum(rate.log_power for rate in rates),
+        sp.prod(rate.constant for rate in rates),
+        sp.prod(rate.W.xreplace(names) for rate, names in renamed),
+        dim,
+        sp.prod(rate.intensity.xreplace(names) for rate, names in renamed) if smooth else None,
+    )
+
+
+def mixture_rate(rates: Sequence[Rate], weights: Sequence[sp.Expr]) -> Rate:
+    """Return the rate of a mixture: the parts that vanish most slowly add up."""
+    size = dominant([(rate.index, rate.log_power) for rate in rates])
+    leaders = [
+        (rate, weight * rate.constant)
+        for rate, weight in zip(rates, weights, strict=True)
+        if (rate.index, rate.log_power) == size
+    ]
+    constant = sum(mass for _, mass in leaders)
+
+    def blend(parts: Sequence[sp.Expr]) -> sp.Expr:
+        if len(set(parts)) == 1:
+            return parts[0]
+        return sum(part * mass for part, (_, mass) in zip(parts, leaders, strict=True)) / constant
+
+    smooth = not any(rate.singular for rate, _ in leaders)
+    density = blend([rate.intensity for rate, _ in leaders]) if smooth else None
+    return Rate(*size, constant, blend([rate.W for rate, _ in leaders]), rates[0].dim, density)

@@ -1,0 +1,302 @@
+"""Expand any formula as s falls to 0, in powers of s with coefficients in t and L = -log s.
+
+SymPy's ``limit``, ``series`` and ``leadterm`` are silently wrong on some such formulas and hang
+on others. Here SymPy only differentiates, and expands single special functions at their poles.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from typing import TypeVar
+
+import sympy as sp
+
+from pointproc.errors import RateUndecided
+from pointproc.numerics.exact import exact, power
+from pointproc.rates.cones import Cone, Split
+from pointproc.rates.series import Algebra, Series, TooShort, less, missing_order
+
+S = sp.Symbol("<s>", positive=True)
+L = sp.Symbol("<L>", positive=True)
+_Z = sp.Symbol("<z>", positive=True)
+
+_LENGTHS = (1, 2, 3, 5, 8, 12)
+_MOST_CONES = 200
+_UNDEFINED = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.Derivative, sp.Subs, sp.AccumBounds)
+_FLAT = Series({}, (sp.oo,))
+_ONE = Series.constant(sp.S.One)
+_ZERO = sp.S.Zero
+
+T = TypeVar("T")
+
+
+class Oscillates(RateUndecided):
+    """The leading behaviour oscillates."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """``coefficient * s**order * L**log_power``.
+
+    A zero coefficient is an exact zero, and an infinite order is decay faster than every power.
+    """
+
+    coefficient: sp.Expr
+    order: sp.Expr = _ZERO
+    log_power: sp.Expr = _ZERO
+
+
+def on_cones(dim: int, work: Callable[[Cone], T]) -> list[tuple[Cone, T]]:
+    """Do the work on all directions, splitting them wherever it meets a sign that varies."""
+    done: list[tuple[Cone, T]] = []
+    waiting = [Cone.whole(dim)]
+    while waiting:
+        cone = waiting.pop(0)
+        try:
+            done.append((cone, work(cone)))
+        except Split as split:
+            waiting += split.cones
+        if len(done) + len(waiting) > _MOST_CONES:
+            raise RateUndecided(f"the formula has more than {_MOST_CONES} branches at the centre")
+    return done
+
+
+def leading_term(expr: sp.Expr, cone: Cone) -> Term:
+    """Return the term that dominates as s falls to 0, for directions in the cone.
+
+    Examples
+    --------
+    >>> leading_term(sp.log(S) * (sp.sin(S) - S), Cone.whole(1))
+    Term(coefficient=1/6, order=3, log_power=1)
+    """
+    term = _leading_power(resolve(expr, cone), cone)
+    if not term.coefficient.has(L):
+        return term
+    slow = _leading_power(term.coefficient.xreplace({L: 1 / S}), cone)
+    if slow.coefficient.has(L) or slow.order == sp.oo:
+        raise RateUndecided("the slowly varying factor is not a power of the logarithm")
+    return Term(slow.coefficient, term.order, -slow.order)
+
+
+def _leading_power(expr: sp.Expr, cone: Cone) -> Term:
+    for length in _LENGTHS:
+        expansion = _Expansion(cone, length)
+        try:
+            series = expansion.of(expr)
+            if series.is_zero or series.is_flat:
+                return Term(_ZERO) if series.is_zero else Term(sp.S.One, sp.oo)
+            order, coefficient = series.leading()
+            return Term(coefficient, order)
+        except TooShort:
+            if expansion.oscillates and length >= 3:
+                raise Oscillates("the formula oscillates at its leading order") from None
+    raise RateUndecided(f"the first {_LENGTHS[-1]} terms of the expansion cancel or tie")
+
+
+def sign(expr: sp.Expr, cone: Cone) -> int:
+    """Return the sign that an expression has for all small s."""
+    term = leading_term(expr, cone)
+    if term.order == sp.oo:
+        return cone.sign(expr)
+    return 0 if cone.vanishes(term.coefficient) else cone.sign(term.coefficient)
+
+
+def resolve(expr: sp.Expr, cone: Cone) -> sp.Expr:
+    """Replace each choice between branches by the branch that holds for all small s."""
+    if not expr.has(sp.Piecewise, sp.Min, sp.Max, sp.Abs, sp.sign, sp.Heaviside, sp.floor):
+        return expr
+    if isinstance(expr, sp.Piecewise):
+        for branch, condition in expr.args:
+            if _holds(condition, cone):
+                return resolve(branch, cone)
+        raise RateUndecided("the Piecewise formula has no branch next to the centre")
+    args = [resolve(arg, cone) for arg in expr.args]
+    if not expr.has(S, *cone.variables):
+        return expr
+    match expr:
+        case sp.Abs():
+            return sign(args[0], cone) * args[0]
+        case sp.sign():
+            return sp.S(sign(args[0], cone))
+        case sp.Heaviside():
+            return sp.Heaviside(sign(args[0], cone), *args[1:])
+        case sp.Min() | sp.Max():
+            better = -1 if isinstance(expr, sp.Min) else 1
+            return reduce(lambda a, b: a if sign(a - b, cone) == better else b, args)
+        case sp.floor() if (level := args[0].xreplace({S: 0})).is_real and level.is_number:
+            return sp.floor(level) - int(level.is_integer and sign(args[0] - level, cone) < 0)
+    return expr.func(*args)
+
+
+def _holds(condition: sp.Basic, cone: Cone) -> bool:
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    if isinstance(condition, sp.And | sp.Or):
+        combine = all if isinstance(condition, sp.And) else any
+        return combine(_holds(part, cone) for part in condition.args)
+    if not condition.is_Relational:
+        return _holds(condition.to_nnf(), cone)
+    return bool(condition.func(sign(condition.lhs - condition.rhs, cone), 0))
+
+
+class _Expansion:
+    """One walk over a formula without branches, keeping a fixed number of terms."""
+
+    def __init__(self, cone: Cone, length: int) -> None:
+        self.cone, self.algebra = cone, Algebra(length, cone.vanishes)
+        self.known: dict[sp.Expr, Series] = {S: Series({sp.S.One: sp.S.One})}
+        self.oscillates = False
+
+    def of(self, expr: sp.Expr) -> Series:
+        if expr not in self.known:
+            self.known[expr] = self._expand(expr) if expr.has(S) else Series.constant(expr)
+        return self.known[expr]
+
+    def _expand(self, expr: sp.Expr) -> Series:
+        match expr:
+            case sp.Add():
+                return self.algebra.add([self.of(term) for term in expr.args])
+            case sp.Mul():
+                growth, others = sp.sift(expr.args, lambda x: isinstance(x, sp.exp), binary=True)
+                joined = self._exp(sp.Add(*(factor.exp for factor in growth)))
+                return reduce(self.algebra.multiply, map(self.of, others), joined)
+            case sp.Pow() if expr.exp.has(S, *self.cone.variables):
+                return self._exp(expr.exp * sp.log(expr.base))
+            case sp.Pow():
+                return self._power(self.of(expr.base), exact(expr.exp, "an exponent"))
+            case sp.exp():
+                return self._exp(expr.exp)
+            case sp.log():
+                return self._log(self.of(expr.args[0]))
+        moving = [arg for arg in expr.args if arg.has(S)]
+        if not isinstance(expr, sp.Function) or len(moving) > 1:
+            raise RateUndecided(f"{expr.func} cannot be expanded in this position")
+        return self._call(expr.func(*(_Z if x.has(S) else x for x in expr.args)), moving[0])
+
+    def _factor(self, series: Series) -> tuple[sp.Expr, sp.Expr, Series]:
+        """Write the series as ``coefficient * s**order * (1 + small)``."""
+        order, coefficient = series.leading()
+        return order, coefficient, series.without(order).scaled(1 / coefficient, -order)
+
+    def _power(self, base: Series, exponent: sp.Expr) -> Series:
+        if (base.is_zero or base.is_flat) and exponent.is_positive:
+            return base
+        if not base.terms and exponent.is_positive:
+            return Series({}, tuple(sp.expand(order * exponent) for order in base.orders))
+        order, coefficient, small = self._factor(base)
+        if exponent.is_Integer and 0 < exponent <= 8:  # the binomial series would not end
+            return reduce(self.algebra.multiply, [base] * int(exponent))
+        scale = sp.expand_power_base(power(sp.factor_terms(coefficient), exponent))
+        binomial = self.algebra.compose(lambda k: sp.ff(exponent, k) / sp.factorial(k), small)
+        return binomial.scaled(scale, order * exponent)
+
+    def _log(self, series: Series) -> Series:
+        order, coefficient, small = self._factor(series)
+        level = sp.expand_log(sp.log(coefficient)) - order * L
+        rest = self.algebra.compose(lambda k: -(sp.S.NegativeOne**k) / k if k else _ZERO, small)
+        return self.algebra.add(
+            [Series.constant(_ZERO if self.cone.vanishes(level) else level), rest]
+        )
+
+    def _limit(self, series: Series) -> tuple[sp.Expr, Series]:
+        """Return the series' term of order zero, or a signed infinity; and the rest."""
+        if any(less(size, _ZERO) for size in series.sizes):
+            return sign(series.leading()[1].xreplace({L: 1 / S}), self.cone) * sp.oo, series
+        rest = series.without(_ZERO)
+        for size in rest.sizes:
+            if not less(_ZERO, size):
+                raise missing_order(size, _ZERO) if size in rest.terms else TooShort
+        return series.terms.get(_ZERO, _ZERO), rest
+
+    def _exp(self, argument: sp.Expr) -> Series:
+        level, small = self._limit(self.of(argument))
+        order = _ZERO
+        if level.has(L):  # exp(-k L) is s**k
+            slope = _leading_power(level.xreplace({L: 1 / S}) * S, self.cone)
+            if less(slope.order, _ZERO):
+                level = sign(slope.coefficient.xreplace({L: 1 / S}), self.cone) * sp.oo
+            elif slope.order == 0:
+                order = -slope.coefficient
+                level = sp.expand_mul(level + order * L)
+            elif not less(_ZERO, slope.order):
+                raise missing_order(slope.order, _ZERO)
+        if level == -sp.oo:
+            return _FLAT
+        if level == sp.oo or order.has(L, *self.cone.variables):
+            raise RateUndecided("a part of the formula grows or decays unlike any fixed power")
+        series = self.algebra.compose(lambda k: 1 / sp.factorial(k), small)
+        return series.scaled(sp.exp(level), order)
+
+    def _call(self, function: sp.Expr, argument: sp.Expr) -> Series:
+        """Expand any other function of z: by Taylor's formula, where it is analytic."""
+        level, small = self._limit(self.of(argument))
+        if level.is_infinite:
+            if isinstance(function, sp.sin | sp.cos):
+                self.oscillates = True
+                return Series({}, (_ZERO,))
+            return self._singular(function, sp.sign(level) / _Z, sp.sign(level) / argument, level)
+        taylor = [_derivative(function, k, level) for k in range(self.algebra.length + 2)]
+        if not any(value.has(*_UNDEFINED) for value in taylor):
+            taylor = [_ZERO if self.cone.vanishes(value) else value for value in taylor]
+            return self.algebra.compose(lambda k: taylor[k] / sp.factorial(k), small)
+        side = sign(small.leading()[1].xreplace({L: 1 / S}), self.cone)
+        return self._singular(function, level + side * _Z, side * (argument - level), level)
+
+    def _singular(
+        self, function: sp.Expr, near: sp.Expr, distance: sp.Expr, level: sp.Expr
+    ) -> Series:
+        """Expand a function at ``near``, a formula in a small z that equals ``distance``."""
+        value, slope = _derivative(function, 0, level), _derivative(function, 1, near)
+        elementary = all(isinstance(x, sp.exp | sp.log) for x in _calls_of(slope, _Z))
+        if elementary and not value.has(*_UNDEFINED):
+            derivative = self.of((slope * near.diff(_Z)).xreplace({_Z: S}))
+            local = self.algebra.add([Series.constant(value), _integral(derivative)])
+        else:
+            local = self._from_sympy(function.xreplace({_Z: near}))
+        inner = self.of(distance)
+        body = sp.Add(*(c.xreplace({L: -sp.log(_Z)}) * _Z**a for a, c in local.terms.items()))
+        rest = Series({}, tuple(order * size for order in local.orders for size in inner.sizes))
+        return self.algebra.add([self.of(body.xreplace({_Z: distance})), rest])
+
+    def _from_sympy(self, function: sp.Expr) -> Series:
+        terms = _sympy_series(function, self.algebra.length + 1)
+        remainders = terms.atoms(sp.Order)
+        if not remainders or any(call.has(_Z) for call in terms.atoms(function.func)):
+            raise RateUndecided(f"{function.func} cannot be expanded at its singular point")
+        for place, remainder in enumerate(remainders):
+            unknown = sp.Symbol(f"<O{place}>") * S
+            sizes = self.of(remainder.expr.xreplace({_Z: S})).sizes
+            self.known[stand_in := sp.Function("O")(unknown, function)] = Series({}, tuple(sizes))
+            self.known[stand_in.xreplace({_Z: S})] = self.known[stand_in]
+            terms = terms.xreplace({remainder: stand_in})
+        return self.of(terms.xreplace({_Z: S}))
+
+
+def _calls_of(expr: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
+    return [call for call in expr.atoms(sp.Function) if call.has(symbol)]
+
+
+@lru_cache(maxsize=4096)
+def _derivative(function: sp.Expr, order: int, at: sp.Expr) -> sp.Expr:
+    free = sp.Dummy(real=True)
+    value = function.xreplace({_Z: free}).diff(free, order).xreplace({free: at})
+    # SymPy leaves 0**a alone when the sign of a is unknown.
+    return sp.nan if any(x.base == 0 for x in value.atoms(sp.Pow)) else value
+
+
+@lru_cache(maxsize=256)
+def _sympy_series(function: sp.Expr, length: int) -> sp.Expr:
+    try:
+        return sp.series(function, _Z, 0, length)
+    except (NotImplementedError, sp.PoleError, ValueError, TypeError) as error:
+        raise RateUndecided(f"SymPy cannot expand {function.func} at its singular point") from error
+
+
+def _integral(series: Series) -> Series:
+    """Integrate from 0 to s, term by term."""
+    if any(c.has(L) for c in series.terms.values()) or not all(
+        less(-sp.S.One, size) for size in series.sizes
+    ):
+        raise RateUndecided("a special function cannot be expanded at its singular point")
+    terms = {a: c / (a + 1) for a, c in series.terms.items()}
+    return Series(terms, series.orders).scaled(sp.S.One, sp.S.One)
