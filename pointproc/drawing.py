@@ -39,7 +39,15 @@ def rug(ax: "Axes", x: Floats) -> None:
 def scatter(ax: "Axes", points: Floats) -> None:
     """Mark points in the plane, smaller when they are many."""
     area = float(np.clip(3000 / max(len(points), 1), 1, 28))
-    ax.scatter(*points.T, s=area, c="black", edgecolors="white", linewidths=area / 40, zorder=3)
+    ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        s=area,
+        c="black",
+        edgecolors="white",
+        linewidths=area / 40,
+        zorder=3,
+    )
 
 
 def shade(ax: "Axes", low: Floats, high: Floats) -> None:

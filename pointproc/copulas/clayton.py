@@ -1,5 +1,6 @@
 """The Clayton copula."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +11,8 @@ from pointproc.checks import Floats, as_count
 from pointproc.copulas.copula import Copula, log_both_ways
 from pointproc.measures import Measure
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Integrand
 from pointproc.numerics.exact import Centre, exact, power
+from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.logspace import log_expm1, log_log1p, log_one_minus_exp
 
 
@@ -67,6 +68,9 @@ class Clayton(Copula):
         log_u = np.where(zeros[:, None], 0.0, log_u)
         level = np.log1p(theta * np.arange(self.dim)).sum() - (1 + theta) * log_u.sum(axis=1)
         return np.where(zeros, -np.inf, level - (1 / theta + self.dim) * self._log_total(log_u))
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        return [[sp.S.Zero]] * self.dim if self._is_frailty else super().knots(at)
 
     def integrand(self, ray: Ray) -> Integrand:
         return Measure.integrand(self, ray) if self._is_frailty else super().integrand(ray)

@@ -15,8 +15,8 @@ from pointproc.laws import Law
 from pointproc.measures import CdfMeasure, Support
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import symbols
-from pointproc.numerics.cubature import Integrand
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.integrand import Integrand
 from pointproc.rates import Rate, derive
 
 

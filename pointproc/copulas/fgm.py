@@ -1,5 +1,6 @@
 """The Farlie-Gumbel-Morgenstern copula."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,9 @@ class FGM(Copula):
 
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         return u[0] * u[1] * (1 + self.theta * (1 - u[0]) * (1 - u[1]))
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        return [[], []]
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         return self._log_density(*log_both_ways(at, offset))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.geometry.order import by_orthant
@@ -74,8 +75,12 @@ def _cumulative_histogram(
     """For corners on a grid, which includes any corners on a line."""
     shape = tuple(len(axis) + 1 for axis in ticks)
     bins = [np.searchsorted(axis, column) for axis, column in zip(ticks, points.T, strict=True)]
-    totals = _zeros(math.prod(shape), weights)
-    np.add.at(totals, np.ravel_multi_index(bins, shape), 1 if weights is None else weights)
+    cells, size = np.ravel_multi_index(bins, shape), math.prod(shape)
+    if weights is None:
+        totals = np.bincount(cells, minlength=size)
+    else:
+        entries = np.ones(len(cells)), cells, np.arange(len(cells) + 1)
+        totals = sparse.csc_array(entries, shape=(size, len(cells))) @ weights
     totals = totals.reshape(shape + totals.shape[1:])
     for axis in range(len(shape)):
         np.cumsum(totals, axis=axis, out=totals)

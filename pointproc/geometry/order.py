@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Booleans, Floats, as_floats, require_dimension
+from pointproc.checks import Booleans, Floats, Integers, as_floats, require_dimension
 from pointproc.errors import TooLarge
 
 Orthant: TypeAlias = tuple[int, ...]
@@ -43,17 +43,13 @@ def as_orthant(orthant: ArrayLike, dim: int) -> Orthant:
     return tuple(int(sign) for sign in signs)
 
 
-def by_orthant(points: Floats) -> list[tuple[Orthant, Booleans]]:
-    """Return each orthant that holds some of the points, with their mask. Zero counts as +."""
+def by_orthant(points: Floats) -> list[tuple[Orthant, Integers]]:
+    """Return each orthant that holds some of the points, with their rows. Zero counts as +."""
     negative = points < 0
-    groups = []
-    left = np.ones(len(points), dtype=bool)
-    while left.any():
-        pattern = negative[left.argmax()]
-        members = (negative == pattern).all(axis=1)
-        groups.append((tuple(-1 if flag else 1 for flag in pattern), members))
-        left &= ~members
-    return groups
+    order = np.lexsort(negative.T[::-1])
+    changes = (negative[order[1:]] != negative[order[:-1]]).any(axis=1)
+    groups = np.split(order, np.flatnonzero(changes) + 1) if len(points) else []
+    return [(tuple(-1 if flag else 1 for flag in negative[rows[0]]), rows) for rows in groups]
 
 
 def precedes(s: ArrayLike, t: ArrayLike) -> Booleans:

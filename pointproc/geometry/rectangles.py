@@ -66,11 +66,14 @@ class Rectangles:
     def minus(self, other: "Rectangles") -> "Rectangles":
         """Return what lies outside all of ``other``. Disjoint rectangles stay disjoint."""
         left = self[self.solid]
-        for low, high in zip(other.low, other.high, strict=True):
+        while len(left):
+            meets = (other.low < left.high.max(axis=0)) & (left.low.min(axis=0) < other.high)
+            if not len(other := other[meets.all(axis=1)]):
+                break
+            low, high, other = other.low[-1], other.high[-1], other[:-1]
             hit = left.clip(low, high).solid
-            if hit.any():
-                left = Rectangles.concatenate([left[~hit], *left[hit]._peel(low, high)])
-                left = left[left.solid]
+            left = Rectangles.concatenate([left[~hit], *left[hit]._peel(low, high)])
+            left = left[left.solid]
         return left
 
     def _peel(self, low: Floats, high: Floats) -> Iterable["Rectangles"]:

@@ -82,7 +82,7 @@ def as_region(region: object, dim: int) -> Region:
     """Return the region, if it is one and has the right dimension."""
     if not isinstance(region, Region):
         raise TypeError(f"expected a set such as Box(t) or Cube(half_width, dim), not {region!r}")
-    require_dimension(region.dim, dim, f"the set {region}")
+    require_dimension(region.dim, dim, "the set")
     return region
 
 
@@ -177,9 +177,9 @@ class Union(Region):
 
     @cached_property
     def rectangles(self) -> Rectangles:
-        return reduce(
-            lambda old, new: Rectangles.concatenate([old, new.minus(old)]),
-            (member.rectangles for member in self.members),
+        boxes = Rectangles.concatenate(member.rectangles for member in self.members)
+        return Rectangles.concatenate(
+            [boxes[:0], *(boxes[[k]].minus(boxes[:k]) for k in range(len(boxes)))]
         )
 
     def _holds(self, points: Floats) -> Booleans:
@@ -248,6 +248,6 @@ def increment(s: ArrayLike, t: ArrayLike) -> Region:
     """
     near, far = Box(s), Box(t)
     if near.dim != far.dim or near.corner not in far:
-        raise ValueError(f"an increment (s, t] needs s inside Box(t), but s={s} and t={t}")
+        raise ValueError(f"an increment (s, t] needs s inside Box(t), but s={s!r} and t={t!r}")
     sides = np.where(np.eye(far.dim, dtype=bool), near.corner, far.corner)
     return reduce(lambda region, side: region - Box(side), sides, as_region(far, far.dim))

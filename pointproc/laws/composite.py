@@ -18,8 +18,8 @@ from pointproc.measures import Measure, Support
 from pointproc.measures.integrands import Product, Sum
 from pointproc.measures.integration import draw_from_parts
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Integrand
 from pointproc.numerics.exact import Centre, exact
+from pointproc.numerics.integrand import Integrand
 from pointproc.rates import Rate, mixture_rate, product_rate
 
 

@@ -14,8 +14,8 @@ from pointproc.geometry import Orthant
 from pointproc.laws.law import Law
 from pointproc.measures import Support
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Integrand
 from pointproc.numerics.exact import Centre, exact, power
+from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
 from pointproc.rates import Rate, volume_rate
 
 
@@ -35,9 +35,8 @@ class EllipticalLaw(Frozen, Law):
             raise ValueError("the covariance is singular, so the law has no density") from None
         dim = len(self.location)
         self._whiten = linalg.solve_triangular(self._root, np.eye(dim), lower=True)
-        self._log_peak = -np.log(np.diag(self._root)).sum() - dim / 2 * np.log(2 * np.pi)
-        if self.df < np.inf:
-            self._log_peak += np.log(special.poch(df / 2, dim / 2) / (df / 2) ** (dim / 2))
+        peak = special.poch(df / 2, dim / 2) / (df / 2) ** (dim / 2) if df < np.inf else 1.0
+        self._log_peak = np.log(peak) - np.log(np.sqrt(2 * np.pi) * np.diag(self._root)).sum()
 
     @property
     def support(self) -> Support:
@@ -53,17 +52,20 @@ class EllipticalLaw(Frozen, Law):
 
     def log_density_by_axis(self, at: Centre, offsets: Sequence[Floats]) -> Floats:
         """Return the log density from one array per axis; on a grid, most work is on its edges."""
-        centred = [
-            x + shift for x, shift in zip(offsets, at.offset_from(self.location), strict=True)
-        ]
-        white = (
+        shifts = at.offset_from(self.location)
+        centred = [x + shift for x, shift in zip(offsets, shifts, strict=True)]
+        white = [
             reduce(np.add, map(np.multiply, row[: k + 1], centred))
             for k, row in enumerate(self._whiten)
-        )
-        squared = reduce(np.add, map(np.square, white))
+        ]
+        with np.errstate(over="ignore"):
+            squared = reduce(np.add, map(np.square, white))
         if self.df == np.inf:
             return self._log_peak - squared / 2
-        return self._log_peak - (self.df + self.dim) / 2 * np.log1p(squared / self.df)
+        growth = np.log1p(squared / self.df)
+        if (squared == np.inf).any():
+            growth = 2 * np.log(reduce(np.hypot, white, np.sqrt(self.df)) / np.sqrt(self.df))
+        return self._log_peak - (self.df + self.dim) / 2 * np.where(growth < np.inf, growth, np.nan)
 
     def integrand(self, ray: Ray) -> Integrand:
         return _OnRay(self, ray)
@@ -92,6 +94,6 @@ class _OnRay(Integrand):
     def __init__(self, law: EllipticalLaw, ray: Ray) -> None:
         self._law, self._ray = law, ray
 
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         offsets = [sign * np.exp(x) for sign, x in zip(self._ray.signs, log_r, strict=True)]
         return self._law.log_density_by_axis(self._ray.anchor, offsets)

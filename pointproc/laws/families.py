@@ -74,7 +74,7 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "expon": lambda x: (exp(-x), 0, oo),
     "exponweib": lambda x, a, c: (a * power(1 - exp(-power(x, c)), a - 1) * _weibull(x, c), 0, oo),
     "f": lambda x, m, n: (m / n * FAMILIES["betaprime"](m * x / n, m / 2, n / 2)[0], 0, oo),
-    "fisk": lambda x, c: FAMILIES["burr12"](x, c, 1),
+    "fisk": lambda x, c: FAMILIES["burr12"](x, c, sp.S.One),
     "gamma": lambda x, a: (_gamma(x, a), 0, oo),
     "genextreme": _extreme_value,
     "gengamma": lambda x, a, c: (

@@ -141,7 +141,7 @@ class Law(Measure):
     def centre(self, at: Any) -> Centre:
         """Return a point of the law's space, held exactly."""
         centre = Centre.of(at)
-        require_dimension(len(centre), self.dim, f"the centre {centre}")
+        require_dimension(len(centre), self.dim, "the centre")
         return Centre(tuple(map(_snap, centre.exact, self.bounds)))
 
     def _refuse_near_miss(self, at: Centre, orthant: Orthant) -> None:

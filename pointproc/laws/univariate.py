@@ -10,14 +10,16 @@ import numpy as np
 import sympy as sp
 from scipy import stats
 
-from pointproc.checks import Floats
+from pointproc.checks import Booleans, Floats
 from pointproc.errors import AccuracyError
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.families import FAMILIES
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
+from pointproc.measures.rays import Ray
 from pointproc.numerics.exact import Centre, exact
+from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.logspace import EPSILON
 from pointproc.rates import Rate, derive
 
@@ -59,9 +61,15 @@ class ScipyLaw(Frozen, Law):
             masses = middle[:, 1] - middle[:, 0]
             plain = (masses > _PLAIN_MASS) & ((above - below).sum(axis=1) < 1e-9 * masses)
             logs = np.log(masses)
-        if not (plain := plain & self._cdf_is_sound).all():
+        if not (plain := plain & self._trusts_cdf(ends).all(axis=1)).all():
             logs[~plain] = self._integrated(at, low[~plain], high[~plain])
         return logs
+
+    def _trusts_cdf(self, x: Floats) -> Booleans:
+        """SciPy's default cdf is a quadrature, which can miss the mass from far away."""
+        low, high = self._distribution.support()
+        central = (self._quantiles[0] <= x) & (x <= self._quantiles[-1])
+        return (central | (x <= low) | (x >= high)) & self._cdf_is_sound
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         logs = super().log_box(at, low, high)
@@ -75,10 +83,12 @@ class ScipyLaw(Frozen, Law):
         return logs
 
     @cached_property
+    @np.errstate(all="ignore")
     def _quantiles(self) -> Floats:
         return (self._distribution.ppf if self._is_classic else self._distribution.icdf)(_LEVELS)
 
     @cached_property
+    @np.errstate(all="ignore")
     def _cdf_is_sound(self) -> bool:
         """Whether the cdf agrees with the density. Some are approximate, or not laws at all."""
         spread = self._quantiles[-1] - self._quantiles[0]
@@ -105,8 +115,6 @@ class ScipyLaw(Frozen, Law):
 class ScipyFamily(ScipyLaw):
     """A SciPy distribution whose density is also known as a formula."""
 
-    _cdf_is_sound = True
-
     def __init__(self, distribution: Any, name: str, formula: DensityMeasure) -> None:
         super().__init__(distribution, name)
         self._formula = formula
@@ -118,11 +126,14 @@ class ScipyFamily(ScipyLaw):
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         return self._formula.log_density(at, offset)
 
-    def integrand(self, ray: Any) -> Any:
+    def integrand(self, ray: Ray) -> Integrand:
         return self._formula.integrand(ray)
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return self._formula.knots(at)
+
+    def _trusts_cdf(self, x: Floats) -> Booleans:
+        return np.ones(x.shape, dtype=bool)
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self._formula.log_box(at, low, high)

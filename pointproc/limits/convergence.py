@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from pointproc.limits.poisson import PoissonLimit
 
+_ROUNDING = 1e-11
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Convergence:
@@ -51,11 +53,16 @@ class Convergence:
     compensator_std: Floats | None
     size: int
 
+    @property
+    def _bias(self) -> Floats:
+        bias = self.mean - self.limit_mean
+        return np.where(np.abs(bias) > _ROUNDING * self.limit_mean, bias, 0.0)
+
     def __repr__(self) -> str:
         columns = {
             "n": [f"{n:.6g}" for n in self.n],
             "n F(A)": [f"{x:.7g}" for x in self.mean],
-            "n F(A) - W(A)": [f"{x - self.limit_mean:.2e}" for x in self.mean],
+            "n F(A) - W(A)": [f"{x:.2e}" for x in self._bias],
             "TV to Poisson(n F)": [f"{x:.3e}" for x in self.total_variation],
         }
         note = "The law has no density, so the compensator is left out."
@@ -75,18 +82,17 @@ class Convergence:
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each error against n, on logarithmic axes. Errors below rounding are left out."""
         ax = drawing.axes(ax, "sample size $n$", "error")
-        noise = 1e-12 * self.limit_mean
         errors = [
-            ("$|nF(A) - W(A)|$", np.abs(self.mean - self.limit_mean), noise, "o"),
+            ("$|nF(A) - W(A)|$", np.abs(self._bias), 0, "o"),
             ("total variation to Poisson($nF$)", self.total_variation, 0, "s"),
-            (r"sd of $\Lambda(A)$", self.compensator_std, noise, "^"),
+            (r"sd of $\Lambda(A)$", self.compensator_std, _ROUNDING * self.limit_mean, "^"),
         ]
         for label, values, floor, marker in errors:
             if values is not None and (values > floor).any():
                 n = np.array(self.n, dtype=float)
                 drawing.curve(ax, n, np.where(values > floor, values, np.nan), label, marker)
         ax.set(xscale="log", yscale="log")
-        ax.legend(frameon=False)
+        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), fontsize="small")
         return ax
 
 

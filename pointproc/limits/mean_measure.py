@@ -13,13 +13,13 @@ from pointproc.measures import Measure, Support
 from pointproc.measures.integrands import Sum
 from pointproc.measures.integration import draw_from_parts
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Integrand
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.integrand import Integrand
 from pointproc.rates import Rate
 
 
 class LimitMeasure(Frozen, Measure):
-    """W in every orthant. ``origin`` tells apart limits that have the same W, and are independent."""
+    """W in every orthant. ``origin`` tells apart independent limits that have the same W."""
 
     def __init__(self, rates: Mapping[Orthant, Rate], origin: Hashable) -> None:
         self.origin = origin
@@ -54,8 +54,8 @@ class LimitMeasure(Frozen, Measure):
 
         def from_orthant(index: int, count: int) -> Floats:
             orthant, measure, mirror = parts[index]
-            ends = np.sort([low * orthant, high * orthant], axis=0)
-            return orthant * measure.draw_in(mirror, *ends, count, rng)
+            start, stop = np.sort([low * orthant, high * orthant], axis=0)
+            return orthant * measure.draw_in(mirror, start, stop, count, rng)
 
         return draw_from_parts(logs, from_orthant, size, self.dim, rng)
 

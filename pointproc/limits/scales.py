@@ -21,13 +21,14 @@ def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> f
 
     def excess(log_side: float) -> float:
         log_mass = law.log_mass(at, math.exp(log_side) * np.array(orthant))
-        return max(log_mass, -1e300) + math.log(n)
+        misfit = max(log_mass, -1e300) + math.log(n)
+        return misfit if abs(misfit) > 1e-14 + 4e-16 * math.log(n) else 0.0  # rounding
 
     index = float(rate.index)
     near = far = min(max(-(math.log(n) + rate.log_constant) / index, -_LOG_RANGE), _LOG_RANGE)
-    if abs(misfit := excess(near)) > 1e-13:
+    if misfit := excess(near):
         step, direction = min(max(2 * abs(misfit) / index, 1e-9), 4.0), -np.sign(misfit)
-        while direction * excess(far := far + direction * step) <= 1e-13:
+        while direction * excess(far := far + direction * step) <= 0:
             if direction * far >= _LOG_RANGE:
                 return _whole_support(law, at, orthant, n)
             step = min(2 * step, _LOG_RANGE + 1 - direction * far)

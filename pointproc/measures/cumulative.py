@@ -17,9 +17,10 @@ from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.measure import Bounds, Measure
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import SymbolicMeasure, symbols
-from pointproc.numerics.cubature import Integrand
+from pointproc.numerics.branches import has_branches
 from pointproc.numerics.exact import Centre
-from pointproc.numerics.formula import Formula, has_branches
+from pointproc.numerics.formula import Formula
+from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.logspace import Signed
 
 MAX_DIMENSION = 8
@@ -95,7 +96,8 @@ class CdfMeasure(SymbolicMeasure):
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
         waves = self.expr.atoms(sp.sin, sp.cos)  # sin(1/x) would need endless panels
-        if self.dim <= 3 and self.has_density and all(x.args[0].is_polynomial() for x in waves):
+        smooth = (self.dim == 1 or not has_branches(self.expr)) and self.has_density
+        if self.dim <= 3 and smooth and all(x.args[0].is_polynomial() for x in waves):
             return self._density.draw(at, low, high, size, rng)
         log_mass = partial(self.log_box_to, at)
         return draw_by_inversion(log_mass, low, high, size, rng, has_sections=True)

@@ -10,9 +10,9 @@ from pointproc.checks import Floats
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import SymbolicMeasure, symbols
 from pointproc.numerics import branches
-from pointproc.numerics.cubature import Integrand
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.formula import Formula
+from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.logspace import Signed
 
 _LOG_NEGLIGIBLE = np.log(1e-12)
@@ -67,24 +67,36 @@ class _RayIntegrand(Integrand):
         self._ray, self._formula = ray, _around(expr, ray.anchor)
         x, near, far = (symbols(letter, len(ray.signs)) for letter in "xab")
         shift = _shift("x", ray.anchor) | _shift("a", ray.anchor) | _shift("b", ray.anchor)
-        self.cuts = [
-            [
-                partial(self._cut, Formula(cut.xreplace(shift) - centre, x[:k] + near + far), k)
-                for cut in cuts
-            ]
-            for k, cuts in enumerate(branches.cuts(expr, x, tuple(zip(near, far, strict=True))))
-            for centre in [ray.anchor.exact[k]]
-        ]
+        has_poles = branches.may_blow_up_on_a_curve(expr)
+        self._seams: dict[Cut, tuple[int, sp.Expr]] = {}
+        self.cuts: list[list[Cut]] = []
+        for k, places in enumerate(branches.cuts(expr, x, tuple(zip(near, far, strict=True)))):
+            self.cuts.append([])
+            for place in places:
+                local = place.xreplace(shift) - ray.anchor.exact[k]
+                locate = partial(self._cut, Formula(local, x[:k] + near + far), k)
+                self.cuts[k].append(cut := Cut(locate, has_poles and not place.has(*near, *far)))
+                self._seams[cut] = k, local
 
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
-        inputs = self._offsets(log_r)
-        rough = self._formula.estimate(inputs)
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
+        formula, offsets = self._formula, self._offsets(log_r)
+        inputs = offsets
+        if hints.cut in self._seams:
+            axis, place = self._seams[hints.cut]
+            formula = _beside(formula, axis, place, hints.side * self._ray.signs[axis])
+            inputs = [*offsets, Signed(1.0, hints.log_distance)]
+        rough = formula.estimate(inputs)
         floor: Floats | float = -np.inf
-        if log_weight is not None:
-            known = np.where(rough.error < 0.1, rough.log + log_weight, -np.inf)
+        if (weight := hints.log_weight) is not None:
+            known = np.where(rough.error < 0.1, rough.log + weight, -np.inf)
             largest = known.max(axis=tuple(range(1, known.ndim)), keepdims=True)
-            floor = np.where(log_weight > -np.inf, largest - log_weight + _LOG_NEGLIGIBLE, np.inf)
-        return _checked(self._formula.refine(rough, inputs, floor), inputs, self._ray.anchor)
+            matters = np.maximum(largest, hints.log_total) + _LOG_NEGLIGIBLE
+            floor = matters - weight
+            rough = Signed(*map(partial(np.where, weight > -np.inf), rough, Signed(1.0, -np.inf)))
+        value = formula.refine(rough, inputs, floor)
+        # A node that rounding has put on a pole stands for a set of no volume.
+        value = value._replace(log=np.where(value.sign == 0, -np.inf, value.log))
+        return _checked(value, offsets, self._ray.anchor)
 
     def _cut(
         self,
@@ -104,6 +116,18 @@ class _RayIntegrand(Integrand):
 
     def _offsets(self, logs: Sequence[Floats]) -> list[Signed]:
         return [Signed(float(sign), log) for sign, log in zip(self._ray.signs, logs, strict=False)]
+
+
+@lru_cache(maxsize=1024)
+def _beside(formula: Formula, axis: int, place: sp.Expr, side: int) -> Formula:
+    """Return the formula in one more variable, the distance from a seam along an axis."""
+    distance = sp.Dummy("distance", positive=True)
+    moved = formula.expr.xreplace({formula.variables[axis]: place + side * distance})
+    cancelled = moved.replace(
+        lambda node: node.is_Add and node.has(distance) and node.is_polynomial(distance),
+        lambda node: sp.expand(node) if sp.expand(node.xreplace({distance: 0})) == 0 else node,
+    )
+    return Formula(cancelled, (*formula.variables, distance))
 
 
 _on_ray = lru_cache(maxsize=1024)(_RayIntegrand)

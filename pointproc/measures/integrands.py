@@ -1,15 +1,15 @@
 """Integrands made from plain functions, and from other integrands."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
 
 from pointproc.checks import Floats
 from pointproc.measures.rays import Ray, radii
-from pointproc.numerics.cubature import Cut, Integrand
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Pointwise(Integrand):
 
     log_function: Callable[[Floats], Floats]
 
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         r, shape = radii(log_r)
         return np.asarray(self.log_function(r), dtype=float).reshape(shape)
 
@@ -32,9 +32,11 @@ class Weighted(Integrand):
         self._density, self._ray, self._at, self._log_factor = density, ray, at, log_factor
         self.cuts = density.cuts
 
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         r, shape = radii(log_r)
-        logs = np.broadcast_to(self._density(log_r), shape).flatten()
+        logs = np.broadcast_to(
+            self._density(log_r, replace(hints, log_weight=None)), shape
+        ).flatten()
         live = logs > -np.inf
         logs[live] += self._log_factor(self._ray.offsets(self._at, r[live]))
         return logs.reshape(shape)
@@ -47,17 +49,17 @@ class Product(Integrand):
         self._parts = parts
         if any(part.cuts for part, _ in parts):
             self.cuts = [
-                [partial(_on_axes, cut, axes) for cut in cuts]
+                [Cut(partial(_on_axes, cut, axes)) for cut in cuts]
                 for part, axes in parts
                 for cuts in part.cuts or [()] * (axes.stop - axes.start)
             ]
 
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         return reduce(np.add, (part(log_r[axes]) for part, axes in self._parts))
 
 
 def _on_axes(cut: Cut, axes: slice, *arguments: Sequence[Floats]) -> Floats:
-    return cut(*(argument[axes] for argument in arguments))
+    return cut.log_r(*(argument[axes] for argument in arguments))
 
 
 class Sum(Integrand):
@@ -68,7 +70,7 @@ class Sum(Integrand):
         axes = zip(*(part.cuts for part, _ in parts if part.cuts), strict=True)
         self.cuts = [[cut for cuts in axis for cut in cuts] for axis in axes]
 
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         nothing = np.full(np.broadcast_shapes(*(x.shape for x in log_r)), -np.inf)
-        terms = (part(log_r, log_weight) + weight for part, weight in self._parts)
+        terms = (part(log_r, hints) + weight for part, weight in self._parts)
         return reduce(np.logaddexp, terms, nothing)

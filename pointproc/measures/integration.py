@@ -8,8 +8,9 @@ import numpy as np
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Cubature, Integrand
+from pointproc.numerics.cubature import Cubature
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.table import Separable, Table
 
 _BOXES_PER_CUBATURE = 2048

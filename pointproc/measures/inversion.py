@@ -1,6 +1,7 @@
 """Draw from a box when only masses are known: invert one conditional distribution per axis."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def _quantiles(
     resolution = np.clip(above // 2**30 - below // 2**30, 1, 2**13)
     while (above - resolution > below).any():
         step = np.maximum(above // (probes + 1) - below // (probes + 1) - 1, 1)
-        ranks = below[:, None] + step[:, None] * np.arange(1, probes + 1)
+        ranks: Any = below[:, None] + step[:, None] * np.arange(1, probes + 1)
         ranks = np.minimum(ranks, above[:, None])
         highs[:, axis] = _unrank(ranks.ravel())
         short = log_mass(lows, highs, log_floor).reshape(size, probes) < log_target[:, None]

@@ -18,8 +18,9 @@ from pointproc.measures.integrands import Pointwise, Weighted
 from pointproc.measures.integration import Envelope, log_integrals, tabulate
 from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Cubature, Integrand
+from pointproc.numerics.cubature import Cubature
 from pointproc.numerics.exact import Centre, difference, exact
+from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.table import Separable
 
 Support: TypeAlias = Sequence[tuple[Any, Any]]

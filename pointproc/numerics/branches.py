@@ -1,14 +1,56 @@
 """Find where a formula changes branch or may be singular, so that quadrature can split there."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce
 
 import sympy as sp
 
 _MOST_KNOTS = 200
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.Piecewise)
 _PIECED = (sp.Abs, sp.sign, sp.Heaviside)
+
+
+def has_branches(expr: sp.Expr) -> bool:
+    """Return whether the formula is pieced together from several."""
+    return bool(expr.has(sp.Piecewise, sp.Min, sp.Max, *_PIECED))
+
+
+def choose(expr: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
+    """Replace each choice between branches by the branch that holds, given a judge of signs."""
+    if not has_branches(expr):
+        return expr
+    if isinstance(expr, sp.Piecewise):
+        branch = next((value for value, when in expr.args if _holds(when, sign)), sp.nan)
+        return choose(branch, sign)
+    args = [choose(arg, sign) for arg in expr.args]
+    match expr:
+        case sp.Abs():
+            return sign(args[0]) * args[0]
+        case sp.sign() | sp.Heaviside():
+            return expr.func(sign(args[0]), *args[1:])
+        case sp.Min() | sp.Max():
+            better = -1 if isinstance(expr, sp.Min) else 1
+            return reduce(lambda a, b: a if sign(a - b) == better else b, args)
+    return expr.func(*args)
+
+
+def _holds(condition: sp.Basic, sign: Callable[[sp.Expr], int]) -> bool:
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    if isinstance(condition, sp.And | sp.Or):
+        combine = all if isinstance(condition, sp.And) else any
+        return combine(_holds(part, sign) for part in condition.args)
+    if not condition.is_Relational:
+        return _holds(condition.to_nnf(), sign)
+    return bool(condition.func(sign(choose(condition.lhs - condition.rhs, sign)), 0))
+
+
+def may_blow_up_on_a_curve(expr: sp.Expr) -> bool:
+    """Return whether a root, denominator or logarithm involves several variables."""
+    bases = [x.base for x in expr.atoms(sp.Pow) if not (x.exp.is_Integer and x.exp > 0)]
+    bases += [call.args[0] for call in expr.atoms(sp.log)]
+    return any(len(base.free_symbols) > 1 for base in bases)
 
 
 def seams(expr: sp.Expr) -> set[sp.Expr]:

@@ -4,17 +4,17 @@ SciPy's ``cubature`` takes one box at a time and underflows; its ``tanhsinh`` do
 inner features. Neither keeps the cells, which here double as an envelope for exact draws.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TypeAlias
 
 import numpy as np
 
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics import panels
+from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
 from pointproc.numerics.logspace import log_subtract, log_sum_by
 
 TOLERANCE = 2e-9  # of a cautious error estimate
@@ -23,25 +23,6 @@ _MOST_NODES_PER_BOX = 6 * 10**7
 _MOST_CELLS_PER_BOX = 30_000
 _MOST_ROUNDS = 200
 _DEEPEST_LOG = 2.0**17
-
-# From the earlier coordinates, and the box's log start and log width on every axis, to log r.
-Cut: TypeAlias = Callable[[Sequence[Floats], Sequence[Floats], Sequence[Floats]], Floats]
-
-
-class Integrand(ABC):
-    """A non-negative function of coordinates r > 0, which may have poles where some r is 0.
-
-    ``cuts[k]`` lists where it changes branch along axis k, as functions of the earlier axes.
-    """
-
-    cuts: Sequence[Sequence[Cut]] = ()
-
-    @abstractmethod
-    def __call__(self, log_r: Sequence[Floats], log_weight: Floats | None = None) -> Floats:
-        """Return its logarithm, from one array of log r per axis. The arrays broadcast.
-
-        With ``log_weight``, only the weighted sum within each row needs relative accuracy.
-        """
 
 
 @dataclass(frozen=True)
@@ -81,18 +62,21 @@ class Cubature:
         self._dim = start.shape[1]
         self._rule = panels.rule_for(self._dim)
         self._cuts = integrand.cuts or [()] * self._dim
+        # Panels grade towards one end, so a piece with poles at both is taken in two halves.
+        self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
+        self._log_least = np.full(len(start), -np.inf)
         with np.errstate(all="ignore"):
             self._log_start, self._log_width = np.log(start), np.log(width)
             self._log_unit = panels.log_unit(self._log_start, self._log_width)
             self._adapt()
 
     def _first_cells(self) -> _Cells:
-        count = np.array([len(cuts) + 1 for cuts in self._cuts])
+        count = np.array([len(cuts) + 1 for cuts in self._cuts]) * self._halves
         pieces = np.indices(tuple(count)).reshape(self._dim, -1).T
         box = np.arange(len(self._log_start)).repeat(len(pieces))
         piece = np.tile(pieces, (len(self._log_start), 1))
         cells = _Cells(box, piece, np.full(piece.shape, -np.inf), np.zeros(piece.shape))
-        unbounded = (self._log_width[box] == np.inf) & (piece == count - 1)
+        unbounded = (self._log_width[box] == np.inf) & (piece == count - self._halves)
         return replace(cells, stop=np.where(unbounded, np.inf, 0.0)).split(unbounded, at=0.0)
 
     def _adapt(self) -> None:
@@ -116,6 +100,8 @@ class Cubature:
             if count.max() > most or np.abs(ends).max() > _DEEPEST_LOG or not rounds_left:
                 raise _failure(cells[rough], error[rough], np.abs(ends).max())
             worst = errors[rough] > 0.1 * errors[rough].max(axis=1, keepdims=True)
+            sure = found[:, 2:].max(axis=1) < found[:, 0] - 3
+            self._log_least = log_sum_by(cells.box[sure], found[sure, 0], boxes)
             halves = cells[rough].split(worst)
             cells = cells[~rough] + halves
             found = np.concatenate([found[~rough], self._measure(halves)])
@@ -129,7 +115,7 @@ class Cubature:
         step = max(1, _NODES_PER_CALL // len(nodes) ** self._dim)
         for first in range(0, len(found), step):
             rows = slice(first, first + step)
-            logs = self._log_values(cells[rows], grid)
+            logs, _ = self._log_values(cells[rows], grid)
             flat = logs.reshape(len(logs), -1)
             peak = flat.max(axis=1)
             values = np.exp(flat - np.maximum(peak, -1e308)[:, None]).reshape(logs.shape)
@@ -142,20 +128,28 @@ class Cubature:
             found[rows] = np.log(np.column_stack(sums)) + peak[:, None]
         return found
 
-    def _log_values(self, cells: _Cells, u: Sequence[Floats]) -> Floats:
-        log_r, log_jacobian = self._locate(cells, u)
+    def _log_values(self, cells: _Cells, u: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
+        """Return the log integrand times the Jacobian, and log r, at fractions u of each cell."""
+        log_r, log_jacobian, beside_poles = self._locate(cells, u)
         logs = np.full(log_jacobian.shape, -np.inf)
-        live = (log_jacobian > -np.inf).reshape(len(logs), -1).any(axis=1)  # cuts empty many
-        if live.any():
-            weight = log_jacobian[live]
-            values = self._integrand([axis[live] for axis in log_r], weight)
-            logs[live] = np.where(weight > -np.inf, values + weight, -np.inf)
+        least = self._log_least[cells.box].reshape(-1, *[1] * (logs.ndim - 1))
+        left = ~_in_whole_rows(log_jacobian == -np.inf)  # cuts leave many cells empty
+        for members, hints in [*beside_poles, (left, NO_HINTS)]:
+            if (rows := members & left).any():
+                weight = log_jacobian[rows]
+                distance = None if hints.log_distance is None else hints.log_distance[rows]
+                told = Hints(weight, least[rows], hints.cut, hints.side, distance)
+                values = self._integrand([axis[rows] for axis in log_r], told)
+                logs[rows] = np.where(weight > -np.inf, values + weight, -np.inf)
+                left &= ~rows
         if not (logs < np.inf).all():
             raise AccuracyError("the integrand is infinite or NaN inside the box")
-        return logs
+        return logs, log_r
 
-    def _locate(self, cells: _Cells, u: Sequence[Floats]) -> tuple[list[Floats], Floats]:
-        """Return log r and the log Jacobian, at the fractions u of each cell."""
+    def _locate(
+        self, cells: _Cells, u: Sequence[Floats]
+    ) -> tuple[list[Floats], Floats, list[tuple[Booleans, Hints]]]:
+        """Return log r, the log Jacobian, and the cells that grade towards each pole."""
 
         def columns(table: Floats | Integers) -> list[Floats]:
             return list(table.T.reshape(self._dim, -1, *[1] * (u[0].ndim - 1)))
@@ -166,17 +160,27 @@ class Cubature:
             for table in (self._log_start, self._log_width, self._log_unit)
         )
         log_r: list[Floats] = []
-        slopes = []
+        slopes, beside_poles = [], []
         for k, cuts in enumerate(self._cuts):
             log_w, slope = panels.place(start[k], stop[k], u[k])
             if cuts:
-                at = [log_subtract(cut(log_r, log_start, log_width), log_start[k]) for cut in cuts]
+                found = (cut.log_r(log_r, log_start, log_width) for cut in cuts)
+                places = [log_subtract(place, log_start[k]) - log_unit[k] for place in found]
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
-                offset, stretch = _piece_between([x - log_unit[k] for x in at], end, piece[k])
-                log_w, slope = np.logaddexp(offset, stretch + log_w), slope + stretch
+                index, downwards = np.divmod(piece[k], self._halves[k])
+                base, stretch = _piece_between(places, end, index, downwards, self._halves[k])
+                step, slope = stretch + log_w, slope + stretch
+                log_w = np.where(downwards, log_subtract(base, step), np.logaddexp(base, step))
+                for (cut, place), side in itertools.product(
+                    zip(cuts, places, strict=True), (1, -1)
+                ):
+                    if cut.is_pole:
+                        touches = (place == base) & (base > -np.inf) & (downwards == (side < 0))
+                        hints = Hints(cut=cut, side=side, log_distance=step + log_unit[k])
+                        beside_poles.append((_in_whole_rows(touches), hints))
             log_r.append(np.logaddexp(log_start[k], log_unit[k] + log_w))
             slopes.append(slope + log_unit[k])
-        return log_r, reduce(np.add, slopes)
+        return log_r, reduce(np.add, slopes), beside_poles[::-1]
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of r from the integrand on the first box, by rejection under the cells."""
@@ -189,9 +193,8 @@ class Cubature:
             chosen = rng.choice(len(chances), tries, p=chances / tries_each)
             with np.errstate(all="ignore"):
                 u = list(rng.random((self._dim, tries)))
-                log_r, log_jacobian = self._locate(self._cells[chosen], u)
-                log_odds = self._integrand(log_r) + log_jacobian - log_ceilings[chosen]
-                accepted = log_odds > -rng.exponential(size=tries)
+                logs, log_r = self._log_values(self._cells[chosen], u)
+                accepted = logs - log_ceilings[chosen] > -rng.exponential(size=tries)
                 draws.append(np.exp(np.column_stack(log_r)[accepted][:size]))
             size -= len(draws[-1])
         return np.concatenate(draws)
@@ -203,13 +206,22 @@ def _average(values: Floats, weights: Floats) -> Floats:
     return values
 
 
-def _piece_between(log_cuts: list[Floats], end: Floats, piece: Floats) -> tuple[Floats, Floats]:
-    """Return the log start and log unit of the given piece of w, among those the cuts leave."""
+def _in_whole_rows(mask: Booleans) -> Booleans:
+    return np.asarray(mask.reshape(len(mask), -1).all(axis=1))
+
+
+def _piece_between(
+    log_cuts: list[Floats], end: Floats, index: Floats, downwards: Floats, halves: int
+) -> tuple[Floats, Floats]:
+    """Return the logs of the base and the unit of a piece of w, among those the cuts leave."""
     inside = [np.where(cut == np.inf, -np.inf, np.minimum(cut, end)) for cut in log_cuts]
     edges = np.sort(np.stack(np.broadcast_arrays(-np.inf, *inside, end)), axis=0)
-    index = piece[None].astype(int)
-    lower, upper = (np.take_along_axis(edges, index + step, axis=0)[0] for step in (0, 1))
-    return lower, panels.log_unit(lower, log_subtract(upper, lower))
+    lower, upper = (
+        np.take_along_axis(edges, index[None].astype(int) + step, axis=0)[0] for step in (0, 1)
+    )
+    unit = panels.log_unit(lower, log_subtract(upper, lower) - np.log(halves))
+    endless = (downwards > 0) & (upper == np.inf)  # the lower half covers all of such a piece
+    return np.where(downwards & ~endless, upper, lower), np.where(endless, -np.inf, unit)
 
 
 def _failure(rough: _Cells, errors: Floats, depth: float) -> ValueError:

@@ -12,11 +12,12 @@ import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats
+from pointproc.errors import AccuracyError
 
 # Past this product of numerator and denominator, a fraction fits a float by coincidence.
 _SHORT_FRACTION = 10**14
-# SymPy extracts perfect powers from c**(p/q) in time that grows with q.
-_LARGEST_ROOT = 1000
+# SymPy works out c**(p/q) in time that grows with q and with p/q.
+_LARGEST_POWER = 1000
 
 
 def exact(value: Any, name: str) -> sp.Expr:
@@ -49,7 +50,7 @@ def exact(value: Any, name: str) -> sp.Expr:
 
 def _exact_floats(expr: sp.Basic) -> sp.Basic:
     if expr.is_Float:
-        return _simplest(float(expr)) if sp.Float(float(expr)) - expr == 0 else sp.Rational(expr)
+        return _simplest(float(expr)) if expr._prec <= 53 else expr
     if not expr.has(sp.Float):
         return expr
     if expr.is_Pow:
@@ -58,10 +59,27 @@ def _exact_floats(expr: sp.Basic) -> sp.Basic:
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    """Return ``base**exponent``, with a long fraction in the exponent as a 60-digit float."""
-    if exponent.is_Rational and exponent.q > _LARGEST_ROOT:
+    """Return ``base**exponent``, with a long or large exponent as a 60-digit float."""
+    if exponent.is_Rational and max(exponent.q, abs(exponent)) > _LARGEST_POWER:
         exponent = sp.Float(exponent, 60)
     return base**exponent
+
+
+def rational(exponent: sp.Expr) -> sp.Expr:
+    """Return an exponent with the floats of :func:`power` as fractions again."""
+    floats = exponent.atoms(sp.Float)
+    return exponent.xreplace({x: sp.Rational(x).limit_denominator(10**26) for x in floats})
+
+
+def evaluate(number: sp.Expr) -> sp.Expr:
+    """Return a number to 30 digits, however much cancels in it."""
+    for digits in (100, 12_000):
+        coarse, fine = number.evalf(30, maxn=digits), number.evalf(40, maxn=digits + 50)
+        if not fine.is_finite or abs(fine - coarse) <= 1e-25 * abs(fine):
+            return coarse
+    if number.equals(0):
+        return sp.S.Zero
+    raise AccuracyError(f"{number} cannot be told from zero with {digits} digits")
 
 
 @lru_cache(maxsize=4096)
@@ -91,7 +109,7 @@ def is_rounded(number: sp.Expr) -> bool:
 def difference(one: sp.Expr, other: sp.Expr) -> float:
     """Return ``one - other``, rounded once."""
     gap = one - other
-    return gap.p / gap.q if gap.is_Rational else float(gap.evalf(20))
+    return gap.p / gap.q if gap.is_Rational else float(evaluate(gap))
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,7 +6,7 @@ Here floats work on logarithms and bound their own error, and mpmath redoes what
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import mpmath
@@ -15,12 +15,13 @@ import sympy as sp
 from scipy import special
 
 from pointproc.errors import AccuracyError
-from pointproc.numerics import logspace
+from pointproc.numerics import branches, logspace
+from pointproc.numerics.exact import evaluate
 from pointproc.numerics.logspace import EPSILON, Signed
 
 TOLERANCE = 5e-11
 _MOST_BITS = 40_000
-_BRANCHING = (sp.Piecewise, sp.Min, sp.Max, sp.Abs, sp.sign, sp.Heaviside)
+_ARGUMENT = sp.Dummy("x")
 
 _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.sin: np.sin,
@@ -45,11 +46,6 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
     sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
 }
-
-
-def has_branches(expr: sp.Expr) -> bool:
-    """Return whether the formula is pieced together from several."""
-    return bool(expr.has(*_BRANCHING))
 
 
 class Formula:
@@ -85,56 +81,78 @@ class Formula:
             return rough
         with np.errstate(all="ignore"):
             log_error = rough.log + np.log(rough.error)
-            # A huge logarithm cannot be stored to better than its own rounding.
-            doubtful &= ~(rough.error <= 3e-13 * np.abs(rough.log)) | np.isinf(rough.error)
+            # A huge logarithm cannot be computed to better than a few of its own roundings.
+            size = np.abs(rough.log)
+            doubtful &= ~(rough.error < EPSILON * size * (50 + 8 * np.log(size)))
             doubtful &= ~(log_error < log_floor)
         sign, log = rough.sign.copy(), rough.log.copy()
-        columns = [np.broadcast_to(part, log.shape)[doubtful] for x in inputs for part in x[:2]]
-        redone = [
-            self._precisely(row[::2], row[1::2], bound)
-            for *row, bound in zip(*columns, log_error[doubtful], strict=True)
-        ]
+        parts = [log_error, log_floor, *(part for x in inputs for part in x[:2])]
+        rows = zip(*(np.broadcast_to(part, log.shape)[doubtful] for part in parts), strict=True)
+        redone = [self._precisely(row[2::2], row[3::2], *row[:2]) for row in rows]
         sign[doubtful], log[doubtful] = np.reshape(redone, (-1, 2)).T
         return Signed(sign, log, np.where(doubtful, 0.0, rough.error))
 
-    @cached_property
-    def _in_mpmath(self) -> Callable[..., Any]:
-        return sp.lambdify(self.variables, self.expr, "mpmath", dummify=True, docstring_limit=0)
-
-    @cached_property
-    def _may_vanish(self) -> bool:
-        return has_branches(self.expr) or bool(self.expr.is_rational_function())
-
     def _precisely(
-        self, signs: list[float], logs: list[float], log_error: float
+        self, signs: Sequence[float], logs: Sequence[float], log_error: float, log_floor: float
     ) -> tuple[float, float]:
-        """Return a sign and a logarithm, raising the precision until they settle."""
+        """Return a sign and a logarithm, raising the precision until they settle.
+
+        Exactly on a pole, the sign is zero and the logarithm NaN.
+        """
         with mpmath.workprec(64):
             point = [sign * mpmath.exp(log) for sign, log in zip(signs, logs, strict=True)]
         first = 96 + int(2 * max((abs(x) for x in logs if math.isfinite(x)), default=0))
         bits, previous = first, None
         while bits <= _MOST_BITS:
-            value = self._at_precision(point, bits)
-            if value == 0 and self._may_vanish and bits >= 4 * first:
-                return 1.0, -np.inf
-            if value and previous and abs(value - previous) <= 1e-13 * abs(value):
-                if abs(mpmath.im(value)) > 1e-13 * abs(value):
-                    return 1.0, np.nan
+            value = self._at(self.expr, point, bits)
+            # Two precisions can agree because both dropped the same term; the bound knows better.
+            noise = log_error - 0.69 * (bits - 53) if math.isfinite(log_error) else np.nan
+            if value is not None:
                 log = float(mpmath.log(abs(value)))
-                # Two precisions can agree because both dropped the same term.
-                if not math.isfinite(log_error) or log > log_error - 0.69 * (bits - 96):
-                    return float(mpmath.sign(mpmath.re(value))), log
+                if noise < log_floor and log < log_floor:
+                    return 1.0, -np.inf
+                agrees = previous and abs(value - previous) <= 1e-13 * abs(value)
+                if agrees and not log < noise + 30:
+                    real = abs(mpmath.im(value)) <= 1e-13 * abs(value)
+                    return float(mpmath.sign(mpmath.re(value))), log if real else np.nan
+                if not log > noise + 30 and self._vanishes(point, bits, bits >= 4 * first, value):
+                    return 1.0, -np.inf
             bits, previous = 2 * bits, value
+        if previous is None:
+            return 0.0, np.nan
         where = [mpmath.nstr(x, 6) for x in point]
         raise AccuracyError(f"{self.expr} cannot be evaluated at {where} with {_MOST_BITS} bits")
 
-    def _at_precision(self, point: list[Any], bits: int) -> Any:
+    def _vanishes(self, point: list[Any], bits: int, is_ample: bool, value: Any) -> bool:
+        """Return whether the branch that holds at a point is exactly zero there."""
+        margins = []
+
+        def sign(expr: sp.Expr) -> int:
+            margins.append(mpmath.re(self._at(expr, point, bits) or 0))
+            return int(mpmath.sign(margins[-1]))
+
+        smooth = _expanded(branches.choose(self.expr, sign))
+        if smooth == 0:
+            return is_ample or all(margins)  # a tie may be rounding
+        return is_ample and value == 0 and bool(smooth.is_rational_function())
+
+    def _at(self, expr: sp.Expr, point: list[Any], bits: int) -> Any:
         with mpmath.workprec(bits):
             try:
-                value = mpmath.mpmathify(self._in_mpmath(*point))
+                value = mpmath.mpmathify(_in_mpmath(expr, self.variables)(*point))
             except ZeroDivisionError:
                 return None
             return value if mpmath.isfinite(value) else None
+
+
+@lru_cache(maxsize=4096)
+def _in_mpmath(expr: sp.Expr, variables: tuple[sp.Symbol, ...]) -> Callable[..., Any]:
+    return sp.lambdify(variables, expr, "mpmath", dummify=True, docstring_limit=0)
+
+
+@lru_cache(maxsize=4096)
+def _expanded(expr: sp.Expr) -> sp.Expr:
+    return sp.expand_mul(expr)
 
 
 def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
@@ -164,7 +182,7 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
 
 @lru_cache(maxsize=4096)
 def _constant(number: sp.Expr) -> Signed:
-    value = number.evalf(30)
+    value = evaluate(number)
     if not value.is_extended_real:
         return Signed(1.0, np.nan)
     if value.is_zero:
@@ -259,17 +277,11 @@ class _Evaluation:
         return _COMPARISONS[condition.rel_op](side, 0), ~np.less(margin.error, 0.5)
 
 
-@lru_cache(maxsize=256)
-def _last_argument_free(call: sp.Expr) -> Callable[[Any], Any]:
-    x = sp.Dummy()
-    return sp.lambdify(x, call.func(*call.args[:-1], x), "mpmath")
-
-
 def _apply_in_mpmath(call: sp.Expr, sign: float, log: float, error: float) -> Signed:
-    function = _last_argument_free(call)
+    function = _in_mpmath(call.func(*call.args[:-1], _ARGUMENT), (_ARGUMENT,))
     with mpmath.workprec(64):
         x = sign * mpmath.exp(log)
-        value, shifted = (mpmath.mpmathify(function(x * (1 + mpmath.mpf(e)))) for e in (0, error))
+        value, shifted = (mpmath.mpmathify(function(x * (1 + mpmath.mpf(e)))) for e in (0, 2 * error + 1e-18))
         if mpmath.im(value):
             return Signed(1.0, np.nan)
         size = max(abs(value), abs(shifted - value))

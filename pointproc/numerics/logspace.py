@@ -139,7 +139,7 @@ def log_sum_by(groups: Any, logs: Any, size: int) -> Any:
 
 
 def from_log(logs: Any) -> Any:
-    """Return the exponential to 14 digits, so that a mass of 3 does not print as 3.0000000000004."""
+    """Return the exponential to 14 digits, so that a mass of 3 prints as 3.0."""
     with np.errstate(all="ignore"):
         values = np.exp(logs)
         places = 13 - np.floor(np.log10(values))

@@ -45,7 +45,7 @@ def rule_for(dim: int) -> Rule:
     degree = _NODES_BY_DIMENSION[dim] - 1
     edge = 1 - 2e-10
     x = np.r_[-edge, legendre.Legendre.basis(degree).deriv().roots().real, edge]
-    coefficients = np.linalg.inv(legendre.legvander(x, degree))
+    coefficients = np.linalg.inv(legendre.legvander(x, degree)).astype(float)
     antiderivatives = legendre.legint(coefficients, lbnd=-1, scl=0.5)
     return Rule((x + 1) / 2, coefficients[0], coefficients[-2:], antiderivatives)
 

@@ -9,7 +9,8 @@ import numpy as np
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.numerics import panels
-from pointproc.numerics.cubature import TOLERANCE, Integrand
+from pointproc.numerics.cubature import TOLERANCE
+from pointproc.numerics.integrand import Integrand
 
 _MOST_NODES = 2 * 10**7
 _MOST_PANELS = 200
@@ -55,7 +56,7 @@ class Table:
             with np.errstate(all="ignore"):
                 sizes = np.abs(self._integrals(low, high))
                 shares = [part / sizes[:, None] for part in self._errors(low, high)]
-            rough_boxes = sum(part.sum(axis=1) for part in shares) > TOLERANCE
+            rough_boxes = np.hstack(shares).sum(axis=1) > TOLERANCE
             if not rough_boxes.any():
                 return
             worst = [part[rough_boxes].max(axis=0) for part in shares]

@@ -52,7 +52,7 @@ class Cloud:
         return frame.to_local(self.offsets(frame.at))
 
     def total(self, values: np.ndarray) -> Floats:
-        """Sum each column of ``values``, which has a row per row, over each replication's points."""
+        """Sum each column of ``values``, one entry per row, over each replication's points."""
         stand_ins = self.crowds.shape[1]
         totals = self.crowds @ values[:stand_ins]
         return totals + self._ownership @ values[stand_ins:] if len(self.owners) else totals

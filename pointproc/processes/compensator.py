@@ -160,15 +160,15 @@ class CompensatorPath(Path):
         for first in range(0, len(boxes), step):
             chunk = boxes[first : first + step]
             near, far = np.abs(chunk.near), np.abs(chunk.far)
-            through = (exits >= far[:, None]).all(axis=2)  # these all add the whole rectangle
-            whole = through.any(axis=1)
+            through = np.asarray((exits >= far[:, None]).all(axis=2))  # these add all of it
+            whole = np.flatnonzero(through.any(axis=1))
             box, point = np.nonzero((exits > near[:, None]).all(axis=2) & ~through)
             starts = np.r_[near[whole], near[box]] * orthant
             stops = np.r_[far[whole], np.minimum(far[box], exits[point])] * orthant
             hazards = np.exp(log_on(Rectangles.between(starts, stops)))
             shares = np.zeros(through.shape)
-            shares[whole] = through[whole] * hazards[: whole.sum(), None]
-            shares[box, point] = hazards[whole.sum() :]
+            shares[whole] = through[whole] * hazards[: len(whole), None]
+            shares[box, point] = hazards[len(whole) :]
             values[:, first : first + step] = self._cloud.total(shares.T)
         return values
 

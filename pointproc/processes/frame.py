@@ -1,14 +1,14 @@
 """Local coordinates: a centre, and a scale for each orthant."""
 
-from collections.abc import Callable, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from pointproc.checks import Floats, as_positive
 from pointproc.frozen import Frozen
-from pointproc.geometry import Box, Cube, Orthant, Rectangles, Region, as_orthant, orthants
+from pointproc.geometry import Box, Cube, Orthant, Rectangles, Region, as_orthant, by_orthant
 from pointproc.numerics.exact import Centre
 
 Scale: TypeAlias = float | Mapping[Any, float]
@@ -30,6 +30,10 @@ class Frame(Frozen):
         else:
             raise ValueError("scale must name at least one orthant")
 
+    @cached_property
+    def _by_orthant(self) -> dict[Orthant, float]:
+        return {} if isinstance(self.scales, float) else dict(self.scales)
+
     @property
     def scale(self) -> float | dict[Orthant, float]:
         """The scale: one number, or one for each orthant."""
@@ -37,15 +41,18 @@ class Frame(Frozen):
 
     def scale_in(self, orthant: Orthant) -> float:
         """Return one orthant's scale, or zero."""
-        return self.scale if isinstance(self.scale, float) else self.scale.get(orthant, 0.0)
+        return self.scales if isinstance(self.scales, float) else self._by_orthant.get(orthant, 0.0)
 
     def _scales_of(self, points: Floats) -> Floats | float:
         """Return each point's scale, or NaN. A point on an axis takes its first orthant's."""
         if isinstance(self.scales, float):
             return self.scales
         found = np.full((len(points), 1), np.nan)
-        for orthant, scale in reversed(self.scales):
-            found[(points * orthant >= 0).all(axis=1)] = scale
+        for orthant, rows in by_orthant(points):
+            found[rows] = self.scale_in(orthant) or np.nan
+        for row in np.flatnonzero(np.isnan(found[:, 0]) & (points == 0).any(axis=1)):
+            touching = (scale for signs, scale in self.scales if (points[row] * signs >= 0).all())
+            found[row] = next(touching, np.nan)
         return found
 
     def to_local(self, offsets: Floats) -> Floats:
@@ -59,10 +66,12 @@ class Frame(Frozen):
         low, high = (np.where(np.isnan(scales), 0, x * scales) for x in vars(rectangles).values())
         return Rectangles(low, high)
 
-    def domain(self, is_occupied: Callable[[Orthant], bool]) -> Region:
+    def domain(
+        self, candidates: Callable[[], Iterable[Orthant]], is_occupied: Callable[[Orthant], bool]
+    ) -> Region:
         """Return where counts are defined: everywhere but in occupied orthants with no scale."""
-        dim = len(self.at)
-        unscaled = [] if isinstance(self.scale, float) else set(orthants(dim)) - set(self.scale)
-        holes = (Box(np.inf * np.array(x)) for x in sorted(unscaled) if is_occupied(x))
-        everywhere: Region = Cube(np.inf, dim)
-        return reduce(lambda region, hole: region - hole, holes, everywhere)
+        region: Region = Cube(np.inf, len(self.at))
+        for orthant in [] if isinstance(self.scales, float) else candidates():
+            if not self.scale_in(orthant) and is_occupied(orthant):
+                region -= Box(np.inf * np.array(orthant))
+        return region

@@ -104,7 +104,7 @@ def _cut(
     starts, stops, located = starts[meets], stops[meets], located[meets]
     covers = ((starts <= low) & (high <= stops)).all(axis=1)
     if (covers & located).any() or covers.all():
-        yield low, high, bool(located.any()) if len(covers) else None
+        yield low, high, bool(located.any()) if len(located) else None
         return
     edges = np.concatenate([starts, stops])
     inner = (low < edges) & (edges < high)

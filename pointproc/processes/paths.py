@@ -18,7 +18,7 @@ from pointproc.checks import (
     require_dimension,
 )
 from pointproc.errors import TooLarge
-from pointproc.geometry import Box, Cube, Rectangles, Region, as_region, count_in_boxes
+from pointproc.geometry import Box, Cube, Rectangles, Region, as_region, by_orthant, count_in_boxes
 from pointproc.numerics.exact import Centre
 from pointproc.processes import pictures
 from pointproc.processes.cloud import Cloud
@@ -143,10 +143,13 @@ class PointPath(Path):
     def __init__(self, sample: ArrayLike, at: Any = None, scale: Scale = 1.0) -> None:
         points = as_sample(sample)
         centre = Centre.origin(points.shape[1]) if at is None else Centre.of(at)
-        require_dimension(len(centre), points.shape[1], f"the centre {centre}")
+        require_dimension(len(centre), points.shape[1], "the centre")
         self._frame, self._cloud = Frame(centre, scale), Cloud.of(points)
         offsets = self._cloud.offsets(centre)
-        self.region = self._frame.domain(lambda signs: (offsets * signs > 0).all(axis=1).any())
+        self.region = self._frame.domain(
+            lambda: [signs for signs, _ in by_orthant(offsets)],
+            lambda signs: bool((offsets * signs > 0).all(axis=1).any()),
+        )
         self._is_whole = True
 
     @classmethod

@@ -87,7 +87,7 @@ class _Drawn(Source):
     process: PointProcess
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        origin = np.zeros(self.process.dim)
+        origin = (0.0,) * self.process.dim
         ends = np.array([(patch.low, patch.high) for patch in wanted] or [(origin, origin)])
         low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
         return Plan(
@@ -182,7 +182,8 @@ class EmpiricalPointProcess(MeasureProcess):
     @cached_property
     def _domain(self) -> Region:
         return self.frame.domain(
-            lambda signs: self.law.log_mass(self.at, 1e-100 * np.array(signs)) > -np.inf
+            lambda: self.law.orthants_at(self.at),
+            lambda signs: self.law.log_mass(self.at, 1e-100 * np.array(signs)) > -np.inf,
         )
 
     def __repr__(self) -> str:

@@ -117,7 +117,7 @@ class Combination(Frozen, SetIndexedProcess):
     def __init__(self, terms: Sequence[tuple[float, SetIndexedProcess]]) -> None:
         self.terms = tuple(terms)
         for _, process in self.terms:
-            require_dimension(process.dim, self.dim, str(process))
+            require_dimension(process.dim, self.dim, "a term of the sum")
 
     @property
     def dim(self) -> int:

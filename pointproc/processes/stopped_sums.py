@@ -5,11 +5,39 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc.checks import Booleans, Floats
 from pointproc.geometry import sum_below
 from pointproc.numerics.table import Separable, contract
 
 _CHUNK = 2**23
+
+
+class _Side:
+    """Points, with each axis's features computed once for each distinct coordinate."""
+
+    def __init__(self, term: Separable, points: Floats) -> None:
+        self.sizes = np.abs(points)
+        distinct = [np.unique(column, return_inverse=True) for column in points.T]
+        self._features = [term.features(axis, v) for axis, (v, _) in enumerate(distinct)]
+        self._rows = [rows for _, rows in distinct]
+
+    def contract(self, core: Floats, axes: Sequence[int]) -> Floats:
+        """Return, for each point, the core contracted with its features on these axes."""
+        if not len(axes):
+            return core.reshape(1, -1)
+        if len(axes) > 1:
+            return contract(core, list(map(self._expanded, axes))).reshape(len(self.sizes), -1)
+        return (self._features[axes[0]] @ core.reshape(len(core), -1))[self._rows[axes[0]]]
+
+    def outer(self, axes: Sequence[int]) -> Floats:
+        """Return, for each point, the flattened outer product of its features on these axes."""
+        product = self._expanded(axes[0]) if len(axes) else np.ones((1, 1))
+        for factor in map(self._expanded, axes[1:]):
+            product = (product[:, :, None] * factor[:, None, :]).reshape(len(factor), -1)
+        return product
+
+    def _expanded(self, axis: int) -> Floats:
+        return self._features[axis][self._rows[axis]]
 
 
 def sum_stopped(term: Separable, exits: Floats, weights: Floats, corners: Floats) -> Floats:
@@ -19,55 +47,30 @@ def sum_stopped(term: Separable, exits: Floats, weights: Floats, corners: Floats
     totals = np.zeros(len(corners))
     scaled = np.exp(np.log(weights) + term.log_scale)[:, None]
     for rows in _chunks(len(corners), step):
-        t = corners[rows]
-        at_t = [_features(term, axis, t[:, axis]) for axis in range(dim)]
+        t = _Side(term, corners[rows])
         for points in _chunks(len(exits), step):
-            e = exits[points]
-            at_e = [_features(term, axis, e[:, axis]) for axis in range(dim)]
+            e = _Side(term, exits[points])
             for stopped in itertools.product((False, True), repeat=dim):
-                totals[rows] += _one_pattern(
-                    term.core, np.array(stopped), np.abs(e), at_e, scaled[points], np.abs(t), at_t
-                )
+                totals[rows] += _one_pattern(term.core, np.array(stopped), e, scaled[points], t)
     return totals
 
 
-def _one_pattern(
-    core: Floats,
-    stopped: np.ndarray,
-    exits: Floats,
-    at_exits: Sequence[Floats],
-    weights: Floats,
-    corners: Floats,
-    at_corners: Sequence[Floats],
-) -> Floats:
+def _one_pattern(core: Floats, stopped: Booleans, e: _Side, weights: Floats, t: _Side) -> Floats:
     """Sum over the points that exit before t on the ``stopped`` axes, and on no others.
 
     For those, H(t ∧ e) is a dot product of a vector of e with a vector of t.
     """
-    own, other = np.flatnonzero(stopped), np.flatnonzero(~stopped)
-    left, right = [at_exits[k] for k in own], [at_corners[k] for k in other]
+    own, other = np.flatnonzero(stopped).tolist(), np.flatnonzero(~stopped).tolist()
     if len(own) <= len(other):  # contract the core on the side that leaves shorter vectors
-        of_e, of_t = _outer(left), contract(core.transpose(*other, *own), right)
+        of_e, of_t = e.outer(own), t.contract(core.transpose(*other, *own), other)
     else:
-        of_e, of_t = contract(core.transpose(*own, *other), left), _outer(right)
+        of_e, of_t = e.contract(core.transpose(*own, *other), own), t.outer(other)
     sums = sum_below(
-        np.where(stopped, np.nextafter(exits, np.inf), -exits),
-        np.where(stopped, corners, -corners),
-        weights * of_e.reshape(len(of_e), -1),
+        np.where(stopped, np.nextafter(e.sizes, np.inf), -e.sizes),
+        np.where(stopped, t.sizes, -t.sizes),
+        weights * of_e,
     )
-    return np.einsum("...a,...a->...", sums, of_t.reshape(len(of_t), -1))
-
-
-def _features(term: Separable, axis: int, v: Floats) -> Floats:
-    distinct, rows = np.unique(v, return_inverse=True)
-    return term.features(axis, distinct)[rows]
-
-
-def _outer(factors: Sequence[Floats]) -> Floats:
-    product = factors[0] if factors else np.ones((1, 1))
-    for factor in factors[1:]:
-        product = (product[:, :, None] * factor[:, None, :]).reshape(len(factor), -1)
-    return product
+    return np.einsum("...a,...a->...", sums, of_t)
 
 
 def _chunks(length: int, step: int) -> list[slice]:

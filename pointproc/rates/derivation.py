@@ -113,7 +113,7 @@ def _pieced(pieces: list[tuple[Cone, sp.Expr]]) -> sp.Expr:
     *first, (cone, last) = ((cone, _tidy(value, cone.variables)) for cone, value in pieces)
     if len(first) == 1 and last != 0 and first[0][1] != 0:
         other = first[0][1]
-        slope = sp.cancel((last - other) / cone.conditions[0].lhs)
+        slope = _tidy((last - other) / cone.conditions[0].lhs, cone.variables)
         if slope.is_number and slope != 0:  # the two agree on their common edge
             larger = slope.is_positive == isinstance(cone.conditions[0], sp.StrictGreaterThan)
             scale, side = last.as_coeff_Mul()
@@ -122,7 +122,11 @@ def _pieced(pieces: list[tuple[Cone, sp.Expr]]) -> sp.Expr:
 
 
 def _tidy(expr: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Expr:
-    return sp.factor(expr) if expr.is_rational_function(*t) and expr.count_ops() < 100 else expr
+    """Factor a rational function. Its coefficients are masked: exp(p/q) would have degree p."""
+    if not expr.is_rational_function(*t) or expr.count_ops() > 100:
+        return expr
+    masks = {x: sp.Dummy() for x in expr.atoms(sp.Pow, sp.Function, sp.Float) if not x.has(*t)}
+    return sp.factor(expr.xreplace(masks)).xreplace({mask: x for x, mask in masks.items()})
 
 
 def _index(order: sp.Expr) -> sp.Expr:

@@ -12,7 +12,8 @@ from typing import TypeVar
 import sympy as sp
 
 from pointproc.errors import RateUndecided
-from pointproc.numerics.exact import exact, power
+from pointproc.numerics import branches
+from pointproc.numerics.exact import power, rational
 from pointproc.rates.cones import Cone, Split
 from pointproc.rates.series import Algebra, Series, TooShort, less, missing_order
 
@@ -103,40 +104,17 @@ def sign(expr: sp.Expr, cone: Cone) -> int:
 
 def resolve(expr: sp.Expr, cone: Cone) -> sp.Expr:
     """Replace each choice between branches by the branch that holds for all small s."""
-    if not expr.has(sp.Piecewise, sp.Min, sp.Max, sp.Abs, sp.sign, sp.Heaviside, sp.floor):
-        return expr
-    if isinstance(expr, sp.Piecewise):
-        for branch, condition in expr.args:
-            if _holds(condition, cone):
-                return resolve(branch, cone)
-        raise RateUndecided("the Piecewise formula has no branch next to the centre")
-    args = [resolve(arg, cone) for arg in expr.args]
-    if not expr.has(S, *cone.variables):
-        return expr
-    match expr:
-        case sp.Abs():
-            return sign(args[0], cone) * args[0]
-        case sp.sign():
-            return sp.S(sign(args[0], cone))
-        case sp.Heaviside():
-            return sp.Heaviside(sign(args[0], cone), *args[1:])
-        case sp.Min() | sp.Max():
-            better = -1 if isinstance(expr, sp.Min) else 1
-            return reduce(lambda a, b: a if sign(a - b, cone) == better else b, args)
-        case sp.floor() if (level := args[0].xreplace({S: 0})).is_real and level.is_number:
-            return sp.floor(level) - int(level.is_integer and sign(args[0] - level, cone) < 0)
-    return expr.func(*args)
 
+    def floor(argument: sp.Expr) -> sp.Expr:
+        level = resolve(argument, cone).xreplace({S: 0})
+        if not (level.is_real and level.is_number):
+            raise RateUndecided("the formula has endless steps at the centre")
+        return sp.floor(level) - int(level.is_integer and sign(argument - level, cone) < 0)
 
-def _holds(condition: sp.Basic, cone: Cone) -> bool:
-    if condition in (sp.true, sp.false):
-        return bool(condition)
-    if isinstance(condition, sp.And | sp.Or):
-        combine = all if isinstance(condition, sp.And) else any
-        return combine(_holds(part, cone) for part in condition.args)
-    if not condition.is_Relational:
-        return _holds(condition.to_nnf(), cone)
-    return bool(condition.func(sign(condition.lhs - condition.rhs, cone), 0))
+    smooth = branches.choose(expr.replace(sp.floor, floor), lambda x: sign(x, cone))
+    if smooth.has(sp.nan):
+        raise RateUndecided("the formula is not defined next to the centre")
+    return smooth
 
 
 class _Expansion:
@@ -163,7 +141,7 @@ class _Expansion:
             case sp.Pow() if expr.exp.has(S, *self.cone.variables):
                 return self._exp(expr.exp * sp.log(expr.base))
             case sp.Pow():
-                return self._power(self.of(expr.base), exact(expr.exp, "an exponent"))
+                return self._power(self.of(expr.base), rational(expr.exp))
             case sp.exp():
                 return self._exp(expr.exp)
             case sp.log():

@@ -12,7 +12,7 @@ from pointproc.checks import as_rows, one_or_many
 from pointproc.geometry import Rectangles
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure, PowerMeasure
 from pointproc.measures.cumulative import mixed_derivative
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.exact import Centre, evaluate
 from pointproc.numerics.logspace import from_log
 from pointproc.rates.cones import directions
 
@@ -108,7 +108,7 @@ class Rate:
     @cached_property
     def log_constant(self) -> float:
         """The logarithm of the constant, which may itself be past the range of floats."""
-        return float(sp.log(self.constant.evalf(20)))
+        return float(sp.log(evaluate(self.constant)))
 
     def latex(self) -> str:
         """Return the rate as LaTeX, without dollar signs."""

@@ -1,0 +1,26 @@
+import os
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+
+matplotlib.use("Agg")
+
+# Seeded and quick by default; EXAMPLES=500 searches afresh, for longer.
+settings.register_profile(
+    "pointproc",
+    max_examples=int(os.environ.get("EXAMPLES", "30")),
+    derandomize="EXAMPLES" not in os.environ,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("pointproc")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    import matplotlib.pyplot as plt
+
+    plt.close("all")
