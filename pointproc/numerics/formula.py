@@ -281,7 +281,9 @@ def _apply_in_mpmath(call: sp.Expr, sign: float, log: float, error: float) -> Si
     function = _in_mpmath(call.func(*call.args[:-1], _ARGUMENT), (_ARGUMENT,))
     with mpmath.workprec(64):
         x = sign * mpmath.exp(log)
-        value, shifted = (mpmath.mpmathify(function(x * (1 + mpmath.mpf(e)))) for e in (0, 2 * error + 1e-18))
+        value, shifted = (
+            mpmath.mpmathify(function(x * (1 + mpmath.mpf(e)))) for e in (0, 2 * error + 1e-18)
+        )
         if mpmath.im(value):
             return Signed(1.0, np.nan)
         size = max(abs(value), abs(shifted - value))

@@ -1,6 +1,6 @@
 """Integrate one smooth function over very many boxes, from one shared grid of its values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -48,7 +48,8 @@ class Table:
         with np.errstate(all="ignore"):
             self._log_unit = panels.log_unit(np.log(low), np.log(high - low))
         self._edges = [np.array([-np.inf, 0, *[np.inf][: int(end == np.inf)]]) for end in high]
-        self._store(self._evaluate([(edges[:-1], edges[1:]) for edges in self._edges]))
+        self._logs = self._evaluate([(edges[:-1], edges[1:]) for edges in self._edges])
+        self._summarise()
 
     def refine_for(self, low: Floats, high: Floats) -> None:
         """Split panels until the integrals over these boxes are accurate, or raise."""
@@ -64,6 +65,7 @@ class Table:
             for axis, part in enumerate(worst):
                 if (part > bar).any():
                     self._split(axis, np.flatnonzero(part > bar))
+            self._summarise()
         raise AccuracyError("the table does not converge")
 
     def log_integrals(self, low: Floats, high: Floats) -> Floats:
@@ -84,8 +86,9 @@ class Table:
         lower, upper = self._fractions(axis, low, high)
         weights = (upper - lower)[:, :, None] * self._rule.weights
         partial = (lower < upper) & (upper - lower < 1)
-        up_to = self._rule.weights_up_to
-        weights[partial] = up_to(upper[partial]) - up_to(lower[partial])
+        weights[partial] = self._rule.weights_up_to(upper[partial])
+        partial &= lower > 0
+        weights[partial] -= self._rule.weights_up_to(lower[partial])
         return weights.reshape(len(weights), -1)
 
     def _fractions(self, axis: int, low: Floats | float, high: Floats) -> list[Floats]:
@@ -139,7 +142,7 @@ class Table:
         logs = self._logs.take((size * parent[:, None] + np.arange(size)).ravel(), axis=axis)
         logs[(slice(None),) * axis + (new.repeat(size),)] = self._evaluate(spans)
         self._edges[axis] = finer
-        self._store(logs)
+        self._logs = logs
 
     def _evaluate(self, spans: Sequence[tuple[Floats, Floats]]) -> Floats:
         """Return the log integrand times the Jacobian, at the nodes of these panels."""
@@ -158,21 +161,28 @@ class Table:
             raise AccuracyError("the integrand is infinite or NaN inside the table")
         return logs
 
-    def _store(self, logs: Floats) -> None:
-        self._logs = logs
-        self.log_scale = max(float(logs.max()), -1e308)
-        self.values = np.exp(logs - self.log_scale)
-        size, dim = len(self._rule.nodes), self._dim
-        cells = self.values.reshape([part for n in logs.shape for part in (n // size, size)])
-        cells = cells.transpose(*range(0, 2 * dim, 2), *range(1, 2 * dim, 2))
-        rounding = 1e-14 * cells.max(axis=tuple(range(dim, 2 * dim)))
-        self._tails = [
-            np.abs(np.moveaxis(cells, dim + axis, -1) @ self._rule.tail.T)
-            .sum(axis=-1)
-            .max(axis=tuple(range(dim, 2 * dim - 1)))
-            + rounding
-            for axis in range(dim)
-        ]
+    def _summarise(self) -> None:
+        """Leave logarithms, and bound the error that each axis brings to each cell."""
+        self.log_scale = max(float(self._logs.max()), -1e308)
+        self.values = np.exp(self._logs - self.log_scale)
+        size, axes = len(self._rule.nodes), range(self._dim)
+        rounding = 1e-14 * _panel_maxima(self.values, axes, size)
+        self._tails = []
+        for axis in axes:
+            lines = _by_panel(self.values, axis, size)
+            tails = np.abs(np.tensordot(self._rule.tail, lines, (1, axis + 1))).sum(axis=0)
+            others = [other for other in axes if other != axis]
+            self._tails.append(_panel_maxima(tails, others, size) + rounding)
+
+
+def _by_panel(values: Floats, axis: int, size: int) -> Floats:
+    return values.reshape(*values.shape[:axis], -1, size, *values.shape[axis + 1 :])
+
+
+def _panel_maxima(values: Floats, axes: Iterable[int], size: int) -> Floats:
+    for axis in axes:
+        values = _by_panel(values, axis, size).max(axis=axis + 1)
+    return values
 
 
 def _pair_codes(one: Floats, other: Floats) -> np.ndarray:

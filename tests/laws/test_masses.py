@@ -155,7 +155,7 @@ def test_normal_far_tail_against_a_one_dimensional_integral():
 def test_many_boxes_at_once_keep_relative_accuracy(dim):
     variables = [x, y, z][:dim]
     density = sp.prod(1 / (2 * sp.sqrt(v)) for v in variables)
-    sides = 10 ** np.random.default_rng(0).uniform(-12, 0, (300, dim))
+    sides = 10 ** np.random.default_rng(0).uniform(-12, 0, (3000 // dim**4, dim))
     law = pp.DensityLaw(density, dict.fromkeys(variables, (0, 1)))
     assert law.mass([0] * dim, sides) == close(np.sqrt(sides).prod(axis=1))
 

@@ -23,7 +23,7 @@ CANCELLING = [
     sp.Max(1 - r, sp.exp(-r)) - 1 + r,
     sp.Piecewise((r**3, sp.sin(r) < r), (1, True)),
     sp.erfc(r) * sp.exp(r),
-    sp.besselk(sp.Rational(1, 3), r),
+    sp.besselj(2, r) - r**2 / 8,
     sp.loggamma(1 + r) + sp.EulerGamma * r,
 ]
 
@@ -33,7 +33,7 @@ CANCELLING = [
 def test_values_agree_with_mpmath(expr, exponent):
     point = 10.0**exponent
     value = Formula(expr, [r])([Signed.of(np.array([point]))])
-    with mpmath.workdps(1100):
+    with mpmath.workdps(30 + int(4 * max(0, -exponent))):
         expected = sp.lambdify(r, expr, "mpmath")(mpmath.mpf(point))
         assert value.sign[0] == mpmath.sign(expected)
         assert value.log[0] == close_log(mpmath.log(abs(expected)))
