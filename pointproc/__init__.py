@@ -15,6 +15,7 @@ from pointproc.errors import (
 from pointproc.geometry import Box, Cube, Region, increment, meet, orthants, precedes
 from pointproc.laws import CdfLaw, DensityLaw, Law, MixtureLaw, ProductLaw, as_law
 from pointproc.limits import Convergence, JointLimit, PoissonLimit, poisson_distance
+from pointproc.numerics.worker import time_limit
 from pointproc.processes import (
     EmpiricalPointProcess,
     Filtration,
@@ -30,7 +31,7 @@ from pointproc.processes import (
     SingleJumpProcess,
     StarCompensator,
 )
-from pointproc.rates import Rate
+from pointproc.rates import NumericalRate, Rate
 
 __version__ = version("pointproc")
 
@@ -53,6 +54,7 @@ __all__ = [
     "NoDensity",
     "NoMass",
     "NotRegularlyVarying",
+    "NumericalRate",
     "Path",
     "PointPath",
     "PointProcess",
@@ -75,4 +77,5 @@ __all__ = [
     "orthants",
     "poisson_distance",
     "precedes",
+    "time_limit",
 ]

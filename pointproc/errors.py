@@ -31,3 +31,7 @@ class VanishesRapidly(NotRegularlyVarying):
 
 class RateUndecided(ValueError):
     """The rate could not be derived, or the numerical masses contradict it."""
+
+
+class OutOfTime(RateUndecided):
+    """A symbolic derivation passed its time limit."""

@@ -6,9 +6,9 @@ import warnings
 import numpy as np
 import sympy as sp
 from scipy import integrate, stats
-from timing import best, header, row, seconds
 
 import pointproc as pp
+from examples.benchmarks.timing import best, header, row, seconds
 
 rng = np.random.default_rng(0)
 x, y = sp.symbols("x y")

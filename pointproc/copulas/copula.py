@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats, as_rows, one_or_many
 from pointproc.frozen import Frozen
-from pointproc.geometry import Orthant, Rectangles
+from pointproc.geometry import Rectangles
 from pointproc.laws import Law
 from pointproc.measures import CdfMeasure, Support
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import symbols
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.integrand import Integrand
-from pointproc.rates import Rate, derive
 
 
 class Copula(Frozen, Law):
@@ -62,30 +61,31 @@ class Copula(Frozen, Law):
         return points, single
 
     @cached_property
-    def _measure(self) -> CdfMeasure:
+    def symbolic(self) -> CdfMeasure:
         u = symbols("u", self.dim)
         return CdfMeasure(self.formula(*u), dict.fromkeys(u, (0, 1)))
 
     @property
     def has_density(self) -> bool:
-        return self._measure.has_density
+        return self.symbolic.has_density
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        return self._measure.log_masses(at, Rectangles(low, high))
+        return self.symbolic.log_masses(at, Rectangles(low, high))
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
-        return self._measure.log_density(at, offset)
+        return self.symbolic.log_density(at, offset)
 
     def integrand(self, ray: Ray) -> Integrand:
-        return self._measure.integrand(ray)
+        return self.symbolic.integrand(ray)
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        return self._measure.draw(at, low, high, size, rng)
+        return self.symbolic.draw(at, low, high, size, rng)
 
-    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        return derive(self._measure, at, orthant)
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return self.symbolic.parameters
 
 
 def log_both_ways(at: Centre, offset: Floats) -> tuple[Floats, Floats]:

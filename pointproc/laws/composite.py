@@ -14,13 +14,14 @@ from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.adapters import as_law
 from pointproc.laws.law import Law
+from pointproc.laws.maps import Map
 from pointproc.measures import Measure, Support
 from pointproc.measures.integrands import Product, Sum
 from pointproc.measures.integration import draw_from_parts
 from pointproc.measures.rays import Ray
 from pointproc.numerics.exact import Centre, exact
 from pointproc.numerics.integrand import Integrand
-from pointproc.rates import Rate, mixture_rate, product_rate
+from pointproc.rates import Rate, estimate, mixture_rate, product_rate
 
 
 class _Composite(Frozen, Law):
@@ -28,6 +29,10 @@ class _Composite(Frozen, Law):
         self.laws = tuple(map(as_law, laws))
         if not self.laws:
             raise ValueError(f"{type(self).__name__} needs at least one law")
+
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return frozenset().union(*(law.parameters for law in self.laws))
 
     @property
     def has_density(self) -> bool:
@@ -94,7 +99,14 @@ class ProductLaw(_Composite):
             for error in found:
                 if isinstance(error, kind):
                     raise error
-        return product_rate([rate for rate in found if isinstance(rate, Rate)])
+        rates = [rate for rate in found if isinstance(rate, Rate)]
+        if len(rates) > 1 and any(rate.numerical for rate in rates):
+            return estimate(self, at, orthant)
+        return product_rate(rates) if len(rates) > 1 else rates[0]
+
+    def _image(self, maps: Sequence[Map]) -> Law:
+        parts = self._parts(Centre.origin(self.dim))
+        return ProductLaw([law._image(maps[axes]) for law, _, axes in parts])
 
 
 class MixtureLaw(_Composite):
@@ -131,7 +143,10 @@ class MixtureLaw(_Composite):
     @property
     def support(self) -> Support:
         axes = zip(*(law.bounds for law in self.laws), strict=True)
-        return [(min(low for low, _ in ends), max(high for _, high in ends)) for ends in axes]
+        return [
+            (sp.Min(*(low for low, _ in ends)), sp.Max(*(high for _, high in ends)))
+            for ends in axes
+        ]
 
     def _log_parts(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self._log_weights + [law.log_masses(at, Rectangles(low, high)) for law in self.laws]
@@ -140,12 +155,11 @@ class MixtureLaw(_Composite):
         return np.logaddexp.reduce(self._log_parts(at, low, high))
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
-        logs = np.full((len(self.laws), len(offset)), -np.inf)
-        for row, law in zip(logs, self.laws, strict=True):
-            low, high = law.extent(at)
-            inside = ((low < offset) & (offset < high)).all(axis=1)
-            row[inside] = law.log_density(at, offset[inside])
-        return logsumexp(logs + self._log_weights, axis=0)
+        logs = [law.log_density_anywhere(at, offset) for law in self.laws]
+        return logsumexp(self._log_weights + logs, axis=0)
+
+    def _image(self, maps: Sequence[Map]) -> Law:
+        return MixtureLaw([law._image(maps) for law in self.laws], self.weights)
 
     def integrand(self, ray: Ray) -> Integrand:
         # The ends of every support are knots, so a ray lies inside a component or outside it.
@@ -190,6 +204,8 @@ class MixtureLaw(_Composite):
         ]
         if not parts:
             raise errors[0] if errors else NoMass(f"{self} has no mass next to {at} in {orthant}")
+        if any(isinstance(rate, Rate) and rate.numerical for rate in found):
+            return estimate(self, at, orthant)
         return mixture_rate(*zip(*parts, strict=True))
 
 

@@ -1,7 +1,7 @@
 """The multivariate normal and Student laws."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from pointproc.checks import Floats, as_floats
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant
 from pointproc.laws.law import Law
-from pointproc.measures import Support
+from pointproc.measures import DensityMeasure, Support
 from pointproc.measures.rays import Ray
+from pointproc.measures.symbolic import symbols
 from pointproc.numerics.exact import Centre, exact, power
 from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
 from pointproc.rates import Rate, volume_rate
@@ -76,18 +77,24 @@ class EllipticalLaw(Frozen, Law):
             points /= np.sqrt(rng.chisquare(self.df, (size, 1)) / self.df)
         return np.asarray(self.location) + points
 
-    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        """The density is positive and continuous, so the rate is its value times a volume."""
-        shape = sp.Matrix([[exact(x, "the covariance") for x in row] for row in self.shape])
-        centred = sp.Matrix(at.exact) - sp.Matrix(self.location.exact)
-        squared = sp.expand(centred.dot(shape.LUsolve(centred)))
+    @cached_property
+    def symbolic(self) -> DensityMeasure:
+        x = symbols("u", self.dim)
+        shape = sp.Matrix([[exact(entry, "the covariance") for entry in row] for row in self.shape])
+        centred = sp.Matrix(x) - sp.Matrix(self.location.exact)
+        squared = centred.dot(shape.inv() * centred)
         half, df = sp.Rational(self.dim, 2), exact(self.df, "df")
         if df == sp.oo:
-            height = sp.exp(-squared / 2) / (2 * sp.pi) ** half
+            density = sp.exp(-squared / 2) / (2 * sp.pi) ** half
         else:
-            height = sp.gamma(df / 2 + half) / sp.gamma(df / 2) / (df * sp.pi) ** half
-            height *= power(1 + squared / df, -df / 2 - half)
-        return volume_rate(height / sp.sqrt(shape.det()), self.dim)
+            density = sp.gamma(df / 2 + half) / sp.gamma(df / 2) / (df * sp.pi) ** half
+            density *= power(1 + squared / df, -df / 2 - half)
+        return DensityMeasure(density / sp.sqrt(shape.det()), dict.fromkeys(x, (-sp.oo, sp.oo)))
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        """The density is positive and continuous, so the rate is its value times a volume."""
+        point = dict(zip(self.symbolic.variables, at.exact, strict=True))
+        return volume_rate(self.symbolic.expr.xreplace(point), self.dim)
 
 
 class _OnRay(Integrand):

@@ -1,6 +1,8 @@
 """The probability law: masses of boxes, exact draws, and the rate at a point."""
 
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, final
 
 import numpy as np
@@ -18,10 +20,11 @@ from pointproc.checks import (
 )
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
-from pointproc.measures import Measure
-from pointproc.numerics.exact import Centre, is_rounded
+from pointproc.laws.maps import Map, X
+from pointproc.measures import CdfMeasure, DensityMeasure, Measure
+from pointproc.numerics.exact import Centre, exact, is_rounded
 from pointproc.numerics.logspace import from_log
-from pointproc.rates import Rate
+from pointproc.rates import Rate, derive, estimate
 
 
 class Law(Measure):
@@ -47,7 +50,8 @@ class Law(Measure):
         Parameters
         ----------
         at : number or sequence of numbers
-            One corner, in Python, NumPy or SymPy numbers.
+            One corner, in Python, NumPy or SymPy numbers. An infinite coordinate is first
+            mapped by y → -1/y, so from +inf an offset of -h means y > 1/h.
         offset : array_like of shape (d,) or (m, d)
             The signed sides, which may be infinite. They are never added to ``at``.
 
@@ -69,7 +73,8 @@ class Law(Measure):
         -600
         """
         offsets, single = as_rows(offset, self.dim, "offset")
-        return one_or_many(self.log_masses(self.centre(at), Rectangles.between(offsets)), single)
+        law, centre = self.seen_from(at)
+        return one_or_many(law.log_masses(centre, Rectangles.between(offsets)), single)
 
     @final
     def mass(self, at: Any, offset: ArrayLike) -> Any:
@@ -107,11 +112,11 @@ class Law(Measure):
         offsets, single = as_rows(offset, self.dim, "offset")
         if not single:
             raise ValueError(f"sample_box takes one offset, of shape ({self.dim},)")
-        centre, box = self.centre(at), Rectangles.between(offsets)
+        (law, centre), box = self.seen_from(at), Rectangles.between(offsets)
         size = require_few_points(as_count(size, "size"))
-        if self.log_masses(centre, box)[0] == -np.inf:
+        if law.log_masses(centre, box)[0] == -np.inf:
             raise NoMass(f"{self} has no mass between {centre} and that plus {offsets[0]}")
-        return self.draw_in(centre, box.low[0], box.high[0], size, np.random.default_rng(rng))
+        return law.draw_in(centre, box.low[0], box.high[0], size, np.random.default_rng(rng))
 
     @final
     def rate(self, at: Any, orthant: ArrayLike) -> Rate:
@@ -128,15 +133,60 @@ class Law(Measure):
         >>> pp.copulas.Clayton(2).rate(at=(0, 1), orthant=(1, -1))
         Rate(index=4, log_power=0, constant=1, W=t1**3*t2)
         """
-        centre, signs = self.centre(at), as_orthant(orthant, self.dim)
-        self._refuse_near_miss(centre, signs)
-        if not self.enters(centre, signs):
-            raise NoMass(f"{self} has no mass next to {centre} in the orthant {signs}")
-        return self.derive_rate(centre, signs)
+        (law, centre), signs = self.seen_from(at), as_orthant(orthant, self.dim)
+        law._refuse_near_miss(centre, signs)
+        if not law.enters(centre, signs):
+            raise NoMass(f"{self} has no mass next to {self.centre(at)} in the orthant {signs}")
+        return law.derive_rate(centre, signs)
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         """Return the rate in an orthant that enters the support. Define this to declare rates."""
-        raise RateUndecided(f"{self} has no formula to derive a rate from")
+        if self.symbolic is None:
+            return estimate(self, at, orthant)
+        return derive(self.symbolic, at, orthant)
+
+    @property
+    def symbolic(self) -> DensityMeasure | CdfMeasure | None:
+        """The law as a formula, if it has one. Without it, rates are numerical."""
+        return None
+
+    @final
+    def mapped(self, maps: Mapping[sp.Symbol, Any]) -> "Law":
+        """Return the law of strictly monotone functions of the coordinates.
+
+        Parameters
+        ----------
+        maps : mapping
+            From a symbol for each coordinate, in order, to a formula in that symbol alone.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> y = sp.Symbol("y")
+        >>> pareto = pp.as_law(stats.expon()).mapped({y: sp.exp(y / 3)})
+        >>> pareto.rate(at=np.inf, orthant=-1)
+        Rate(index=3, log_power=0, constant=1, W=t1**3)
+        """
+        if not isinstance(maps, Mapping):
+            raise TypeError(f"maps is a mapping from symbols to formulas, not {maps!r}")
+        require_dimension(len(maps), self.dim, "the map")
+        formulas = [exact(expr, "a map").xreplace({symbol: X}) for symbol, expr in maps.items()]
+        if any(expr.free_symbols != {X} for expr in formulas):
+            raise ValueError(f"each map must be a formula in its own symbol alone, not {maps}")
+        return self._image(list(map(Map.of, formulas, self.bounds)))
+
+    def _image(self, maps: Sequence[Map]) -> "Law":
+        from pointproc.laws.mapped import MappedLaw  # itself a Law
+
+        return MappedLaw(self, maps)
+
+    @final
+    def seen_from(self, at: Any) -> tuple["Law", Centre]:
+        """Return the law and a finite centre, with y → -1/y on any coordinate that is infinite."""
+        centre = self.centre(at)
+        law = _with_tails_at_zero(self, centre.tails) if any(centre.tails) else self
+        return law, centre.finite
 
     def centre(self, at: Any) -> Centre:
         """Return a point of the law's space, held exactly."""
@@ -151,7 +201,7 @@ class Law(Measure):
             for axis, x in enumerate(at.exact)
             if is_rounded(x) and x not in (*self.knots(at)[axis], *self.bounds[axis])
         ]
-        if not rounded:
+        if not rounded or self.parameters:
             return
         ulp = np.spacing(np.abs(at))[rounded].max()
         shift = np.where(np.isin(range(self.dim), rounded), 2 * np.spacing(np.abs(at)), 0)
@@ -163,6 +213,11 @@ class Law(Measure):
                 f"{tuple(at)} is within rounding of a point where {self} changes. "
                 "Give the centre exactly, as in sympy.pi or sympy.sqrt(2)"
             )
+
+
+@lru_cache(maxsize=256)
+def _with_tails_at_zero(law: Law, tails: tuple[int, ...]) -> Law:
+    return law._image([Map.of_tail(sign) if sign else Map.identity() for sign in tails])
 
 
 def _snap(x: sp.Expr, ends: tuple[sp.Expr, sp.Expr]) -> sp.Expr:

@@ -7,12 +7,11 @@ import numpy as np
 import sympy as sp
 
 from pointproc.errors import AccuracyError
-from pointproc.geometry import Orthant, Rectangles
+from pointproc.geometry import Rectangles
 from pointproc.laws.law import Law
 from pointproc.measures import CdfMeasure, DensityMeasure
 from pointproc.measures.cumulative import value_at
 from pointproc.numerics.exact import Centre
-from pointproc.rates import Rate, derive
 
 _TOTAL_TOLERANCE = 1e-8
 
@@ -46,8 +45,9 @@ class DensityLaw(Law, DensityMeasure):
             self.require_non_negative()
             require_total_of_one(self, "the density")
 
-    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        return derive(self, at, orthant)
+    @property
+    def symbolic(self) -> DensityMeasure:
+        return self
 
 
 class CdfLaw(Law, CdfMeasure):
@@ -83,8 +83,9 @@ class CdfLaw(Law, CdfMeasure):
             for axis in range(self.dim):
                 self._require_continuous_margin(axis)
 
-    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        return derive(self, at, orthant)
+    @property
+    def symbolic(self) -> CdfMeasure:
+        return self
 
     def _require_continuous_margin(self, axis: int) -> None:
         """Refuse mass that stays in ever thinner slabs, at a knot or out at infinity."""

@@ -13,7 +13,7 @@ from scipy import stats
 from pointproc.checks import Booleans, Floats
 from pointproc.errors import AccuracyError
 from pointproc.frozen import Frozen
-from pointproc.geometry import Orthant, Rectangles
+from pointproc.geometry import Rectangles
 from pointproc.laws.families import FAMILIES
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
@@ -21,7 +21,6 @@ from pointproc.measures.rays import Ray
 from pointproc.numerics.exact import Centre, exact
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.logspace import EPSILON
-from pointproc.rates import Rate, derive
 
 # Differences of SciPy's cdf keep ten digits above this mass. Smaller boxes integrate the density.
 _PLAIN_MASS = 1e-4
@@ -138,8 +137,9 @@ class ScipyFamily(ScipyLaw):
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self._formula.log_box(at, low, high)
 
-    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        return derive(self._formula, at, orthant)
+    @property
+    def symbolic(self) -> DensityMeasure:
+        return self._formula
 
     def _key(self) -> Hashable:
         return self._formula
@@ -153,11 +153,14 @@ def from_classic(frozen: Any) -> Law:
     if any(np.ndim(value) for value in given.values()):
         raise ValueError(f"{family.name} has array parameters; use ProductLaw for a vector")
     values = {name: exact(value, name) for name, value in given.items()}
-    frozen = family(**{name: float(value) for name, value in values.items()})
+    if not all(value.is_number for value in values.values()):
+        raise ValueError("SciPy takes no free symbols; use sympy.stats or DensityLaw")
     label = f"{family.name}({', '.join(f'{name}={value}' for name, value in given.items())})"
+    has_formula = family.name in FAMILIES and type(family) is type(getattr(stats, family.name))
+    frozen = family(**{name: float(value) for name, value in values.items()})
     if np.isnan(frozen.support()).any():
         raise ValueError(f"SciPy does not accept the parameters of {label}")
-    if family.name not in FAMILIES or type(family) is not type(getattr(stats, family.name)):
+    if not has_formula:
         return ScipyLaw(frozen, label)
     loc, scale, x = values.get("loc", sp.S.Zero), values.get("scale", sp.S.One), sp.Dummy(real=True)
     shapes = [_workable(values[name]) for name in names[:-2]]

@@ -19,10 +19,13 @@ from pointproc.rates import Rate
 
 
 class LimitMeasure(Frozen, Measure):
-    """W in every orthant. ``origin`` tells apart independent limits that have the same W."""
+    """W in every orthant. ``origin`` tells apart independent limits that have the same W.
 
-    def __init__(self, rates: Mapping[Orthant, Rate], origin: Hashable) -> None:
-        self.origin = origin
+    If ``weighted``, each W is multiplied by its constant.
+    """
+
+    def __init__(self, rates: Mapping[Orthant, Rate], origin: Hashable, weighted: bool) -> None:
+        self.origin, self.weighted = origin, weighted
         self._rates = dict(rates)
 
     @property
@@ -32,16 +35,20 @@ class LimitMeasure(Frozen, Measure):
 
     @property
     def has_density(self) -> bool:
-        return not any(rate.singular for rate in self._rates.values())
+        return all(rate.measure.has_density for rate in self._rates.values())
 
     def _reflected(self, at: Centre) -> Iterator[tuple[Orthant, Measure, Centre]]:
         for orthant, rate in self._rates.items():
             mirror = tuple(sign * x for sign, x in zip(orthant, at.exact, strict=True))
             yield orthant, rate.measure, Centre(mirror)
 
+    def _log_weight(self, orthant: Orthant) -> float:
+        return self._rates[orthant].log_constant if self.weighted else 0.0
+
     def _log_parts(self, at: Centre, low: Floats, high: Floats) -> Iterator[Floats]:
         for orthant, measure, mirror in self._reflected(at):
-            yield measure.log_masses(mirror, Rectangles.between(low * orthant, high * orthant))
+            boxes = Rectangles.between(low * orthant, high * orthant)
+            yield measure.log_masses(mirror, boxes) + self._log_weight(orthant)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return reduce(np.logaddexp, self._log_parts(at, low, high))
@@ -65,7 +72,7 @@ class LimitMeasure(Frozen, Measure):
     def integrand(self, ray: Ray) -> Integrand:
         return Sum(
             [
-                (measure.integrand(Ray(mirror, signs)), 0.0)
+                (measure.integrand(Ray(mirror, signs)), self._log_weight(orthant))
                 for orthant, measure, mirror in self._reflected(ray.anchor)
                 if measure.enters(mirror, signs := tuple(np.multiply(ray.signs, orthant).tolist()))
             ]

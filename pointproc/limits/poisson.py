@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pointproc import drawing
 from pointproc.checks import Floats, Seed, as_count
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant, Region, as_orthant
 from pointproc.laws import as_law
 from pointproc.limits.convergence import Convergence, study
 from pointproc.limits.mean_measure import LimitMeasure
-from pointproc.limits.scales import solve_scale
+from pointproc.limits.scales import closed_scale, solve_scale
 from pointproc.processes import EmpiricalPointProcess, JointProcess, PoissonProcess
 from pointproc.rates import Rate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Normalisation: TypeAlias = Literal["mass", "index"]
 
 
 class PoissonLimit(PoissonProcess):
@@ -29,7 +35,11 @@ class PoissonLimit(PoissonProcess):
     law : Law
         Or anything that :func:`as_law` takes.
     at : number or sequence of numbers
-        The centre.
+        The centre. An infinite coordinate is first mapped by y → -1/y, which gives the classical
+        limit of heavy-tailed maxima: +inf is approached from the orthant -1.
+    normalisation : {"mass", "index"}
+        With "index" the scale is ``n**(-1/index)``, which needs no knowledge of the constant,
+        and the mean is ``constant * W``.
 
     Raises
     ------
@@ -45,16 +55,23 @@ class PoissonLimit(PoissonProcess):
     (t1*t2*(t1 + t2)/2, 1e-05, 3.0)
     """
 
-    def __init__(self, law: Any, at: Any) -> None:
+    def __init__(self, law: Any, at: Any, *, normalisation: Normalisation = "mass") -> None:
+        if normalisation not in ("mass", "index"):
+            raise ValueError(f"normalisation is 'mass' or 'index', not {normalisation!r}")
         self.law = as_law(law)
         self.at = self.law.centre(at)
+        self.normalisation = normalisation
         self._rates: dict[Orthant, Rate] = {}
-        for orthant in self.law.orthants_at(self.at):
+        seen, centre = self.law.seen_from(self.at)
+        for orthant in seen.orthants_at(centre):
             with suppress(NoMass):
                 self._rates[orthant] = self.law.rate(self.at, orthant)
         if not self._rates:
             raise NoMass(f"{self.law} has no mass near {self.at}")
-        super().__init__(LimitMeasure(self._rates, origin=(self.law, self.at)))
+        if normalisation == "index" and any(rate.log_power != 0 for rate in self._rates.values()):
+            raise ValueError("the rate has a logarithmic factor, so n**(-1/index) gives no limit")
+        measure = LimitMeasure(self._rates, (self.law, self.at), normalisation == "index")
+        super().__init__(measure)
 
     @property
     def rates(self) -> dict[Orthant, Rate]:
@@ -72,7 +89,51 @@ class PoissonLimit(PoissonProcess):
         The orthant may be left out where only one has mass.
         """
         signs = self._orthant(orthant, "scale(n, orthant)")
+        if self.normalisation == "index":
+            return closed_scale(self._rates[signs], as_count(n, "n", least=1), constant=False)
         return solve_scale(self.law, self.at, signs, self._rates[signs], as_count(n, "n", least=1))
+
+    def asymptotic_scale(self, n: int, orthant: ArrayLike | None = None) -> float:
+        """Return the value of the closed form :attr:`Rate.scale`, which tends to the root.
+
+        Examples
+        --------
+        >>> import pointproc as pp, sympy as sp
+        >>> x = sp.Symbol("x")
+        >>> limit = PoissonLimit(pp.DensityLaw(-sp.log(x), {x: (0, 1)}), at=0)
+        >>> limit.rate.scale
+        1/(n*log(n))
+        >>> round(limit.asymptotic_scale(10**100) / limit.scale(10**100), 2)
+        1.03
+        """
+        rate = self._rates[self._orthant(orthant, "asymptotic_scale(n, orthant)")]
+        return closed_scale(rate, as_count(n, "n", least=2), constant=self.normalisation == "mass")
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        n: Sequence[int] = (10**2, 10**4, 10**8),
+        orthant: ArrayLike | None = None,
+    ) -> "Axes":
+        """Draw the ratio F(B(h t)) / F(B(h)) at h = a_n, against its limit W(t).
+
+        The first side of the box runs from 0 to 3, and the others stay at 1. The orthant is by
+        default the first that has mass.
+        """
+        signs = self._orthant(next(iter(self._rates)) if orthant is None else orthant, "")
+        t = np.ones((121, self.dim))
+        t[:, 0] = np.linspace(0, 3, len(t))
+        ax = drawing.axes(
+            ax, "$t$" if self.dim == 1 else "$t_1$, with the other sides at 1", "mass ratio"
+        )
+        ax.plot(t[:, 0], self._rates[signs](t), color="0.75", linewidth=5, label="$W(t)$")
+        for size in n:
+            h = self.scale(size, signs) * np.array(signs)
+            ratio = np.exp(self.law.log_mass(self.at, h * t) - self.law.log_mass(self.at, h))
+            drawing.curve(ax, t[:, 0], ratio, f"$h$ = {abs(h[0]):.2g}")
+        ax.legend(frameon=False)
+        return ax
 
     def empirical(self, n: int) -> EmpiricalPointProcess:
         """Return the process of n draws, at the scales that make it tend to this limit."""
@@ -111,11 +172,12 @@ class PoissonLimit(PoissonProcess):
         return signs
 
     def __repr__(self) -> str:
-        return f"PoissonLimit({self.law}, at={self.at})"
+        option = "" if self.normalisation == "mass" else ", normalisation='index'"
+        return f"PoissonLimit({self.law}, at={self.at}{option})"
 
     def _repr_latex_(self) -> str:
         rows = (
-            rf"({','.join('+' if sign > 0 else '-' for sign in orthant)}):\ & {rate.latex()}"
+            rf"({','.join('+' if sign > 0 else '-' for sign in orthant)}):\quad & {rate.latex()}"
             for orthant, rate in self._rates.items()
         )
         return r"$\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"

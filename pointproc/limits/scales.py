@@ -10,6 +10,7 @@ from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant
 from pointproc.laws import Law
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate
 
 _LOG_RANGE = 690
@@ -24,8 +25,8 @@ def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> f
         misfit = max(log_mass, -1e300) + math.log(n)
         return misfit if abs(misfit) > 1e-14 + 4e-16 * math.log(n) else 0.0  # rounding
 
-    index = float(rate.index)
-    near = far = min(max(-(math.log(n) + rate.log_constant) / index, -_LOG_RANGE), _LOG_RANGE)
+    log_constant, index = rate.log_constant, float(rate.index)
+    near = far = min(max(-(math.log(n) + log_constant) / index, -_LOG_RANGE), _LOG_RANGE)
     if misfit := excess(near):
         step, direction = min(max(2 * abs(misfit) / index, 1e-9), 4.0), -np.sign(misfit)
         while direction * excess(far := far + direction * step) <= 0:
@@ -36,10 +37,22 @@ def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> f
     return float(f"{math.exp(near):.13g}")  # the last digits are noise
 
 
+def closed_scale(rate: Rate, n: int, *, constant: bool) -> float:
+    """Return the value of ``rate.scale``, or of ``n**(-1/index)`` alone."""
+    log_mass, log_constant = math.log(n), rate.log_constant
+    if constant:
+        slow = float(rate.log_power) * math.log(math.log(n) / float(rate.index))
+        log_mass += log_constant + slow
+    if abs(log_side := -log_mass / float(rate.index)) > _LOG_RANGE:
+        raise AccuracyError("the scale is outside the range of floats, 1e-300 to 1e300")
+    return float(from_log(log_side))
+
+
 def _whole_support(law: Law, at: Centre, orthant: Orthant, n: int) -> float:
     """Return the scale where no cube holds more than one point, or say why there is none."""
     log_expected = math.log(n) + law.log_mass(at, np.inf * np.array(orthant))
-    side = float((np.array(law.extent(at)) * orthant).max())
+    seen, centre = law.seen_from(at)
+    side = float((np.array(seen.extent(centre)) * orthant).max())
     if log_expected > 1e-9:
         raise AccuracyError(f"the scale at {at} is outside the range of floats, 1e-300 to 1e300")
     if log_expected < -1e-9 or side == np.inf:

@@ -16,11 +16,12 @@ from pointproc.measures.density import DensityMeasure
 from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.measure import Bounds, Measure
 from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import SymbolicMeasure, symbols
-from pointproc.numerics.branches import has_branches
+from pointproc.measures.symbolic import SymbolicMeasure, probes, symbols
+from pointproc.numerics.branches import has_branches, seams
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.limits import limit
 from pointproc.numerics.logspace import Signed
 
 MAX_DIMENSION = 8
@@ -47,6 +48,10 @@ class CdfMeasure(SymbolicMeasure):
     >>> pp.PoissonProcess(diagonal).mean(pp.Box((2, 5)))
     2.0
     """
+
+    @property
+    def _kind(self) -> type[SymbolicMeasure]:
+        return CdfMeasure
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self.log_box_to(at, low, high, np.full(len(low), -np.inf))
@@ -78,7 +83,7 @@ class CdfMeasure(SymbolicMeasure):
 
     def require_non_negative(self) -> None:
         """Ask for the mass of boxes of many sizes; a negative one raises."""
-        corners = self._probes()[:: 2 ** max(0, self.dim - 2)]
+        corners = probes(self.dim)[:: 2 ** max(0, self.dim - 2)]
         shares = np.geomspace(1e-3, 0.99, len(corners))[:, None]
         low, high = map(self._spread, (corners, corners + shares * (1 - corners)))
         self.log_box_to(Centre.origin(self.dim), low, high, np.full(len(low), np.log(1e-11)))
@@ -143,6 +148,33 @@ def mixed_derivative(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     return expr
 
 
+def mass_between(cdf: sp.Expr, bounds: Bounds, sides: Sequence[Sequence[sp.Expr]]) -> sp.Expr:
+    """Return inclusion-exclusion over sides ``(low, high)``. A side of one point is not summed."""
+    mass = sp.S.One
+    for factor, axes in _independent_factors(cdf, len(bounds)):  # far less cancels in each
+        ends = [
+            zip(side[::-1], (1, -1), strict=False) if axis in axes else [(variable, 1)]
+            for axis, (side, variable) in enumerate(
+                zip(sides, symbols("x", len(sides)), strict=True)
+            )
+        ]
+        corners = (zip(*corner, strict=True) for corner in itertools.product(*ends))
+        mass *= sp.Add(*(sp.prod(signs) * value_at(factor, bounds, x) for x, signs in corners))
+    return mass
+
+
+@lru_cache(maxsize=256)
+def _independent_factors(expr: sp.Expr, dim: int) -> list[tuple[sp.Expr, set[int]]]:
+    """Return factors that share no coordinate, with their axes."""
+    groups = [(sp.S.One, {axis}) for axis in range(dim)]
+    for factor in sp.Mul.make_args(expr):
+        axes = {axis for axis, x in enumerate(symbols("x", dim)) if factor.has(x)} or {0}
+        joined = [group for group in groups if group[1] & axes]
+        merged = factor * sp.prod(x for x, _ in joined), axes.union(*(x for _, x in joined))
+        groups = [group for group in groups if group not in joined] + [merged]
+    return groups
+
+
 @lru_cache(maxsize=1024)
 def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Expr:
     """Return a distribution function at a symbolic point, with limits on the support's edges."""
@@ -154,41 +186,32 @@ def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Exp
         sp.Dummy(positive=True) if low.is_nonnegative else sp.Dummy(real=True) for low, _ in bounds
     ]
     value = cdf.xreplace(dict(zip(variables, free, strict=True)))
-    for variable, x in zip(free, point, strict=True):
-        if x.is_number:
-            value = _from_below(value, variable, x)
+    for variable, x, (_, high) in zip(free, point, bounds, strict=True):
+        if x.is_number or x == high:
+            value = limit(value, variable, x, -1)
+            if value.has(sp.nan, sp.oo, -sp.oo):
+                raise ValueError(
+                    f"the formula has no finite limit at {x} that SymPy can find, so the mass "
+                    "there is infinite or it is not a distribution function"
+                )
     return value.xreplace(dict(zip(free, point, strict=True)))
-
-
-def _from_below(expr: sp.Expr, variable: sp.Symbol, x: sp.Expr) -> sp.Expr:
-    undefined = (sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds, sp.Limit)
-    value = expr.xreplace({variable: x})
-    if value.has(*undefined):
-        value = sp.limit(expr, variable, x, "-")
-    if value.has(*undefined):
-        raise ValueError(
-            f"the formula has no finite limit at {x} that SymPy can find, so the mass there "
-            "is infinite or it is not a distribution function"
-        )
-    return value
 
 
 @lru_cache(maxsize=1024)
 def _mass_formula(cdf: sp.Expr, bounds: Bounds, ray: Ray, sides: tuple[int, ...]) -> Formula:
     """Return inclusion-exclusion over a box, in the start and width of each side."""
-    starts, widths = ([sp.Dummy(name, positive=True) for _ in bounds] for name in "rw")
+    starts, widths = symbols("a", len(bounds)), symbols("b", len(bounds))
+    if any(len(seam.free_symbols) > 1 for seam in seams(cdf)):
+        # Signs let SymPy settle Min(a, -b), though they make all its work slower.
+        starts, widths = (tuple(sp.Dummy(positive=True) for _ in bounds) for _ in range(2))
     corners = []
     for anchor, sign, side, start, width in zip(
         ray.anchor.exact, ray.signs, sides, starts, widths, strict=True
     ):
         near = anchor if side in (_Side.FROM_ANCHOR, _Side.WHOLE) else anchor + sign * start
         far = sign * sp.oo if side in (_Side.TO_INFINITY, _Side.WHOLE) else near + sign * width
-        corners.append([(near, 1)] if side == _Side.SECTION else [(far, sign), (near, -sign)])
-    terms = []
-    for corner in itertools.product(*corners):
-        point, signs = zip(*corner, strict=True)
-        terms.append(sp.prod(signs) * value_at(cdf, bounds, point))
-    mass = sp.Add(*terms)
+        corners.append((near,) if side == _Side.SECTION else (near, far)[::sign])
+    mass = mass_between(cdf, bounds, corners)
     if sides[0] == _Side.SECTION:
         mass = ray.signs[0] * mixed_derivative(mass, starts[:1])
     return Formula(mass, starts + widths)

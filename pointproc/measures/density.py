@@ -8,7 +8,7 @@ import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import SymbolicMeasure, symbols
+from pointproc.measures.symbolic import SymbolicMeasure, probes, symbols
 from pointproc.numerics import branches
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.formula import Formula
@@ -16,6 +16,7 @@ from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.logspace import Signed
 
 _LOG_NEGLIGIBLE = np.log(1e-12)
+_DEEPEST_CUT = 1500  # a cut whose terms cancel to this logarithm is taken to be at zero
 
 
 class DensityMeasure(SymbolicMeasure):
@@ -29,6 +30,10 @@ class DensityMeasure(SymbolicMeasure):
     9.0
     """
 
+    @property
+    def _kind(self) -> type[SymbolicMeasure]:
+        return DensityMeasure
+
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         formula = _around(self.expr, at)
         with np.errstate(divide="ignore"):
@@ -37,7 +42,7 @@ class DensityMeasure(SymbolicMeasure):
 
     def require_non_negative(self) -> None:
         """Evaluate the density all over the support; a negative value raises."""
-        self.log_density(Centre.origin(self.dim), self._spread(self._probes()))
+        self.log_density(Centre.origin(self.dim), self._spread(probes(self.dim)))
 
     def integrand(self, ray: Ray) -> Integrand:
         return _on_ray(self.expr, ray)
@@ -75,7 +80,8 @@ class _RayIntegrand(Integrand):
             for place in places:
                 local = place.xreplace(shift) - ray.anchor.exact[k]
                 locate = partial(self._cut, Formula(local, x[:k] + near + far), k)
-                self.cuts[k].append(cut := Cut(locate, has_poles and not place.has(*near, *far)))
+                is_seam = not place.has(*near, *far)
+                self.cuts[k].append(cut := Cut(locate, is_seam, is_seam and has_poles))
                 self._seams[cut] = k, local
 
     def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
@@ -111,7 +117,7 @@ class _RayIntegrand(Integrand):
         rough = formula.estimate(inputs)
         real = rough.log < np.inf  # a seam need not meet every line
         rough = rough._replace(error=np.where(real, rough.error, 0.0))
-        cut = formula.refine(rough, inputs, np.minimum(log_width[axis], 0) + _LOG_NEGLIGIBLE)
+        cut = formula.refine(rough, inputs, np.minimum(log_width[axis], 0) - _DEEPEST_CUT)
         return np.where(real & (cut.sign == self._ray.signs[axis]), cut.log, -np.inf)
 
     def _offsets(self, logs: Sequence[Floats]) -> list[Signed]:

@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc.checks import Booleans, Floats
 from pointproc.measures.rays import Ray, radii
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
@@ -21,6 +21,30 @@ class Pointwise(Integrand):
     def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         r, shape = radii(log_r)
         return np.asarray(self.log_function(r), dtype=float).reshape(shape)
+
+
+def between_floats(
+    logpdf: Callable[[Floats], Floats], ray: Ray, is_end: Booleans, steps: int, r: Floats
+) -> Floats:
+    """Evaluate a density that takes floats, at distances r from an anchor that they cannot hold.
+
+    Next to an end of the support, the density is continued as the power that it follows at the
+    nearest floats. The result varies with ``steps`` by about its own error.
+    """
+    anchor = np.asarray(ray.anchor)
+    is_near = is_end & (r < 1e-4 * np.abs(anchor))
+    points = anchor + ray.signs * np.maximum(r, is_near * 16**steps * np.spacing(np.abs(anchor)))
+    points += steps * np.spacing(np.abs(points)) * ray.signs
+    logs = np.array(logpdf(points), dtype=float).reshape(len(r))
+    base = logs.copy()
+    for axis in np.flatnonzero(is_near.any(axis=0)):
+        rows = is_near[:, axis] & np.isfinite(base)
+        further, held = points[rows], np.abs(points[rows, axis] - anchor[axis])
+        further[:, axis] += ray.signs[axis] * held
+        ratio = np.abs(further[:, axis] - anchor[axis]) / held
+        power = (np.ravel(logpdf(further)) - base[rows]) / np.log(ratio)
+        logs[rows] += power * np.log(np.maximum(r[rows, axis], 1e-323) / held)
+    return logs
 
 
 class Weighted(Integrand):
@@ -49,7 +73,7 @@ class Product(Integrand):
         self._parts = parts
         if any(part.cuts for part, _ in parts):
             self.cuts = [
-                [Cut(partial(_on_axes, cut, axes)) for cut in cuts]
+                [Cut(partial(_on_axes, cut, axes), cut.is_seam) for cut in cuts]
                 for part, axes in parts
                 for cuts in part.cuts or [()] * (axes.stop - axes.start)
             ]

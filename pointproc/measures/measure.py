@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -14,7 +14,7 @@ from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.measures import rays
-from pointproc.measures.integrands import Pointwise, Weighted
+from pointproc.measures.integrands import Pointwise, Weighted, between_floats
 from pointproc.measures.integration import Envelope, log_integrals, tabulate
 from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.rays import Ray
@@ -96,7 +96,7 @@ class Measure(ABC):
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         """Return, per axis, the exact coordinates where the density may jump or have a pole."""
-        return [[end for end in ends if end.is_finite] for ends in self.bounds]
+        return [[end for end in ends if not end.is_infinite] for ends in self.bounds]
 
     def integrand(self, ray: Ray) -> Integrand:
         """Return the density in the coordinates of a ray."""
@@ -108,6 +108,11 @@ class Measure(ABC):
     def has_density(self) -> bool:
         """Whether the measure has a known density."""
         return self._defines("logpdf") or self._defines("log_density")
+
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        """The free symbols. A measure that has any gives no numbers."""
+        return frozenset()
 
     @property
     def factors(self) -> Sequence["Measure"]:
@@ -126,6 +131,11 @@ class Measure(ABC):
 
     def extent(self, at: Centre) -> tuple[Floats, Floats]:
         """Return the support's two corners, as offsets from a centre."""
+        if self.parameters:
+            raise ValueError(
+                f"{self} has the free symbols {sorted(map(str, self.parameters))}, so it gives "
+                "no numbers; substitute values for them, or list them in the support"
+            )
         ends = zip(self.bounds, at.exact, strict=True)
         low, high = np.array([[difference(end, x) for end in pair] for pair, x in ends]).T
         return low, high
@@ -154,6 +164,15 @@ class Measure(ABC):
             raise ValueError(f"{self} gave a box a mass that is negative or NaN")
         if (logs == np.inf).any():
             raise InfiniteMass(f"{self} gives the set infinite mass")
+        return logs
+
+    @final
+    def log_density_anywhere(self, at: Centre, offset: Floats) -> Floats:
+        """Return :meth:`log_density`, also for points outside the support."""
+        low, high = self.extent(at)
+        inside = ((low < offset) & (offset < high)).all(axis=1)
+        logs = np.full(len(offset), -np.inf)
+        logs[inside] = self.log_density(at, offset[inside])
         return logs
 
     @final
@@ -209,13 +228,8 @@ class Measure(ABC):
         return not self._defines("log_density")
 
     def _at_floats(self, ray: Ray, steps: int) -> Integrand:
-        """Evaluate some floats further from the anchor; two such shifts gauge the rounding."""
-
-        def log_density(r: Floats) -> Floats:
-            points = np.asarray(ray.anchor) + ray.signs * r
-            return self.logpdf(points + steps * np.spacing(np.abs(points)) * ray.signs)
-
-        return Pointwise(log_density)
+        is_end = [x in ends for x, ends in zip(ray.anchor.exact, self.bounds, strict=True)]
+        return Pointwise(partial(between_floats, self.logpdf, ray, np.array(is_end), steps))
 
     def _defines(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(Measure, method)

@@ -1,7 +1,8 @@
 """What measures given by a SymPy formula share: reading the formula and its support."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -60,34 +61,26 @@ class SymbolicMeasure(Frozen, Measure):
 
     @property
     def parameters(self) -> frozenset[sp.Symbol]:
-        """The free symbols. A measure that has any gives no numbers."""
         return frozenset(self._parameters)
 
-    def extent(self, at: Centre) -> Any:
-        if self._parameters:
-            raise ValueError(
-                f"{self} has the free symbols {sorted(map(str, self._parameters))}, so it gives "
-                "no numbers; substitute values for them, or list them in the support"
-            )
-        return super().extent(at)
+    def subs(self, values: Mapping[sp.Symbol, Any]) -> Any:
+        """Return the bare measure, with values for some of its parameters."""
+        numbers = {symbol: exact(value, str(symbol)) for symbol, value in values.items()}
+        support = sp.Tuple(*self._support).xreplace(numbers)
+        return self._kind(
+            self.expr.xreplace(numbers), dict(zip(self.variables, support, strict=True))
+        )
+
+    @property
+    @abstractmethod
+    def _kind(self) -> type["SymbolicMeasure"]:
+        """The class that reads the formula, without any checks of a subclass."""
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return _knots(self.expr, self._support)
 
-    def _probes(self) -> Floats:
-        """Return points that fill the unit cube evenly."""
-        return qmc.Halton(self.dim, rng=0).random(4096)
-
     def _spread(self, u: Floats) -> Floats:
-        """Map the unit cube onto the support, increasingly; an open end gets many scales."""
-        low, high = self.extent(Centre.origin(self.dim))
-        logit = special.logit(u)
-        with np.errstate(invalid="ignore"):
-            return np.select(
-                [np.isfinite(high - low), np.isfinite(low), np.isfinite(high)],
-                [low + u * (high - low), low + np.exp(logit), high - np.exp(-logit)],
-                np.sinh(logit),
-            )
+        return spread(u, *self.extent(Centre.origin(self.dim)))
 
     def _key(self) -> Any:
         return self.expr, self._support
@@ -96,6 +89,23 @@ class SymbolicMeasure(Frozen, Measure):
         expr = self.expr.xreplace(dict(zip(self.variables, self._names, strict=True)))
         support = dict(zip(self._names, self._support, strict=True))
         return f"{type(self).__name__}({expr}, {support})"
+
+
+def spread(u: Floats, low: Floats, high: Floats) -> Floats:
+    """Map the unit cube onto a rectangle, increasingly; an open end gets many scales."""
+    logit = special.logit(u)
+    with np.errstate(invalid="ignore"):
+        return np.select(
+            [np.isfinite(high - low), np.isfinite(low), np.isfinite(high)],
+            [low + u * (high - low), low + np.exp(logit), high - np.exp(-logit)],
+            np.sinh(logit),
+        )
+
+
+@cache
+def probes(dim: int) -> Floats:
+    """Return points that fill the unit cube evenly."""
+    return qmc.Halton(dim, rng=0).random(4096)
 
 
 @lru_cache(maxsize=256)

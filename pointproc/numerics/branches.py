@@ -1,10 +1,13 @@
 """Find where a formula changes branch or may be singular, so that quadrature can split there."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 
 import sympy as sp
+
+from pointproc.numerics import worker
 
 _MOST_KNOTS = 200
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.Piecewise)
@@ -48,9 +51,13 @@ def _holds(condition: sp.Basic, sign: Callable[[sp.Expr], int]) -> bool:
 
 def may_blow_up_on_a_curve(expr: sp.Expr) -> bool:
     """Return whether a root, denominator or logarithm involves several variables."""
+    return bool(_singular_bases(expr))
+
+
+def _singular_bases(expr: sp.Expr) -> list[sp.Expr]:
     bases = [x.base for x in expr.atoms(sp.Pow) if not (x.exp.is_Integer and x.exp > 0)]
     bases += [call.args[0] for call in expr.atoms(sp.log)]
-    return any(len(base.free_symbols) > 1 for base in bases)
+    return [base for base in bases if len(base.free_symbols) > 1]
 
 
 def seams(expr: sp.Expr) -> set[sp.Expr]:
@@ -60,6 +67,30 @@ def seams(expr: sp.Expr) -> set[sp.Expr]:
     for call in expr.atoms(sp.Min, sp.Max):
         found |= {a - b for a, b in itertools.combinations(call.args, 2)}
     return {factor for seam in found for case in _cases(seam) for factor in _factors(case)}
+
+
+def crests(expr: sp.Expr) -> set[sp.Expr]:
+    """Return expressions that vanish at the width of a smooth ridge, which may be too thin to see.
+
+    That is where unlike powers balance, as in ``1 / (x**4 + y**2)``, or where an exponent such as
+    ``-y / x**2`` is of order one.
+    """
+    found = set()
+    for call in expr.atoms(sp.exp):
+        for term in sp.Add.make_args(call.exp):
+            if len(term.free_symbols) > 1 and term.as_numer_denom()[1].free_symbols:
+                found |= {term + 1, term - 1}
+    for base in _singular_bases(expr):
+        for a, b in itertools.combinations(sp.Add.make_args(base.as_numer_denom()[0]), 2):
+            is_apart = a.free_symbols and b.free_symbols and not a.free_symbols & b.free_symbols
+            if is_apart and _degree(a) != _degree(b):
+                found.add(a - b)
+    return {case for crest in found for case in _cases(crest)}
+
+
+def _degree(term: sp.Expr) -> sp.Expr:
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
+    return sp.Add(*(exponent for base, exponent in powers if base.free_symbols))
 
 
 def _cases(expr: sp.Expr) -> set[sp.Expr]:
@@ -94,6 +125,14 @@ def knots(expr: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: sp.Expr) -> li
         if factor.free_symbols == {variable}
         for root in _zeros(factor, variable, low, high)
     }
+    # A feature as narrow as exp(-1e30 * x) would fall between any nodes.
+    scales = [call.exp + 1 for call in expr.atoms(sp.exp)] + list(factors)
+    for scale in scales:
+        if scale.free_symbols == {variable} and not scale.has(sp.sin, sp.cos):
+            widths = (abs(root.evalf()) for root in roots(scale, variable) if root not in found)
+            narrowest = min((float(x) for x in widths if x.is_Float and x > 1e-300), default=1)
+            tiny = [sp.S(10) ** -k for k in range(6, int(-math.log10(narrowest)) + 1, 6)]
+            found |= {side * x for x in tiny for side in (1, -1) if low < side * x < high}
     if not _is_entire(expr, variable):
         found |= {end for end in (low, high) if end.is_finite}
     return sorted(found, key=lambda x: x.evalf(30))
@@ -113,15 +152,15 @@ def _is_entire(expr: sp.Expr, variable: sp.Symbol) -> bool:
 
 def _zeros(expr: sp.Expr, variable: sp.Symbol, low: sp.Expr, high: sp.Expr) -> list[sp.Expr]:
     if expr.has(sp.sin, sp.cos) and (high - low).is_finite and not expr.is_Add:
-        solutions = sp.solveset(expr, variable, sp.Interval(low, high))
-        roots = list(solutions) if solutions.is_FiniteSet else []
+        solutions = worker.run(sp.solveset, expr, variable, sp.Interval(low, high))
+        found = list(solutions) if solutions.is_FiniteSet else []
     else:
-        roots = _roots(expr, variable)
-    real = [root for root in roots if root.evalf().is_real]
+        found = roots(expr, variable)
+    real = [root for root in found if root.evalf().is_real]
     return [root for root in real if low <= root <= high][:_MOST_KNOTS]
 
 
-def _roots(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
+def roots(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
     """Return candidate roots, by methods that cannot hang. False ones do no harm."""
     constant, rest = expr.as_independent(variable, as_Add=True)
     factor, rest = rest.as_independent(variable, as_Add=False)
@@ -129,20 +168,20 @@ def _roots(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
     if rest == variable:
         return [target]
     if isinstance(rest, sp.exp):
-        return _roots(rest.exp - sp.log(target), variable) if target != 0 else []
+        return roots(rest.exp - sp.log(target), variable) if target != 0 else []
     if isinstance(rest, sp.log):
-        return _roots(rest.args[0] - sp.exp(target), variable)
+        return roots(rest.args[0] - sp.exp(target), variable)
     if isinstance(rest, sp.sin | sp.cos):
         phase = 0 if isinstance(rest, sp.sin) else sp.pi / 2
         angles = (k * sp.pi + (-1) ** k * sp.asin(target) - phase for k in map(sp.S, range(-2, 4)))
-        return [root for angle in angles for root in _roots(rest.args[0] - angle, variable)]
+        return [root for angle in angles for root in roots(rest.args[0] - angle, variable)]
     if rest.is_Pow and rest.exp.is_number:
         if target == 0:
-            return _roots(rest.base, variable)
+            return roots(rest.base, variable)
         signs = (1, -1) if rest.exp.is_Integer else (1,)
         inverse = (sign * (flip * target) ** (1 / rest.exp) for sign in signs for flip in signs)
         values = [x for x in inverse if not rest.exp.is_Integer or x**rest.exp == target]
-        return [root for value in values for root in _roots(rest.base - value, variable)]
+        return [root for value in values for root in roots(rest.base - value, variable)]
     numerator = expr.as_numer_denom()[0]
     if not numerator.is_polynomial(variable) or sp.degree(numerator, variable) > 8:
         return []
@@ -159,20 +198,20 @@ def cuts(
     later axes is smooth, because every crossing of two seams, or of a seam and a side, is
     projected onto the earlier axes.
     """
-    surfaces = {seam for seam in seams(expr) if len(seam.free_symbols) > 1}
+    surfaces = {seam for seam in seams(expr) | crests(expr) if len(seam.free_symbols) > 1}
     found: list[list[sp.Expr]] = []
     for variable, ends in zip(reversed(variables), reversed(sides), strict=True):
         crossing = [surface for surface in surfaces if surface.has(variable)]
-        roots = _in_order(root for surface in crossing for root in _roots(surface, variable))
+        places = _in_order(root for surface in crossing for root in roots(surface, variable))
         surfaces -= set(crossing)
         surfaces |= {surface.xreplace({variable: end}) for surface in crossing for end in ends}
-        surfaces |= {one - other for one, other in itertools.combinations(roots, 2)}
-        surfaces |= {power.base for root in roots for power in root.atoms(sp.Pow)}
+        surfaces |= {one - other for one, other in itertools.combinations(places, 2)}
+        surfaces |= {power.base for root in places for power in root.atoms(sp.Pow)}
         surfaces = {factor for surface in surfaces for factor in _factors(surface)}
-        found.insert(0, roots)
+        found.insert(0, places)
     return found if any(found) else []
 
 
-def _in_order(roots: Iterable[sp.Expr]) -> list[sp.Expr]:
+def _in_order(places: Iterable[sp.Expr]) -> list[sp.Expr]:
     """Sort, so that seeded draws do not depend on the order of a set."""
-    return sorted({root for root in roots if not root.has(sp.I)}, key=sp.default_sort_key)
+    return sorted({root for root in places if not root.has(sp.I)}, key=sp.default_sort_key)

@@ -14,7 +14,7 @@ import numpy as np
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics import panels
-from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
+from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.logspace import log_subtract, log_sum_by
 
 TOLERANCE = 2e-9  # of a cautious error estimate
@@ -23,6 +23,7 @@ _MOST_NODES_PER_BOX = 6 * 10**7
 _MOST_CELLS_PER_BOX = 30_000
 _MOST_ROUNDS = 200
 _DEEPEST_LOG = 2.0**17
+_DEEPEST_START = 5000
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,9 @@ class Cubature:
     def _adapt(self) -> None:
         boxes = len(self._log_start)
         cells = self._first_cells()
+        self._is_checked = False
         found = self._measure(cells)
+        self._is_checked = True
         most = min(_MOST_CELLS_PER_BOX, _MOST_NODES_PER_BOX // len(self._rule.nodes) ** self._dim)
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             self.log_integrals = log_sum_by(cells.box, found[:, 0], boxes)
@@ -99,7 +102,7 @@ class Cubature:
             ends = np.where(np.isinf(cells.start), cells.stop, cells.start)[rough]
             if count.max() > most or np.abs(ends).max() > _DEEPEST_LOG or not rounds_left:
                 raise _failure(cells[rough], error[rough], np.abs(ends).max())
-            worst = errors[rough] > 0.1 * errors[rough].max(axis=1, keepdims=True)
+            worst = errors[rough] >= 0.1 * errors[rough].max(axis=1, keepdims=True)
             sure = found[:, 2:].max(axis=1) < found[:, 0] - 3
             self._log_least = log_sum_by(cells.box[sure], found[sure, 0], boxes)
             halves = cells[rough].split(worst)
@@ -115,7 +118,7 @@ class Cubature:
         step = max(1, _NODES_PER_CALL // len(nodes) ** self._dim)
         for first in range(0, len(found), step):
             rows = slice(first, first + step)
-            logs, _ = self._log_values(cells[rows], grid)
+            logs, log_r = self._log_values(cells[rows], grid)
             flat = logs.reshape(len(logs), -1)
             peak = flat.max(axis=1)
             values = np.exp(flat - np.maximum(peak, -1e308)[:, None]).reshape(logs.shape)
@@ -126,7 +129,27 @@ class Cubature:
             sums = [_average(values, weights), np.ones(len(peak))]
             sums += [_average(tail, weights) for tail in tails]
             found[rows] = np.log(np.column_stack(sums)) + peak[:, None]
+            found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
+
+    def _overshoots(self, cells: _Cells, log_r: Sequence[Floats]) -> Booleans:
+        """Return where a piece starts at some r > 0 that its first node leaves far behind.
+
+        The integrand may well fall from there on that scale, unseen.
+        """
+        suspect = (cells.start == -np.inf) & (cells.stop > -_DEEPEST_START)
+        has_start = (self._log_start[cells.box] > -np.inf) | (cells.piece > 0)
+        if not (suspect := suspect & has_start).any():
+            return suspect
+        nodes = self._rule.nodes
+        for axis in np.flatnonzero(suspect.any(axis=0)):
+            grid = np.ix_(
+                *(nodes if k < axis else nodes[:1] * (k > axis) for k in range(self._dim))
+            )
+            edge = self._locate(cells, [x[None] for x in grid])[0][axis]
+            first = log_r[axis].take([0], axis=axis + 1)
+            suspect[:, axis] &= ~_in_whole_rows(~((first - edge > 1) & (edge > -_DEEPEST_START)))
+        return suspect
 
     def _log_values(self, cells: _Cells, u: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
         """Return the log integrand times the Jacobian, and log r, at fractions u of each cell."""
@@ -167,6 +190,8 @@ class Cubature:
                 found = (cut.log_r(log_r, log_start, log_width) for cut in cuts)
                 places = [log_subtract(place, log_start[k]) - log_unit[k] for place in found]
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
+                if k == self._dim - 1 and not self._is_checked:
+                    _refuse_slivers(cuts, places, end)
                 index, downwards = np.divmod(piece[k], self._halves[k])
                 base, stretch = _piece_between(places, end, index, downwards, self._halves[k])
                 step, slope = stretch + log_w, slope + stretch
@@ -208,6 +233,14 @@ def _average(values: Floats, weights: Floats) -> Floats:
 
 def _in_whole_rows(mask: Booleans) -> Booleans:
     return np.asarray(mask.reshape(len(mask), -1).all(axis=1))
+
+
+def _refuse_slivers(cuts: Sequence[Cut], places: list[Floats], end: Floats) -> None:
+    """Raise if two seams run so close together that floats cannot find the gap between them."""
+    seams = [place for cut, place in zip(cuts, places, strict=True) if cut.is_seam]
+    for one, other in itertools.combinations(seams, 2):
+        if _in_whole_rows((np.abs(one - other) < 1e-5) & (one < end)).any():
+            raise AccuracyError("two seams of the density run too close together in this box")
 
 
 def _piece_between(

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -109,6 +109,8 @@ def is_rounded(number: sp.Expr) -> bool:
 def difference(one: sp.Expr, other: sp.Expr) -> float:
     """Return ``one - other``, rounded once."""
     gap = one - other
+    if gap.free_symbols:
+        raise ValueError(f"{gap} has free symbols, so it gives no numbers")
     return gap.p / gap.q if gap.is_Rational else float(evaluate(gap))
 
 
@@ -133,14 +135,26 @@ class Centre:
         if np.ndim(at) > 1:
             raise ValueError(f"a centre is one point, but this has shape {np.shape(at)}")
         coordinates = tuple(exact(x, "the centre") for x in (at if np.ndim(at) else [at]))
-        if not all(x.is_number and x.is_finite for x in coordinates):
-            raise ValueError(f"the centre must consist of finite numbers, not {at!r}")
         return cls(coordinates)
 
     @classmethod
     def origin(cls, dim: int) -> "Centre":
         """Return the point (0, ..., 0)."""
         return cls((sp.S.Zero,) * dim)
+
+    @cached_property
+    def tails(self) -> tuple[int, ...]:
+        """The sign of each coordinate that is infinite, and zero for the others."""
+        return tuple(int(sp.sign(x)) if x.is_infinite else 0 for x in self.exact)
+
+    @cached_property
+    def finite(self) -> "Centre":
+        """The centre after y → -1/y on each infinite coordinate."""
+        return Centre(tuple(sp.S.Zero if x.is_infinite else x for x in self.exact))
+
+    def subs(self, values: Mapping[sp.Symbol, sp.Expr]) -> "Centre":
+        """Return the centre with numbers for its symbols."""
+        return Centre(tuple(x.xreplace(values) for x in self.exact))
 
     @cached_property
     def _floats(self) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ Here floats work on logarithms and bound their own error, and mpmath redoes what
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import mpmath
@@ -17,6 +17,7 @@ from scipy import special
 from pointproc.errors import AccuracyError
 from pointproc.numerics import branches, logspace
 from pointproc.numerics.exact import evaluate
+from pointproc.numerics.limits import substituted
 from pointproc.numerics.logspace import EPSILON, Signed
 
 TOLERANCE = 5e-11
@@ -46,6 +47,8 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
     sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
 }
+
+_COSTLY = {function.__name__ for function in _IN_FLOATS} | {"exp", "log", "cosh", "gammainc"}
 
 
 class Formula:
@@ -101,7 +104,7 @@ class Formula:
         """
         with mpmath.workprec(64):
             point = [sign * mpmath.exp(log) for sign, log in zip(signs, logs, strict=True)]
-        first = 96 + int(2 * max((abs(x) for x in logs if math.isfinite(x)), default=0))
+        first = 128 * (1 + int(max((abs(x) for x in logs if math.isfinite(x)), default=0) / 64))
         bits, previous = first, None
         while bits <= _MOST_BITS:
             value = self._at(self.expr, point, bits)
@@ -117,7 +120,9 @@ class Formula:
                     return float(mpmath.sign(mpmath.re(value))), log if real else np.nan
                 if not log > noise + 30 and self._vanishes(point, bits, bits >= 4 * first, value):
                     return 1.0, -np.inf
-            bits, previous = 2 * bits, value
+            # A value that stands clear of the noise only needs confirming.
+            is_clear = value and log > noise + 30 and not bits % 128
+            bits, previous = bits + 64 if is_clear else 2 * (bits - bits % 128), value
         if previous is None:
             return 0.0, np.nan
         where = [mpmath.nstr(x, 6) for x in point]
@@ -131,7 +136,8 @@ class Formula:
             margins.append(mpmath.re(self._at(expr, point, bits) or 0))
             return int(mpmath.sign(margins[-1]))
 
-        smooth = _expanded(branches.choose(self.expr, sign))
+        zeros = {x: sp.S.Zero for x, value in zip(self.variables, point, strict=True) if not value}
+        smooth = _expanded(branches.choose(self.expr, sign).xreplace(zeros))
         if smooth == 0:
             return is_ample or all(margins)  # a tie may be rounding
         return is_ample and value == 0 and bool(smooth.is_rational_function())
@@ -147,7 +153,20 @@ class Formula:
 
 @lru_cache(maxsize=4096)
 def _in_mpmath(expr: sp.Expr, variables: tuple[sp.Symbol, ...]) -> Callable[..., Any]:
-    return sp.lambdify(variables, expr, "mpmath", dummify=True, docstring_limit=0)
+    function = sp.lambdify(variables, expr, "mpmath", dummify=True, docstring_limit=0)
+    # The nodes of a grid share their coordinates, and so most calls.
+    for name in set(function.__code__.co_names) & _COSTLY:
+        function.__globals__[name] = partial(_remembered, function.__globals__[name])
+    return function
+
+
+def _remembered(function: Callable[..., Any], *arguments: Any) -> Any:
+    return _call(function, mpmath.mp.prec, *arguments)
+
+
+@lru_cache(maxsize=8192)
+def _call(function: Callable[..., Any], bits: int, *arguments: Any) -> Any:
+    return function(*arguments)
 
 
 @lru_cache(maxsize=4096)
@@ -169,12 +188,14 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
             node.is_Add
             and node.xreplace(dict.fromkeys(node.atoms(sp.Min, sp.Max), sp.Dummy())).is_polynomial()
             and all(power.exp <= 8 for power in node.atoms(sp.Pow) if power.exp.is_Integer)
-            and node.xreplace(origin) == 0
+            and substituted(node, origin) == 0
         )
 
     if expr.has(sp.sign, sp.Heaviside):
         expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
     expr = expr.replace(lambda node: isinstance(node, sp.Min | sp.Max), without_level)
+    # lambdify forgets the word "regularized".
+    expr = expr.replace(sp.betainc_regularized, lambda *x: sp.betainc(*x) / sp.beta(*x[:2]))
     if expr.has(sp.cosh, sp.sech):
         expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
     return expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))

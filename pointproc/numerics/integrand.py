@@ -14,10 +14,12 @@ class Cut:
     """A place on one axis where an integrand changes branch.
 
     ``log_r`` locates it, from the earlier coordinates and the box's log start and log width on
-    every axis. With ``is_pole``, panels grade towards it from both sides.
+    every axis. A seam is the integrand's own, and not a projection of the box's sides.
+    With ``is_pole``, panels grade towards it from both sides.
     """
 
     log_r: Callable[[Sequence[Floats], Sequence[Floats], Sequence[Floats]], Floats]
+    is_seam: bool = False
     is_pole: bool = False
 
 

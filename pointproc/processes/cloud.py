@@ -49,7 +49,7 @@ class Cloud:
 
     def local(self, frame: Frame) -> Floats:
         """Return every row, in the local coordinates of a process's ``frame``."""
-        return frame.to_local(self.offsets(frame.at))
+        return frame.to_local(frame.from_original(self.offsets(frame.at)))
 
     def total(self, values: np.ndarray) -> Floats:
         """Sum each column of ``values``, one entry per row, over each replication's points."""

@@ -77,12 +77,8 @@ class StarCompensator(Frozen, SetIndexedProcess):
 
     def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
         cloud = clouds[self.process._source]
-        if cloud.is_observed and isinstance(self.process._source, Sample):
-            offsets = cloud.offsets(self.process.frame.at)
-            low, high = self.process.measure.extent(self.process.frame.at)
-            slack = 4 * np.spacing(np.abs(offsets) + np.abs(self.process.frame.at))
-            if ((offsets < low - slack) | (offsets > high + slack)).any():
-                raise ValueError("the sample has points outside the law's support")
+        if cloud.is_observed and isinstance(source := self.process._source, Sample):
+            source.require_possible(cloud)
         return CompensatorPath(self, cloud, self.process._path(clouds, region))
 
 

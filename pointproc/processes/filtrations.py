@@ -172,8 +172,8 @@ class MinimalFiltration(Frozen, Filtration):
                 Rectangles.between(corner[None] * orthant, np.inf * np.array(orthant))
                 for corner in (first, last)
             )
-            yield from patches(process.frame.at, future.minus(beyond), located=True)
-            yield from patches(process.frame.at, beyond, located=False)
+            yield from process.frame.patches(future.minus(beyond), located=True)
+            yield from process.frame.patches(beyond, located=False)
 
     def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
         factors: list[tuple[Hazard, slice]] = []
@@ -214,14 +214,20 @@ class JointFiltration(Frozen, Filtration):
         self.processes = tuple(processes) if isinstance(processes, Iterable) else (processes,)
         self.half_width = as_positive(half_width, "half_width")
         sources = {getattr(process, "_source", None) for process in self.processes}
-        if len(sources) != 1 or not isinstance(sources.pop(), Sample):
+        if len(sources) != 1 or not isinstance(sample := sources.pop(), Sample):
             raise ValueError("a joint filtration needs empirical processes with equal law and n")
+        self._sample = sample
         window = self.domain(self.processes[0].dim).rectangles
-        self._windows = [(x.frame.at, x.frame.to_offsets(window)) for x in self.processes]
-        for (at, boxes), (other, others) in itertools.combinations(self._windows, 2):
+        self._windows = [
+            (x.frame.at, x.frame.to_original(x.frame.to_offsets(window))) for x in self.processes
+        ]
+        for (one, (at, boxes)), (two, (other, others)) in itertools.combinations(
+            zip(self.processes, self._windows, strict=True), 2
+        ):
             if _overlap(boxes, others, other.offset_from(at)):
                 raise ValueError(
-                    f"the windows at {at} and {other} overlap; use a smaller half_width or "
+                    f"the windows at {one.frame.centre} and {two.frame.centre} overlap; "
+                    "use a smaller half_width or "
                     "scale, or a larger n"
                 )
 
@@ -262,7 +268,7 @@ class JointFiltration(Frozen, Filtration):
 
     @cached_property
     def _log_outside(self) -> float:
-        law = self.processes[0].measure
+        law = self._sample.law
         partition = Partition(self.reads(self.processes[0], Rectangles.whole(law.dim)), law.dim)
         return partition.log_outside(law, log_masses(law, partition.cells))
 

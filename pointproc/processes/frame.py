@@ -10,15 +10,19 @@ from pointproc.checks import Floats, as_positive
 from pointproc.frozen import Frozen
 from pointproc.geometry import Box, Cube, Orthant, Rectangles, Region, as_orthant, by_orthant
 from pointproc.numerics.exact import Centre
+from pointproc.processes.partition import Patch, patches
 
 Scale: TypeAlias = float | Mapping[Any, float]
 
 
 class Frame(Frozen):
-    """The coordinates ``z = (y - at) / scale``. An orthant without a scale holds no points."""
+    """The coordinates ``z = (y - at) / scale``. An orthant without a scale holds no points.
+
+    Where the ``centre`` is infinite, y is first mapped to -1/y, and ``at`` is zero.
+    """
 
     def __init__(self, at: Centre, scale: Scale = 1.0) -> None:
-        self.at = at
+        self.centre = at
         self.scales: float | tuple[tuple[Orthant, float], ...]
         if not isinstance(scale, Mapping):
             self.scales = as_positive(scale, "scale")
@@ -29,6 +33,35 @@ class Frame(Frozen):
             self.scales = tuple(sorted(pairs, reverse=True))
         else:
             raise ValueError("scale must name at least one orthant")
+
+    @property
+    def at(self) -> Centre:
+        """The finite centre, from which offsets are measured."""
+        return self.centre.finite
+
+    def from_original(self, offsets: Floats) -> Floats:
+        """Map offsets from ``at`` where the centre is infinite; NaN for the wrong half-line."""
+        if not any(tails := self.centre.tails):
+            return offsets
+        with np.errstate(divide="ignore", over="ignore"):
+            mapped = np.where(np.abs(tails), -1 / offsets, offsets)
+        behind = ((offsets * np.where(tails, tails, np.nan)) <= 0).any(axis=1, keepdims=True)
+        return np.where(behind, np.nan, mapped)
+
+    def to_original(self, boxes: Rectangles) -> Rectangles:
+        """Undo :meth:`from_original` on rectangles."""
+        if not any(tails := self.centre.tails):
+            return boxes
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ends = (
+                np.where(tails, tails / np.abs(np.minimum(x * tails, 0)), x)
+                for x in (boxes.low, boxes.high)
+            )
+            return Rectangles(*ends)
+
+    def patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
+        """Return the parts of the sample's space that these offsets cover."""
+        return patches(self.at, self.to_original(boxes), located=located)
 
     @cached_property
     def _by_orthant(self) -> dict[Orthant, float]:

@@ -145,7 +145,7 @@ class PointPath(Path):
         centre = Centre.origin(points.shape[1]) if at is None else Centre.of(at)
         require_dimension(len(centre), points.shape[1], "the centre")
         self._frame, self._cloud = Frame(centre, scale), Cloud.of(points)
-        offsets = self._cloud.offsets(centre)
+        offsets = self._frame.from_original(self._cloud.offsets(centre.finite))
         self.region = self._frame.domain(
             lambda: [signs for signs, _ in by_orthant(offsets)],
             lambda signs: bool((offsets * signs > 0).all(axis=1).any()),

@@ -23,7 +23,7 @@ from pointproc.numerics.logspace import from_log
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration, MinimalFiltration, PoissonFiltration
 from pointproc.processes.frame import Frame, Scale
-from pointproc.processes.partition import Patch, patches
+from pointproc.processes.partition import Patch
 from pointproc.processes.paths import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
 from pointproc.processes.sources import Plan, Sample, Scatter, Source
@@ -72,7 +72,7 @@ class PointProcess(SetIndexedProcess):
         return self.frame.to_offsets(region.rectangles)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        wanted = (patches(self.frame.at, self._offsets(x), located=within) for x in regions)
+        wanted = (self.frame.patches(self._offsets(x), located=within) for x in regions)
         yield self._source, [patch for group in wanted for patch in group]
 
     def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> PointPath:
@@ -140,7 +140,7 @@ class EmpiricalPointProcess(MeasureProcess):
     n : int
         The sample size, up to 1e300. Simulation does not cost more for a larger one.
     at : number or sequence of numbers, optional
-        The centre; by default the origin.
+        The centre; by default the origin. An infinite coordinate is first mapped by y → -1/y.
     scale : float, or mapping from orthant to float
         An orthant that has no mass next to the centre may be left out, and then has no points.
 
@@ -162,13 +162,13 @@ class EmpiricalPointProcess(MeasureProcess):
         self.frame = Frame(
             Centre.origin(self.law.dim) if at is None else self.law.centre(at), scale
         )
-        self.law.extent(self.at)  # refuses free symbols
-        vars(self).update(measure=self.law, weight=float(self.n))
+        vars(self).update(measure=self.law.seen_from(self.at)[0], weight=float(self.n))
+        self.measure.extent(self.frame.at)  # refuses free symbols
 
     @property
     def at(self) -> Centre:
         """The centre."""
-        return self.frame.at
+        return self.frame.centre
 
     @property
     def scale(self) -> float | dict[Orthant, float]:
@@ -182,7 +182,7 @@ class EmpiricalPointProcess(MeasureProcess):
     @cached_property
     def _domain(self) -> Region:
         return self.frame.domain(
-            lambda: self.law.orthants_at(self.at),
+            lambda: self.measure.orthants_at(self.frame.at),
             lambda signs: self.law.log_mass(self.at, 1e-100 * np.array(signs)) > -np.inf,
         )
 

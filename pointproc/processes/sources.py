@@ -59,6 +59,14 @@ class Sample(Source):
             )
         return super().observe(points)
 
+    def require_possible(self, cloud: Cloud) -> None:
+        """Raise if a user's sample has points that the law cannot give."""
+        origin = Centre.origin(self.law.dim)
+        points, (low, high) = cloud.offsets(origin), self.law.extent(origin)
+        slack = 2 * np.spacing(np.abs(points))
+        if ((points < low - slack) | (points > high + slack)).any():
+            raise ValueError("the sample has points outside the law's support")
+
 
 @dataclass(frozen=True)
 class Scatter(Source):

@@ -2,6 +2,15 @@
 
 from pointproc.rates.compose import mixture_rate, product_rate, volume_rate
 from pointproc.rates.derivation import derive
+from pointproc.rates.numerical import NumericalRate, estimate
 from pointproc.rates.rate import Rate
 
-__all__ = ["Rate", "derive", "mixture_rate", "product_rate", "volume_rate"]
+__all__ = [
+    "NumericalRate",
+    "Rate",
+    "derive",
+    "estimate",
+    "mixture_rate",
+    "product_rate",
+    "volume_rate",
+]

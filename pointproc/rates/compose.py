@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import sympy as sp
 
 from pointproc.rates.cones import directions
-from pointproc.rates.derivation import dominant
-from pointproc.rates.rate import Rate
+from pointproc.rates.leading import dominant
+from pointproc.rates.rate import Rate, undecided
 
 
 def volume_rate(density: sp.Expr, dim: int) -> Rate:
@@ -27,6 +27,7 @@ def product_rate(rates: Sequence[Rate]) -> Rate:
         sp.prod(rate.W.xreplace(names) for rate, names in renamed),
         dim,
         sp.prod(rate.intensity.xreplace(names) for rate, names in renamed) if smooth else None,
+        undecided(condition for rate in rates for condition in rate.conditions),
     )
 
 
@@ -47,4 +48,6 @@ def mixture_rate(rates: Sequence[Rate], weights: Sequence[sp.Expr]) -> Rate:
 
     smooth = not any(rate.singular for rate, _ in leaders)
     density = blend([rate.intensity for rate, _ in leaders]) if smooth else None
-    return Rate(*size, constant, blend([rate.W for rate, _ in leaders]), rates[0].dim, density)
+    conditions = undecided(condition for rate in rates for condition in rate.conditions)
+    W = blend([rate.W for rate, _ in leaders])
+    return Rate(*size, constant, W, rates[0].dim, density, conditions)

@@ -1,167 +1,93 @@
-"""From the formula of a density or a distribution function to its rate at a point."""
+"""From a formula to a rate that the numerical masses confirm."""
 
-import itertools
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TypeAlias
 
-import numpy as np
 import sympy as sp
 
-from pointproc.errors import (
-    AccuracyError,
-    InfiniteMass,
-    NoMass,
-    NotRegularlyVarying,
-    RateUndecided,
-    VanishesRapidly,
-)
-from pointproc.geometry import Orthant, Rectangles
+from pointproc.errors import NoMass, NotRegularlyVarying, RateUndecided, VanishesRapidly
+from pointproc.geometry import Orthant
 from pointproc.measures import CdfMeasure, DensityMeasure
-from pointproc.measures.cumulative import value_at
+from pointproc.numerics import worker
 from pointproc.numerics.exact import Centre
-from pointproc.rates import guard
-from pointproc.rates.cones import Cone, directions
-from pointproc.rates.expansion import Oscillates, S, Term, leading_term, on_cones, resolve
-from pointproc.rates.primitives import box_integral
+from pointproc.rates import candidates, guard, ridges
+from pointproc.rates.expansion import Oscillates
+from pointproc.rates.parameters import admissible_values, inside_support
 from pointproc.rates.rate import Rate
-from pointproc.rates.series import least, less, missing_order
+
+Symbolic: TypeAlias = DensityMeasure | CdfMeasure
+# A rate, or the error that says there is none: either is a claim for the guard to check.
+Claim: TypeAlias = Rate | NoMass | NotRegularlyVarying | Oscillates
 
 
-@lru_cache(maxsize=1024)
-def derive(measure: DensityMeasure | CdfMeasure, at: Centre, orthant: Orthant) -> Rate:
-    """Return the rate of a formula, once the numerical masses have confirmed it."""
-    if measure.parameters:
-        raise RateUndecided(f"{measure} has free symbols; substitute numbers for them")
+@lru_cache(maxsize=4096)
+def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
+    """Return the rate of a formula in an orthant that enters its support, within the time limit."""
+    return worker.run(_derive, measure.subs({}), at, orthant)
 
-    def log_mass(sides: np.ndarray) -> np.ndarray:
-        return measure.log_masses(at, Rectangles.between(sides * orthant))
 
-    dim = measure.dim
-    try:
+def _derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
+    reasons = []
+    for method in _methods(measure, at, orthant):
+        claim: Claim
         try:
-            rate = _expand(measure, at, orthant)
-        except NoMass:
-            guard.confirm_no_mass(dim, log_mass)
-            raise
-        except Oscillates:
-            if guard.keeps_oscillating(dim, log_mass):
-                raise NotRegularlyVarying("the mass oscillates at every scale") from None
-            raise
-        except VanishesRapidly:
-            # A density may vanish rapidly along every ray, and still have a ridge.
-            may_hide_ridge = dim > 1 and isinstance(measure, DensityMeasure)
-            if may_hide_ridge and not guard.decays_rapidly(dim, log_mass):
-                raise RateUndecided("the density is not regular along rays") from None
-            raise
-        guard.confirm(rate, log_mass)
-    except (AccuracyError, InfiniteMass) as error:
-        raise RateUndecided(f"the rate could not be confirmed numerically: {error}") from error
-    return rate
+            try:
+                claim = method()
+            except (NoMass, NotRegularlyVarying, Oscillates) as error:
+                claim = error
+            claim = _confirmed(claim, measure, at, orthant)
+        except ValueError as error:
+            reasons.append(error)
+            continue
+        if isinstance(claim, Rate):
+            return claim
+        raise claim
+    raise RateUndecided("; and ".join(dict.fromkeys(map(str, reasons))))
 
 
-def _expand(measure: DensityMeasure | CdfMeasure, at: Centre, orthant: Orthant) -> Rate:
-    t = directions(measure.dim)
-    point = [x + sign * S * side for x, sign, side in zip(at.exact, orthant, t, strict=True)]
-    if isinstance(measure, DensityMeasure):
-        term = dominant_term(
-            measure.expr.xreplace(dict(zip(measure.variables, point, strict=True))), t
+def _methods(measure: Symbolic, at: Centre, orthant: Orthant) -> Iterator[Callable[[], Rate]]:
+    if isinstance(measure, CdfMeasure):
+        yield partial(candidates.from_cdf, measure, at, orthant)
+        return
+    density, dim = candidates.local_density(measure, at, orthant), measure.dim
+    # The guard tries only some values of the parameters, and a ridge may lead at others.
+    if not (measure.parameters and ridges.has_curved_seam(density, dim)):
+        yield partial(candidates.along_rays, density, dim)
+    for axis in reversed(range(dim if dim > 1 else 0)):
+        yield partial(candidates.across_ridge, density, dim, axis)
+
+
+def _confirmed(claim: Claim, measure: Symbolic, at: Centre, orthant: Orthant) -> Claim:
+    if isinstance(claim, Rate):
+        claim = replace(
+            claim, conditions=(*inside_support(measure, at, orthant), *claim.conditions)
         )
-        return _from_density(term, t)
-    corners = itertools.product(
-        *([(far, sign), (x, -sign)] for far, x, sign in zip(point, at.exact, orthant, strict=True))
-    )
-    mass = sp.Add(
-        *(
-            sp.prod(signs) * value_at(measure.expr, measure.bounds, corner)
-            for corner, signs in (zip(*pairs, strict=True) for pairs in corners)
-        )
-    )
-    term = dominant_term(mass, t)
-    return normalised(_index(term.order), term.log_power, term.coefficient, len(t))
+    conditions = claim.conditions if isinstance(claim, Rate) else ()
+    for values in admissible_values(measure, at, orthant, conditions):
+        _check(claim, measure, at, orthant, values)
+    if isinstance(claim, Oscillates):
+        return NotRegularlyVarying("the mass oscillates at every scale")
+    return claim
 
 
-def dominant_term(expr: sp.Expr, t: Sequence[sp.Symbol]) -> Term:
-    """Return the largest leading term of all directions, with zero where another cone leads."""
-    found = on_cones(len(t), lambda cone: leading_term(expr, cone))
-    terms = [term for _, term in found if term.coefficient != 0]
-    if not terms:
-        raise NoMass("the law has no mass next to the centre")
-    order, log_power = dominant([(term.order, term.log_power) for term in terms])
-    if order == sp.oo:
-        raise VanishesRapidly("the mass vanishes faster than every power")
-    pieces = [
-        (
-            cone,
-            term.coefficient if (term.order, term.log_power) == (order, log_power) else sp.S.Zero,
-        )
-        for cone, term in found
-    ]
-    return Term(_pieced(pieces), order, log_power)
-
-
-def dominant(sizes: Sequence[tuple[sp.Expr, sp.Expr]]) -> tuple[sp.Expr, sp.Expr]:
-    """Return the pair (a, b) for which s**a * L**b is largest."""
-    orders = least(order for order, _ in sizes)
-    logs = least(-log_power for order, log_power in sizes if order == orders[0])
-    for tied in (orders, logs):
-        if len(tied) > 1:
-            raise missing_order(*tied[:2])
-    return orders[0], -logs[0]
-
-
-def _pieced(pieces: list[tuple[Cone, sp.Expr]]) -> sp.Expr:
-    *first, (cone, last) = ((cone, _tidy(value, cone.variables)) for cone, value in pieces)
-    if len(first) == 1 and last != 0 and first[0][1] != 0:
-        other = first[0][1]
-        slope = _tidy((last - other) / cone.conditions[0].lhs, cone.variables)
-        if slope.is_number and slope != 0:  # the two agree on their common edge
-            larger = slope.is_positive == isinstance(cone.conditions[0], sp.StrictGreaterThan)
-            scale, side = last.as_coeff_Mul()
-            return scale * (sp.Max if larger == (scale > 0) else sp.Min)(other / scale, side)
-    return sp.Piecewise(*((value, sp.And(*cone.conditions)) for cone, value in first), (last, True))
-
-
-def _tidy(expr: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Expr:
-    """Factor a rational function. Its coefficients are masked: exp(p/q) would have degree p."""
-    if not expr.is_rational_function(*t) or expr.count_ops() > 100:
-        return expr
-    masks = {x: sp.Dummy() for x in expr.atoms(sp.Pow, sp.Function, sp.Float) if not x.has(*t)}
-    return sp.factor(expr.xreplace(masks)).xreplace({mask: x for x, mask in masks.items()})
-
-
-def _index(order: sp.Expr) -> sp.Expr:
-    if order == 0:
-        raise NotRegularlyVarying("the mass vanishes more slowly than every power: its index is 0")
-    if not less(sp.S.Zero, order):
-        raise missing_order(order, sp.S.Zero)
-    return order
-
-
-def _from_density(term: Term, t: Sequence[sp.Symbol]) -> Rate:
-    index, intensity = _index(term.order + len(t)), term.coefficient
-    mass = box_integral(intensity.rewrite([sp.Min, sp.Max], sp.Piecewise), t, index)
-    if mass is not None:
-        mass = _pieced(on_cones(len(t), lambda cone: resolve(mass, cone)))
-        return normalised(index, term.log_power, mass, len(t), intensity)
-    unit = Rectangles.between(np.ones((1, len(t))))
-    measure = DensityMeasure(intensity, dict.fromkeys(t, (0, 1)))
-    constant = sp.exp(sp.Float(measure.log_masses(Centre.origin(len(t)), unit)[0]))
-    u = sp.symbols(f"u1:{len(t) + 1}", positive=True)
-    integrand = intensity.xreplace(dict(zip(t, u, strict=True))) / constant
-    W = sp.Integral(integrand, *((inner, 0, side) for inner, side in zip(u, t, strict=True)))
-    return Rate(index, term.log_power, constant, W, len(t), intensity / constant)
-
-
-def normalised(
-    index: sp.Expr, log_power: sp.Expr, mass: sp.Expr, dim: int, density: sp.Expr | None = None
-) -> Rate:
-    """Return the rate in which ``constant * W`` is ``mass``, with that density if it is known."""
-    t = directions(dim)
-    scale, shape = sp.factor_terms(mass).as_independent(*t, as_Add=False)
-    at_one = shape.xreplace(dict.fromkeys(t, sp.S.One))
-    if (scale * at_one).is_number and not (scale * at_one).evalf().is_positive:
-        raise RateUndecided(f"the leading term {mass} is not a positive mass")
-    W = t[0] ** index if dim == 1 else shape / at_one
-    if density is not None:
-        density = W.diff(t[0]) if dim == 1 else sp.factor_terms(density) / scale / at_one
-    return Rate(index, log_power, scale * at_one, W, dim, density)
+def _check(
+    claim: Claim,
+    measure: Symbolic,
+    at: Centre,
+    orthant: Orthant,
+    values: Mapping[sp.Symbol, sp.Expr],
+) -> None:
+    log_mass = guard.masses_of(measure.subs(values), at.subs(values), orthant)
+    match claim:
+        case Rate():
+            guard.confirm(claim.subs(values), log_mass)
+        case NoMass():
+            guard.confirm_no_mass(measure.dim, log_mass)
+        case Oscillates() if not guard.keeps_oscillating(measure.dim, log_mass):
+            raise claim
+        case VanishesRapidly():
+            guard.confirm_rapid_decay(measure.dim, log_mass)
+        case NotRegularlyVarying():
+            guard.confirm_index_zero(measure.dim, log_mass)

@@ -5,6 +5,7 @@ on others. Here SymPy only differentiates, and expands single special functions 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import TypeVar
@@ -14,6 +15,7 @@ import sympy as sp
 from pointproc.errors import RateUndecided
 from pointproc.numerics import branches
 from pointproc.numerics.exact import power, rational
+from pointproc.numerics.limits import substituted
 from pointproc.rates.cones import Cone, Split
 from pointproc.rates.series import Algebra, Series, TooShort, less, missing_order
 
@@ -32,7 +34,11 @@ T = TypeVar("T")
 
 
 class Oscillates(RateUndecided):
-    """The leading behaviour oscillates."""
+    """The leading term oscillates, on a logarithmic scale."""
+
+
+class _Explodes(RateUndecided):
+    """An exponential grows faster than every power."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +76,17 @@ def leading_term(expr: sp.Expr, cone: Cone) -> Term:
     >>> leading_term(sp.log(S) * (sp.sin(S) - S), Cone.whole(1))
     Term(coefficient=1/6, order=3, log_power=1)
     """
-    term = _leading_power(resolve(expr, cone), cone)
+    try:
+        term = _leading_power(resolve(expr, cone), cone)
+    except Oscillates as error:  # this fast, it may well average out
+        raise RateUndecided(str(error)) from None
     if not term.coefficient.has(L):
         return term
-    slow = _leading_power(term.coefficient.xreplace({L: 1 / S}), cone)
-    if slow.coefficient.has(L) or slow.order == sp.oo:
-        raise RateUndecided("the slowly varying factor is not a power of the logarithm")
-    return Term(slow.coefficient, term.order, -slow.order)
+    with suppress(_Explodes):
+        slow = _leading_power(term.coefficient.xreplace({L: 1 / S}), cone)
+        if not slow.coefficient.has(L) and slow.order != sp.oo:
+            return Term(slow.coefficient, term.order, -slow.order)
+    raise RateUndecided("the slowly varying factor is not a power of the logarithm")
 
 
 def _leading_power(expr: sp.Expr, cone: Cone) -> Term:
@@ -135,21 +145,54 @@ class _Expansion:
             case sp.Add():
                 return self.algebra.add([self.of(term) for term in expr.args])
             case sp.Mul():
-                growth, others = sp.sift(expr.args, lambda x: isinstance(x, sp.exp), binary=True)
-                joined = self._exp(sp.Add(*(factor.exp for factor in growth)))
-                return reduce(self.algebra.multiply, map(self.of, others), joined)
+                exponent, rest = self._growth(expr)
+                factors = map(self.of, sp.Mul.make_args(rest))
+                return reduce(self.algebra.multiply, factors, self._exp(exponent))
             case sp.Pow() if expr.exp.has(S, *self.cone.variables):
                 return self._exp(expr.exp * sp.log(expr.base))
             case sp.Pow():
-                return self._power(self.of(expr.base), rational(expr.exp))
+                exponent, base = self._growth(expr.base)
+                powered = self._power(self.of(base), rational(expr.exp))
+                return self.algebra.multiply(powered, self._exp(exponent * expr.exp))
             case sp.exp():
                 return self._exp(expr.exp)
             case sp.log():
-                return self._log(self.of(expr.args[0]))
+                exponent, rest = self._growth(expr.args[0])
+                return self.algebra.add([self.of(exponent), self._log(self.of(rest))])
+            case sp.asinh() | sp.acosh() | sp.atanh():
+                return self.of(expr.rewrite(sp.log))
         moving = [arg for arg in expr.args if arg.has(S)]
         if not isinstance(expr, sp.Function) or len(moving) > 1:
             raise RateUndecided(f"{expr.func} cannot be expanded in this position")
         return self._call(expr.func(*(_Z if x.has(S) else x for x in expr.args)), moving[0])
+
+    def _growth(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """Write an expression as ``exp(exponent) * rest``, so that exponentials can cancel."""
+        if isinstance(expr, sp.exp) and expr.has(S):
+            return expr.exp, sp.S.One
+        if not any(call.has(S) for call in expr.atoms(sp.exp)):
+            return _ZERO, expr
+        if expr.is_Mul:
+            exponents, rests = zip(*map(self._growth, expr.args), strict=True)
+            return sp.Add(*exponents), sp.Mul(*rests)
+        if expr.is_Pow and not expr.exp.has(S):
+            exponent, base = self._growth(expr.base)
+            return exponent * expr.exp, base**expr.exp
+        if not expr.is_Add:
+            return _ZERO, expr
+        parts = [self._growth(term) for term in expr.args]
+        top = reduce(lambda a, b: b if self._outgrows(b - a) else a, (x for x, _ in parts))
+        if not (self._outgrows(top) or self._outgrows(-top)):
+            return _ZERO, expr
+        return top, sp.Add(*(sp.exp(sp.expand_mul(x - top)) * rest for x, rest in parts))
+
+    def _outgrows(self, exponent: sp.Expr) -> bool:
+        """Return whether ``exp(exponent)`` grows faster than every power."""
+        try:
+            self._exp(exponent)
+        except _Explodes:
+            return True
+        return False
 
     def _factor(self, series: Series) -> tuple[sp.Expr, sp.Expr, Series]:
         """Write the series as ``coefficient * s**order * (1 + small)``."""
@@ -187,7 +230,12 @@ class _Expansion:
         return series.terms.get(_ZERO, _ZERO), rest
 
     def _exp(self, argument: sp.Expr) -> Series:
-        level, small = self._limit(self.of(argument))
+        try:
+            level, small = self._limit(self.of(argument))
+        except _Explodes:
+            if sign(self._growth(argument)[1], self.cone) < 0:
+                return _FLAT
+            raise
         order = _ZERO
         if level.has(L):  # exp(-k L) is s**k
             slope = _leading_power(level.xreplace({L: 1 / S}) * S, self.cone)
@@ -200,8 +248,10 @@ class _Expansion:
                 raise missing_order(slope.order, _ZERO)
         if level == -sp.oo:
             return _FLAT
-        if level == sp.oo or order.has(L, *self.cone.variables):
-            raise RateUndecided("a part of the formula grows or decays unlike any fixed power")
+        if level == sp.oo:
+            raise _Explodes("a part of the formula grows faster than every power")
+        if order.has(L, *self.cone.variables):
+            raise RateUndecided("a part of the formula varies unlike any fixed power")
         series = self.algebra.compose(lambda k: 1 / sp.factorial(k), small)
         return series.scaled(sp.exp(level), order)
 
@@ -226,11 +276,14 @@ class _Expansion:
         """Expand a function at ``near``, a formula in a small z that equals ``distance``."""
         value, slope = _derivative(function, 0, level), _derivative(function, 1, near)
         elementary = all(isinstance(x, sp.exp | sp.log) for x in _calls_of(slope, _Z))
-        if elementary and not value.has(*_UNDEFINED):
-            derivative = self.of((slope * near.diff(_Z)).xreplace({_Z: S}))
-            local = self.algebra.add([Series.constant(value), _integral(derivative)])
-        else:
+        rise = None
+        if elementary and not sp.Tuple(value, slope).has(*_UNDEFINED):
+            rise = _integral(self.of((slope * near.diff(_Z)).xreplace({_Z: S})))
+        if rise is None:
             local = self._from_sympy(function.xreplace({_Z: near}))
+        else:
+            start = _ZERO if self.cone.vanishes(value) else value
+            local = self.algebra.add([Series.constant(start), rise])
         inner = self.of(distance)
         body = sp.Add(*(c.xreplace({L: -sp.log(_Z)}) * _Z**a for a, c in local.terms.items()))
         rest = Series({}, tuple(order * size for order in local.orders for size in inner.sizes))
@@ -257,7 +310,7 @@ def _calls_of(expr: sp.Expr, symbol: sp.Symbol) -> list[sp.Expr]:
 @lru_cache(maxsize=4096)
 def _derivative(function: sp.Expr, order: int, at: sp.Expr) -> sp.Expr:
     free = sp.Dummy(real=True)
-    value = function.xreplace({_Z: free}).diff(free, order).xreplace({free: at})
+    value = substituted(function.xreplace({_Z: free}).diff(free, order), {free: at})
     # SymPy leaves 0**a alone when the sign of a is unknown.
     return sp.nan if any(x.base == 0 for x in value.atoms(sp.Pow)) else value
 
@@ -270,11 +323,11 @@ def _sympy_series(function: sp.Expr, length: int) -> sp.Expr:
         raise RateUndecided(f"SymPy cannot expand {function.func} at its singular point") from error
 
 
-def _integral(series: Series) -> Series:
-    """Integrate from 0 to s, term by term."""
+def _integral(series: Series) -> Series | None:
+    """Integrate from 0 to s, term by term, if that converges and has no logarithms."""
     if any(c.has(L) for c in series.terms.values()) or not all(
         less(-sp.S.One, size) for size in series.sizes
     ):
-        raise RateUndecided("a special function cannot be expanded at its singular point")
+        return None
     terms = {a: c / (a + 1) for a, c in series.terms.items()}
     return Series(terms, series.orders).scaled(sp.S.One, sp.S.One)

@@ -8,51 +8,76 @@ from sympy.integrals.manualintegrate import manualintegrate
 
 from pointproc.errors import RateUndecided
 from pointproc.numerics import branches
-from pointproc.rates.series import less, missing_order
+from pointproc.numerics.exact import rational
+from pointproc.rates.series import at_most
 
 _V = sp.Symbol("<v>", positive=True)
 
 
-def box_integral(intensity: sp.Expr, t: Sequence[sp.Symbol], index: sp.Expr) -> sp.Expr | None:
-    """Return the integral over [0, t], which is homogeneous of order ``index``; or None."""
+def integral_over_sides(
+    integrand: sp.Expr, sides: Sequence[sp.Symbol], t: Sequence[sp.Symbol], index: sp.Expr
+) -> tuple[sp.Expr, list[sp.Expr]] | None:
+    """Integrate over some sides of the box [0, t], given that the result has order ``index``.
+
+    Return the integral and what must be positive for it to converge; or None, if it has no
+    closed form here.
+    """
     if len(t) == 1:
-        return intensity.xreplace({t[0]: 1}) * t[0] ** index / index
-    if not intensity.has(sp.Piecewise) and (total := _of_monomials(intensity, t)) is not None:
-        return total
+        return integrand.xreplace({t[0]: 1}) * t[0] ** index / index, []
+    if not integrand.has(sp.Piecewise) and (found := _of_monomials(integrand, sides, t)):
+        return found
     if len(t) > 2:
         return None
-    # By homogeneity, the integral over the box is one over its two far sides.
-    sides = []
-    for fixed, moving in (t, t[::-1]):
-        along = _from_zero(intensity.xreplace({fixed: 1, moving: _V}))
-        if along is None:
-            return None
-        sides.append(fixed**index * along.xreplace({_V: moving / fixed}) / index)
-    return sp.Add(*sides)
-
-
-def _of_monomials(intensity: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Expr | None:
     total = sp.S.Zero
-    for term in sp.Add.make_args(sp.expand(intensity, power_exp=False)):
-        for variable in t:
-            exponent = sp.simplify(variable * term.diff(variable) / term)
-            if exponent.has(*t):
+    for moving in sides:
+        (fixed,) = set(t) - {moving}
+        if (along := _from_zero(integrand.xreplace({fixed: 1, moving: _V}))) is None:
+            return None
+        total += fixed**index * along.xreplace({_V: moving / fixed})
+    # By homogeneity, the integral over the whole box is one over its two far sides.
+    return total / index if len(sides) == 2 else total, []
+
+
+def over_far_sides(integrand: sp.Expr, t: Sequence[sp.Symbol], index: sp.Expr) -> sp.Expr:
+    """Return the integral over [0, t] as unevaluated ones over the far sides, by homogeneity."""
+    inner = dict(zip(t, sp.symbols(f"u1:{len(t) + 1}", positive=True), strict=True))
+    total = sp.S.Zero
+    for fixed in t:
+        moving = {side: u for side, u in inner.items() if side != fixed}
+        limits = [(u, 0, side) for side, u in moving.items()]
+        total += fixed * sp.Integral(integrand.xreplace(moving), *limits)
+    return total / index
+
+
+def _exponent(term: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
+    """Return p if the term is a constant times ``variable**p``."""
+    factors = sp.Mul.make_args(sp.expand_power_base(term, deep=False))
+    powers = [factor.as_base_exp() for factor in factors if factor.has(variable)]
+    if any(base != variable or exponent.has(variable) for base, exponent in powers):
+        return None
+    return rational(sp.Add(*(exponent for _, exponent in powers)))
+
+
+def _of_monomials(
+    integrand: sp.Expr, sides: Sequence[sp.Symbol], t: Sequence[sp.Symbol]
+) -> tuple[sp.Expr, list[sp.Expr]] | None:
+    total, positive = sp.S.Zero, []
+    for term in sp.Add.make_args(sp.expand(integrand, power_exp=False, log=False)):
+        for side in sides:
+            if (exponent := _exponent(term, side)) is None or exponent.has(*t):
                 return None
-            if not less(-sp.S.One, exponent):
-                raise _diverges() if exponent.is_number else missing_order(exponent, -sp.S.One)
-            term *= variable / (exponent + 1)
+            if at_most(exponent, -sp.S.One):
+                raise RateUndecided("the leading term of the density is not integrable")
+            positive.append(exponent + 1)
+            term *= side / (exponent + 1)
         total += term
-    return total
-
-
-def _diverges() -> RateUndecided:
-    return RateUndecided(
-        "the leading term of the density is not integrable: its mass is on a ridge"
-    )
+    return sp.powsimp(total, combine="exp"), positive
 
 
 def _from_zero(expr: sp.Expr) -> sp.Expr | None:
     """Return the integral from 0 to v, piece by piece."""
+    if expr.has(sp.Piecewise) and any(x.free_symbols - {_V} for x in branches.seams(expr)):
+        return None
     seams = branches.knots(expr, _V, sp.S.Zero, sp.oo) if expr.has(sp.Piecewise) else []
     ends = [sp.S.Zero, *(seam for seam in seams if seam != 0), sp.oo]
     pieces, so_far = [], sp.S.Zero
@@ -65,19 +90,22 @@ def _from_zero(expr: sp.Expr) -> sp.Expr | None:
         if (rising := antiderivative(smooth, _V)) is None:
             return None
         integral = so_far + rising - rising.xreplace({_V: low})
-        if integral.has(sp.nan, sp.zoo, sp.oo, sp.I):
+        if integral.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) or _has_power_of_zero(integral):
             return None
         pieces.append((integral, high > _V))
         so_far = integral.xreplace({_V: high}) if high.is_finite else so_far
     return sp.Piecewise(*pieces)
 
 
+def _has_power_of_zero(expr: sp.Expr) -> bool:
+    return any(power.base == 0 for power in expr.atoms(sp.Pow))
+
+
 def antiderivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
     """Return an antiderivative, or None. SymPy is only asked where its rules answer quickly."""
     parts = []
     for factor, moving in _terms(expr, variable):
-        exponent = sp.simplify(variable * moving.diff(variable) / moving)
-        if not exponent.has(variable):
+        if (exponent := _exponent(moving, variable)) is not None:
             part = sp.log(variable) if exponent == -1 else moving * variable / (exponent + 1)
         elif _is_simple(moving, variable):
             part = manualintegrate(moving, variable)

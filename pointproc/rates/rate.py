@@ -1,8 +1,10 @@
 """The rate at which a law's mass vanishes at a point."""
 
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -12,14 +14,19 @@ from pointproc.checks import as_rows, one_or_many
 from pointproc.geometry import Rectangles
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure, PowerMeasure
 from pointproc.measures.cumulative import mixed_derivative
-from pointproc.numerics.exact import Centre, evaluate
+from pointproc.numerics.exact import Centre, evaluate, exact, power
 from pointproc.numerics.logspace import from_log
 from pointproc.rates.cones import directions
 
-_H = sp.Symbol("h", positive=True)
+_H, _N = sp.symbols("h n", positive=True)
 
 
-@dataclass(frozen=True)
+def undecided(conditions: Iterable[sp.Basic]) -> tuple[sp.Rel, ...]:
+    """Return the conditions that are not known to hold, each once."""
+    return tuple(dict.fromkeys(x for x in conditions if x not in (True, sp.true)))
+
+
+@dataclass(frozen=True, repr=False)
 class Rate:
     """How the mass of a small box at a centre depends on its size and shape.
 
@@ -38,6 +45,10 @@ class Rate:
         The dimension d.
     density : sympy.Expr or None
         The density of W, where that was derived first.
+    conditions : tuple of sympy.Rel
+        What free parameters must meet, beyond their own assumptions, for the rate to hold.
+    numerical : bool
+        Whether it is a :class:`NumericalRate`, which was fitted to masses and has error estimates.
 
     Examples
     --------
@@ -56,11 +67,19 @@ class Rate:
     W: sp.Expr
     dim: int = field(repr=False)
     density: sp.Expr | None = field(default=None, repr=False, compare=False)
+    conditions: tuple[sp.Rel, ...] = ()
+    numerical: ClassVar[bool] = False
 
     @property
     def variables(self) -> tuple[sp.Symbol, ...]:
         """The symbols ``t1, ..., td``."""
         return directions(self.dim)
+
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        """The free symbols of the law that the rate depends on."""
+        parts = sp.Tuple(self.index, self.log_power, self.constant, self.W)
+        return frozenset(parts.free_symbols - set(self.variables))
 
     @cached_property
     def intensity(self) -> sp.Expr:
@@ -94,6 +113,49 @@ class Rate:
         """The leading term of the mass of the cube with side ``h``."""
         return self.constant * _H**self.index * (-sp.log(_H)) ** self.log_power
 
+    @property
+    def scale(self) -> sp.Expr:
+        """A closed form in ``n`` that is asymptotic to a_n, the root of ``n F(cube) = 1``.
+
+        It is ``(constant * n * (log(n) / index)**log_power)**(-1 / index)``.
+        """
+        slow = (sp.log(_N) / self.index) ** self.log_power
+        return power(self.omega, -sp.S.One) * power(_N * slow, -1 / self.index)
+
+    @property
+    def omega(self) -> sp.Expr:
+        """``constant**(1 / index)``: without a logarithm, the limit of ``n**(-1/index) / a_n``."""
+        return power(self.constant, 1 / self.index)
+
+    def subs(self, values: Mapping[sp.Symbol, Any]) -> "Rate":
+        """Return the rate with values for its free parameters, which must meet its conditions.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> theta = sp.Symbol("theta", real=True)
+        >>> rate = pp.copulas.FGM(theta).rate(at=(0, 0), orthant=(1, 1))
+        >>> rate
+        Rate(index=2, log_power=0, constant=theta + 1, W=t1*t2, conditions=(theta + 1 > 0,))
+        >>> rate.subs({theta: 0.5}).constant
+        3/2
+        """
+        if not (numbers := {symbol: exact(x, str(symbol)) for symbol, x in values.items()}):
+            return self
+        for symbol, x in numbers.items():
+            if sp.check_assumptions(x, symbol) is False:
+                raise ValueError(f"{x} does not meet the assumptions on {symbol}")
+        conditions = undecided(condition.xreplace(numbers) for condition in self.conditions)
+        if sp.false in conditions:
+            raise ValueError(
+                f"this rate holds only where {self.conditions}; derive it anew for these values"
+            )
+        parts = sp.Tuple(self.index, self.log_power, self.constant, self.W, self.density or 0)
+        parts = parts.xreplace(numbers)
+        parts = parts.xreplace({x: x.evalf(20) for x in parts.atoms(sp.Integral) if x.is_number})
+        density = None if self.density is None else parts[4]
+        return Rate(parts[0], parts[1], parts[2], parts[3], self.dim, density, conditions)
+
     def __call__(self, t: ArrayLike) -> Any:
         """Return W at one point of shape ``(d,)``, or at the rows of an ``(m, d)`` array."""
         corners, single = as_rows(t, self.dim, "t", infinite=False)
@@ -108,14 +170,53 @@ class Rate:
     @cached_property
     def log_constant(self) -> float:
         """The logarithm of the constant, which may itself be past the range of floats."""
+        if self.parameters:
+            raise ValueError(f"the rate has the free symbols {set(self.parameters)}; use subs")
         return float(sp.log(evaluate(self.constant)))
 
     def latex(self) -> str:
-        """Return the rate as LaTeX, without dollar signs."""
-        return rf"F(B_h) \sim {sp.latex(self.asymptote)},\quad W(t) = {sp.latex(self.W)}"
+        """Return LaTeX, without dollar signs, for the asymptote, W, the intensity and the scale."""
+        rows = [
+            rf"F(B_h) &\sim {_latex(self.asymptote)}",
+            rf"W(t) &= {_latex(self.W)}",
+            rf"\text{{intensity}} &= {_latex(self.intensity)}",
+            rf"a_n &\sim {_latex(self.scale)}",
+            *(rf"\text{{if }} & {_latex(condition)}" for condition in self.conditions),
+            *([r"& \text{(numerical estimate)}"] if self.numerical else []),
+        ]
+        return r"\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}"
+
+    def __repr__(self) -> str:
+        shown = ["index", "log_power", "constant", "W", *["conditions"][: len(self.conditions)]]
+        parts = (f"{name}={_short(sp.Tuple(getattr(self, name))[0])}" for name in shown)
+        return f"Rate({', '.join(parts)})"
 
     def _repr_latex_(self) -> str:
         return f"${self.latex()}$"
+
+
+def _short(expr: sp.Basic) -> sp.Basic:
+    """Print the 60-digit floats that stand for long exponents with 15."""
+    return expr.xreplace({x: sp.Float(x, 15) for x in expr.atoms(sp.Float)})
+
+
+def _latex(expr: sp.Basic) -> str:
+    """A symbol's name is the user's text: only a plain one is read as mathematics."""
+    names = {
+        symbol: rf"\text{{{''.join(_ESCAPES.get(char, char) for char in symbol.name)}}}"
+        for symbol in expr.free_symbols
+        if not re.fullmatch(r"[^\W_]+(_[^\W_]+)?", symbol.name)
+    }
+    return sp.latex(_short(expr), symbol_names=names)
+
+
+_ESCAPES = {char: rf"\{char}" for char in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+}
 
 
 class _LimitMeasure(CdfMeasure):

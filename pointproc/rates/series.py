@@ -100,8 +100,12 @@ class Series:
         )
 
 
+@lru_cache(maxsize=4096)
 def _tidy(exponent: sp.Expr) -> sp.Expr:
-    return exponent if exponent.is_Atom else sp.expand(exponent)
+    if exponent.is_Atom:
+        return exponent
+    is_ratio = exponent.free_symbols and exponent.is_rational_function()
+    return sp.cancel(exponent) if is_ratio else sp.expand(exponent)
 
 
 @dataclass(frozen=True)

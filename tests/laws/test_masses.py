@@ -178,15 +178,20 @@ def test_empty_boxes_have_no_mass():
 
 
 def test_a_law_known_only_at_floats_refuses_what_they_cannot_resolve():
-    class Falling(pp.Law):
+    class Rising(pp.Law):
         support = ((0, 1),)
 
         def logpdf(self, points):
-            return np.log(2 * (1 - points[:, 0]))
+            return -np.log(4 * (1 - points[:, 0])) / 2
 
-    assert Falling().mass(1, -0.01) == close(1e-4)
+    class Logarithmic(Rising):
+        def logpdf(self, points):
+            return np.log(-np.log1p(-points[:, 0]))
+
+    assert Rising().mass(1, [-0.01, -1e-100]) == close([0.1, 1e-50])
+    assert Logarithmic().mass(1, -0.01) == close(0.01 * (1 - np.log(0.01)))
     with pytest.raises(pp.AccuracyError, match="known only at floats"):
-        Falling().mass(1, -1e-13)
+        Logarithmic().mass(1, -1e-16)
 
 
 def test_accuracy_beyond_three_dimensions_is_kept_or_refused():

@@ -21,8 +21,8 @@ def build(case):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_reference_rate(case):
     law, at = build(case), sp.S(case["centre"])
-    if case["status"] != "regular" or case["id"].startswith("ridge"):
-        with pytest.raises(ERRORS.get(case["status"], pp.RateUndecided)):
+    if case["status"] != "regular":
+        with pytest.raises(ERRORS[case["status"]]):
             law.rate(at, case["orthant"])
         return
     rate = law.rate(at, case["orthant"])

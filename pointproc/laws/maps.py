@@ -1,0 +1,122 @@
+"""Strictly monotone maps of one coordinate, with exact images and accurate differences."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+from pointproc.errors import AccuracyError
+from pointproc.measures.symbolic import spread
+from pointproc.numerics import worker
+from pointproc.numerics.exact import difference
+from pointproc.numerics.formula import Formula
+from pointproc.numerics.limits import limit
+from pointproc.numerics.logspace import Signed
+
+X = sp.Symbol("<y>", real=True)
+
+
+@dataclass(frozen=True)
+class Map:
+    """The map ``forward`` of an interval, and its inverse; both are formulas in ``X``."""
+
+    forward: sp.Expr
+    inverse: sp.Expr
+    domain: tuple[sp.Expr, sp.Expr]
+    images: tuple[sp.Expr, sp.Expr]  # of the domain's two ends
+
+    @classmethod
+    def of(cls, expr: sp.Expr, domain: tuple[sp.Expr, sp.Expr]) -> "Map":
+        """Return the map with this formula, or say why it is not one."""
+        return worker.run(_invert, expr, domain)
+
+    @classmethod
+    def identity(cls) -> "Map":
+        """Return the map that changes nothing."""
+        return cls(X, X, (-sp.oo, sp.oo), (-sp.oo, sp.oo))
+
+    @classmethod
+    def of_tail(cls, sign: int) -> "Map":
+        """Return y → -1/y on one half-line, which brings that infinity to zero."""
+        if sign > 0:
+            return cls(-1 / X, -1 / X, (sp.S.Zero, sp.oo), (-sp.oo, sp.S.Zero))
+        return cls(-1 / X, -1 / X, (-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo))
+
+    @cached_property
+    def sign(self) -> int:
+        """+1 if it rises, and -1 if it falls."""
+        return 1 if self.images[0] < self.images[1] else -1
+
+    @cached_property
+    def reversed(self) -> "Map":
+        """The inverse map."""
+        return Map(self.inverse, self.forward, self.images[:: self.sign], self.domain[:: self.sign])
+
+    def __call__(self, x: sp.Expr) -> sp.Expr:
+        """Return the image of a point; beyond the domain, of the nearer end."""
+        for end, image, side in zip(self.domain, self.images, (-1, 1), strict=True):
+            if x == end or (side * (x - end)).is_extended_positive:
+                return image
+        return self.forward.xreplace({X: x})
+
+    def of_offsets(self, start: sp.Expr, offsets: Floats, origin: sp.Expr) -> Floats:
+        """Return ``forward(start + offsets) - origin``, forming neither sum in floats."""
+        low, high = (difference(end, start) for end in self.domain)
+        first, last = (difference(image, origin) for image in self.images)
+        values = np.where(offsets <= low, first, last)
+        inside = (low < offsets) & (offsets < high)
+        value = _evaluate(self.forward.xreplace({X: start + X}) - origin, offsets[inside])
+        if (np.abs(value.log[np.isfinite(value.log)]) > 700).any():
+            raise AccuracyError("the map takes this box beyond the range of floats")
+        values[inside] = value.sign * np.exp(value.log)
+        return values
+
+    def log_slope(self, start: sp.Expr, offsets: Floats) -> Floats:
+        """Return the logarithm of the absolute derivative at ``start + offsets``."""
+        return _evaluate(self.forward.diff(X).xreplace({X: start + X}), offsets).log
+
+
+@lru_cache(maxsize=1024)
+def _formula(expr: sp.Expr) -> Formula:
+    return Formula(expr, [X])
+
+
+def _evaluate(expr: sp.Expr, x: Floats) -> Signed:
+    with np.errstate(divide="ignore"):
+        return _formula(expr)([Signed.of(x)])
+
+
+def _invert(expr: sp.Expr, domain: tuple[sp.Expr, sp.Expr]) -> Map:
+    ends = (np.array([float(end)]) for end in domain)
+    probes = spread(np.linspace(0, 1, 1001)[1:-1, None], *ends)[:, 0]
+    slope = _evaluate(expr.diff(X), probes)
+    signs = np.where(slope.log > -np.inf, slope.sign, 0)
+    if np.isnan(slope.log).any() or np.ptp(signs) == 2 or (signs == 0).sum() > 3:
+        raise ValueError(f"the map must be real and strictly monotone on the support {domain}")
+    images = tuple(limit(expr, X, end, side) for end, side in zip(domain, (1, -1), strict=True))
+    if sp.nan in images:
+        raise ValueError("SymPy finds no limit of the map at an end of the support")
+    target, points = sp.Dummy(real=True), probes[100::200]
+    values = [expr.xreplace({X: x}).evalf(40) for x in map(sp.Rational, points)]
+    for root in _solutions(expr, target):
+        back = [root.xreplace({target: value}).evalf(20) for value in values]
+        if all(x.is_real for x in back) and np.allclose(
+            np.array(back, float), points, 1e-12, 1e-15
+        ):
+            return Map(expr, root.xreplace({target: X}), domain, images)
+    raise ValueError("SymPy finds no formula for the inverse of the map on the whole support")
+
+
+def _solutions(expr: sp.Expr, target: sp.Symbol) -> list[sp.Expr]:
+    free = sp.Dummy()
+    try:
+        roots = sp.solve(expr.xreplace({X: free}) - target, free, check=False)
+    except NotImplementedError:
+        return []
+    # An odd root of a negative number is complex to SymPy.
+    return [
+        *roots,
+        *(sp.Piecewise((x, target > 0), (-x.xreplace({target: -target}), True)) for x in roots),
+    ]

@@ -1,0 +1,46 @@
+"""One-sided limits of formulas at the ends of their domains."""
+
+import sympy as sp
+
+from pointproc.numerics import branches, worker
+
+_UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds, sp.Limit)
+
+
+def limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr, side: int) -> sp.Expr:
+    """Return the limit from above (+1) or below (-1), which is NaN if none is found."""
+    value = substituted(expr, {variable: end})
+    if _is_plain(value):
+        return value
+    step = sp.Dummy(positive=True)
+    near = -side / step if end.is_infinite else end + side * step
+    return worker.run(_at_zero, expr.xreplace({variable: near}), step)
+
+
+def substituted(expr: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    """Return ``expr.xreplace(values)``, or NaN where SymPy would raise."""
+    try:
+        return expr.xreplace(values)
+    except (ValueError, TypeError):  # NaN inside Min, or inside a comparison
+        return sp.nan
+
+
+def _is_plain(value: sp.Expr) -> bool:
+    """Return whether it is a signed infinity, or has no infinity in it."""
+    return value in (sp.oo, -sp.oo) or not value.has(sp.oo, -sp.oo, *_UNDEFINED)
+
+
+def _at_zero(expr: sp.Expr, step: sp.Symbol) -> sp.Expr:
+    """Work from the inside out, so that SymPy's ``limit`` sees no branch that it can avoid."""
+    if expr.free_symbols == {step} and isinstance(expr, sp.Expr):
+        expr = branches.choose(expr, lambda x: sp.sign(x.evalf(30, {step: sp.S(10) ** -200}, 900)))
+    if not expr.has(step) or expr == step:
+        return expr.xreplace({step: sp.S.Zero})
+    value = substituted(expr, {arg: _at_zero(arg, step) for arg in expr.args})
+    if isinstance(expr, sp.Expr) and not _is_plain(value):
+        try:
+            value = sp.limit(expr, step, 0)
+        except (NotImplementedError, ValueError, TypeError, sp.PoleError):
+            return sp.nan
+        return value if _is_plain(value) else sp.nan
+    return value
