@@ -17,7 +17,7 @@ from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.measure import Bounds, Measure
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import SymbolicMeasure, probes, symbols
-from pointproc.numerics.branches import has_branches, seams
+from pointproc.numerics.branches import has_branches, independent_factors, seams
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.integrand import Integrand
@@ -150,8 +150,8 @@ def mixed_derivative(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
 
 def mass_between(cdf: sp.Expr, bounds: Bounds, sides: Sequence[Sequence[sp.Expr]]) -> sp.Expr:
     """Return inclusion-exclusion over sides ``(low, high)``. A side of one point is not summed."""
-    mass = sp.S.One
-    for factor, axes in _independent_factors(cdf, len(bounds)):  # far less cancels in each
+    mass = sp.S.One  # far less cancels in each factor than in their product
+    for factor, axes in independent_factors(cdf, symbols("x", len(bounds))):
         ends = [
             zip(side[::-1], (1, -1), strict=False) if axis in axes else [(variable, 1)]
             for axis, (side, variable) in enumerate(
@@ -161,18 +161,6 @@ def mass_between(cdf: sp.Expr, bounds: Bounds, sides: Sequence[Sequence[sp.Expr]
         corners = (zip(*corner, strict=True) for corner in itertools.product(*ends))
         mass *= sp.Add(*(sp.prod(signs) * value_at(factor, bounds, x) for x, signs in corners))
     return mass
-
-
-@lru_cache(maxsize=256)
-def _independent_factors(expr: sp.Expr, dim: int) -> list[tuple[sp.Expr, set[int]]]:
-    """Return factors that share no coordinate, with their axes."""
-    groups = [(sp.S.One, {axis}) for axis in range(dim)]
-    for factor in sp.Mul.make_args(expr):
-        axes = {axis for axis, x in enumerate(symbols("x", dim)) if factor.has(x)} or {0}
-        joined = [group for group in groups if group[1] & axes]
-        merged = factor * sp.prod(x for x, _ in joined), axes.union(*(x for _, x in joined))
-        groups = [group for group in groups if group not in joined] + [merged]
-    return groups
 
 
 @lru_cache(maxsize=1024)

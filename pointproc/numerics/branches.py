@@ -49,6 +49,20 @@ def _holds(condition: sp.Basic, sign: Callable[[sp.Expr], int]) -> bool:
     return bool(condition.func(sign(choose(condition.lhs - condition.rhs, sign)), 0))
 
 
+@lru_cache(maxsize=1024)
+def independent_factors(
+    expr: sp.Expr, variables: tuple[sp.Symbol, ...]
+) -> list[tuple[sp.Expr, list[int]]]:
+    """Return factors that share no variable, each with the positions of its own."""
+    groups = [(sp.S.One, [axis]) for axis in range(len(variables))]
+    for factor in sp.Mul.make_args(expr):
+        axes = {axis for axis, x in enumerate(variables) if factor.has(x)} or {0}
+        joined = [group for group in groups if axes.intersection(group[1])]
+        merged = factor * sp.prod(x for x, _ in joined), sorted(axes.union(*(x for _, x in joined)))
+        groups = [group for group in groups if group not in joined] + [merged]
+    return groups
+
+
 def may_blow_up_on_a_curve(expr: sp.Expr) -> bool:
     """Return whether a root, denominator or logarithm involves several variables."""
     return bool(_singular_bases(expr))

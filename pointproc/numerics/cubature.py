@@ -142,7 +142,7 @@ class Cubature:
         if not (suspect := suspect & has_start).any():
             return suspect
         nodes = self._rule.nodes
-        for axis in np.flatnonzero(suspect.any(axis=0)):
+        for axis in np.flatnonzero(suspect.any(axis=0)).tolist():
             grid = np.ix_(
                 *(nodes if k < axis else nodes[:1] * (k > axis) for k in range(self._dim))
             )

@@ -4,24 +4,22 @@
 Here floats work on logarithms and bound their own error, and mpmath redoes what they get wrong.
 """
 
-import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, reduce
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy as sp
 from scipy import special
 
-from pointproc.errors import AccuracyError
+from pointproc.checks import Floats
 from pointproc.numerics import branches, logspace
 from pointproc.numerics.exact import evaluate
 from pointproc.numerics.limits import substituted
 from pointproc.numerics.logspace import EPSILON, Signed
+from pointproc.numerics.precise import evaluate_precisely
 
 TOLERANCE = 5e-11
-_MOST_BITS = 40_000
 _ARGUMENT = sp.Dummy("x")
 
 _IN_FLOATS: dict[Any, Callable[..., Any]] = {
@@ -47,8 +45,6 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
     sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
 }
-
-_COSTLY = {function.__name__ for function in _IN_FLOATS} | {"exp", "log", "cosh", "gammainc"}
 
 
 class Formula:
@@ -88,90 +84,34 @@ class Formula:
             size = np.abs(rough.log)
             doubtful &= ~(rough.error < EPSILON * size * (50 + 8 * np.log(size)))
             doubtful &= ~(log_error < log_floor)
+        if not doubtful.any():
+            return rough
         sign, log = rough.sign.copy(), rough.log.copy()
-        parts = [log_error, log_floor, *(part for x in inputs for part in x[:2])]
-        rows = zip(*(np.broadcast_to(part, log.shape)[doubtful] for part in parts), strict=True)
-        redone = [self._precisely(row[2::2], row[3::2], *row[:2]) for row in rows]
-        sign[doubtful], log[doubtful] = np.reshape(redone, (-1, 2)).T
+        signs, logs = (
+            np.column_stack([np.broadcast_to(x[part], log.shape)[doubtful] for x in inputs])
+            for part in (0, 1)
+        )
+        floors = np.broadcast_to(log_floor, log.shape)[doubtful]
+        sign[doubtful], log[doubtful] = self._precisely(signs, logs, floors)
         return Signed(sign, log, np.where(doubtful, 0.0, rough.error))
 
-    def _precisely(
-        self, signs: Sequence[float], logs: Sequence[float], log_error: float, log_floor: float
-    ) -> tuple[float, float]:
-        """Return a sign and a logarithm, raising the precision until they settle.
-
-        Exactly on a pole, the sign is zero and the logarithm NaN.
-        """
-        with mpmath.workprec(64):
-            point = [sign * mpmath.exp(log) for sign, log in zip(signs, logs, strict=True)]
-        first = 128 * (1 + int(max((abs(x) for x in logs if math.isfinite(x)), default=0) / 64))
-        bits, previous = first, None
-        while bits <= _MOST_BITS:
-            value = self._at(self.expr, point, bits)
-            # Two precisions can agree because both dropped the same term; the bound knows better.
-            noise = log_error - 0.69 * (bits - 53) if math.isfinite(log_error) else np.nan
-            if value is not None:
-                log = float(mpmath.log(abs(value)))
-                if noise < log_floor and log < log_floor:
-                    return 1.0, -np.inf
-                agrees = previous and abs(value - previous) <= 1e-13 * abs(value)
-                if agrees and not log < noise + 30:
-                    real = abs(mpmath.im(value)) <= 1e-13 * abs(value)
-                    return float(mpmath.sign(mpmath.re(value))), log if real else np.nan
-                if not log > noise + 30 and self._vanishes(point, bits, bits >= 4 * first, value):
-                    return 1.0, -np.inf
-            # A value that stands clear of the noise only needs confirming.
-            is_clear = value and log > noise + 30 and not bits % 128
-            bits, previous = bits + 64 if is_clear else 2 * (bits - bits % 128), value
-        if previous is None:
-            return 0.0, np.nan
-        where = [mpmath.nstr(x, 6) for x in point]
-        raise AccuracyError(f"{self.expr} cannot be evaluated at {where} with {_MOST_BITS} bits")
-
-    def _vanishes(self, point: list[Any], bits: int, is_ample: bool, value: Any) -> bool:
-        """Return whether the branch that holds at a point is exactly zero there."""
-        margins = []
-
-        def sign(expr: sp.Expr) -> int:
-            margins.append(mpmath.re(self._at(expr, point, bits) or 0))
-            return int(mpmath.sign(margins[-1]))
-
-        zeros = {x: sp.S.Zero for x, value in zip(self.variables, point, strict=True) if not value}
-        smooth = _expanded(branches.choose(self.expr, sign).xreplace(zeros))
-        if smooth == 0:
-            return is_ample or all(margins)  # a tie may be rounding
-        return is_ample and value == 0 and bool(smooth.is_rational_function())
-
-    def _at(self, expr: sp.Expr, point: list[Any], bits: int) -> Any:
-        with mpmath.workprec(bits):
-            try:
-                value = mpmath.mpmathify(_in_mpmath(expr, self.variables)(*point))
-            except ZeroDivisionError:
-                return None
-            return value if mpmath.isfinite(value) else None
-
-
-@lru_cache(maxsize=4096)
-def _in_mpmath(expr: sp.Expr, variables: tuple[sp.Symbol, ...]) -> Callable[..., Any]:
-    function = sp.lambdify(variables, expr, "mpmath", dummify=True, docstring_limit=0)
-    # The nodes of a grid share their coordinates, and so most calls.
-    for name in set(function.__code__.co_names) & _COSTLY:
-        function.__globals__[name] = partial(_remembered, function.__globals__[name])
-    return function
-
-
-def _remembered(function: Callable[..., Any], *arguments: Any) -> Any:
-    return _call(function, mpmath.mp.prec, *arguments)
-
-
-@lru_cache(maxsize=8192)
-def _call(function: Callable[..., Any], bits: int, *arguments: Any) -> Any:
-    return function(*arguments)
-
-
-@lru_cache(maxsize=4096)
-def _expanded(expr: sp.Expr) -> sp.Expr:
-    return sp.expand_mul(expr)
+    def _precisely(self, signs: Floats, logs: Floats, floors: Floats) -> tuple[Floats, Floats]:
+        """Take independent factors one by one: on a grid, each has far fewer distinct points."""
+        factors = [x for x in branches.independent_factors(self.expr, self.variables) if x[0] != 1]
+        found = []
+        for factor, axes in factors:
+            variables, points = (
+                [self.variables[k] for k in axes],
+                np.c_[signs[:, axes], logs[:, axes]],
+            )
+            least = floors if len(factors) == 1 else np.full(len(floors), -np.inf)
+            distinct, rows = np.unique(np.c_[points, least], axis=0, return_inverse=True)
+            values = [
+                evaluate_precisely(factor, variables, x[: len(axes)], x[len(axes) : -1], x[-1])
+                for x in distinct
+            ]
+            found.append(np.reshape(values, (-1, 2))[rows])
+        return np.prod(found, axis=0)[:, 0], np.sum(found, axis=0)[:, 1]
 
 
 def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
@@ -186,6 +126,7 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     def cancels(node: sp.Basic) -> bool:
         return (
             node.is_Add
+            and node.count_ops() < 80
             and node.xreplace(dict.fromkeys(node.atoms(sp.Min, sp.Max), sp.Dummy())).is_polynomial()
             and all(power.exp <= 8 for power in node.atoms(sp.Pow) if power.exp.is_Integer)
             and substituted(node, origin) == 0
@@ -299,20 +240,16 @@ class _Evaluation:
 
 
 def _apply_in_mpmath(call: sp.Expr, sign: float, log: float, error: float) -> Signed:
-    function = _in_mpmath(call.func(*call.args[:-1], _ARGUMENT), (_ARGUMENT,))
-    with mpmath.workprec(64):
-        x = sign * mpmath.exp(log)
-        value, shifted = (
-            mpmath.mpmathify(function(x * (1 + mpmath.mpf(e)))) for e in (0, 2 * error + 1e-18)
-        )
-        if mpmath.im(value):
-            return Signed(1.0, np.nan)
-        size = max(abs(value), abs(shifted - value))
-        if not size:
-            return Signed(1.0, -np.inf)
-        size_log = float(mpmath.log(size))
-        slack = float(abs(shifted - value) / size) + EPSILON * (1 + abs(size_log))
-        return Signed(-1.0 if mpmath.re(value) < 0 else 1.0, size_log, slack)
+    outer = call.func(*call.args[:-1], _ARGUMENT)
+    value, shifted = (
+        evaluate_precisely(outer, [_ARGUMENT], [sign], [log + step], bits=64)
+        for step in (0, 2 * error + 1e-18)
+    )
+    if log == -np.inf:
+        return Signed(*value, 1e-14)
+    if shifted[0] == value[0] and (slack := abs(shifted[1] - value[1])) < np.inf:
+        return Signed(*value, slack + 1e-14)
+    return Signed(1.0, np.nan, np.inf)  # even a zero may be rounding, as in acos(1 - z)
 
 
 _COMPARISONS: dict[str, np.ufunc] = {

@@ -14,7 +14,7 @@ def limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr, side: int) -> sp.Exp
         return value
     step = sp.Dummy(positive=True)
     near = -side / step if end.is_infinite else end + side * step
-    return worker.run(_at_zero, expr.xreplace({variable: near}), step)
+    return worker.run(_at_zero, _settled(expr.xreplace({variable: near}), step), step)
 
 
 def substituted(expr: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
@@ -30,10 +30,20 @@ def _is_plain(value: sp.Expr) -> bool:
     return value in (sp.oo, -sp.oo) or not value.has(sp.oo, -sp.oo, *_UNDEFINED)
 
 
+def _settled(expr: sp.Expr, step: sp.Symbol) -> sp.Expr:
+    """Choose the branches that hang on the step alone; SymPy's ``limit`` misjudges them."""
+
+    def sign(margin: sp.Expr) -> int:
+        return int(sp.sign(margin.evalf(30, subs={step: sp.S(10) ** -200}, maxn=900)))
+
+    return expr.replace(
+        lambda node: isinstance(node, sp.Expr) and node.free_symbols == {step},
+        lambda node: branches.choose(node, sign),
+    )
+
+
 def _at_zero(expr: sp.Expr, step: sp.Symbol) -> sp.Expr:
-    """Work from the inside out, so that SymPy's ``limit`` sees no branch that it can avoid."""
-    if expr.free_symbols == {step} and isinstance(expr, sp.Expr):
-        expr = branches.choose(expr, lambda x: sp.sign(x.evalf(30, {step: sp.S(10) ** -200}, 900)))
+    """Work from the inside out, so that SymPy's ``limit`` sees as little as it must."""
     if not expr.has(step) or expr == step:
         return expr.xreplace({step: sp.S.Zero})
     value = substituted(expr, {arg: _at_zero(arg, step) for arg in expr.args})

@@ -7,6 +7,7 @@ no guard, and inside another pool's worker.
 import multiprocessing
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -87,7 +88,21 @@ def _pool(pid: int) -> Any:
     """Return this process's own pool; a forked child cannot use its parent's."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(max_workers=1, timeout=_IDLE_SECONDS)
+    return ProcessPoolExecutor(
+        max_workers=1, timeout=_IDLE_SECONDS, initializer=_follow, initargs=(pid,)
+    )
+
+
+def _follow(parent: int) -> None:
+    """End this worker when its parent is killed; left alone, it would hold the parent's pipes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(0)
+
+    if os.getppid() == parent:  # a launcher may stand between them, as on Windows
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @cache

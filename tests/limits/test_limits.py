@@ -131,3 +131,33 @@ def test_convergence_without_a_density_leaves_the_compensator_out():
     assert report.mean == close([2])
     assert report.compensator_mean is None
     assert "no density" in str(report)
+
+
+def test_the_closed_scale_has_its_logarithm():
+    limit, n = (
+        pp.PoissonLimit(pp.CdfLaw(x**2 * (1 - 2 * sp.log(x)), UNIT), 0),
+        sp.Symbol("n", positive=True),
+    )
+    assert sp.simplify(limit.rate.scale**2 * n * sp.log(n)) == 1
+    assert limit.asymptotic_scale(10**6) == close((1e6 * np.log(1e6)) ** -0.5)
+    errors = [limit.asymptotic_scale(10**k) / limit.scale(10**k) - 1 for k in (10, 100, 500)]
+    assert errors[0] > errors[1] > errors[2] > 0
+    assert errors[2] < 0.005
+
+
+def test_normalising_by_the_index_alone():
+    limit = pp.PoissonLimit(stats.beta(2, 3), 0, normalisation="index")
+    assert limit.scale(10**4) == close(0.01)
+    assert limit.rate.omega == sp.sqrt(6)
+    assert limit.mean(pp.Box(2)) == close(6 * 4)  # omega**index, and not omega
+    assert limit.empirical(10**30).mean(pp.Box(2)) == close(24)
+    with pytest.raises(ValueError, match="logarithmic"):
+        pp.PoissonLimit(pp.DensityLaw(-sp.log(x), UNIT), 0, normalisation="index")
+
+
+def test_a_limit_explains_itself():
+    limit = pp.PoissonLimit(stats.expon(), 0)
+    assert all(part in limit._repr_latex_() for part in ("F(B_h)", "W(t)", "intensity", "a_n"))
+    W, finite = limit.plot(n=[10]).lines
+    assert W.get_ydata() == close(W.get_xdata())
+    assert finite.get_ydata() == close(10 * (1 - 0.9 ** finite.get_xdata()))
