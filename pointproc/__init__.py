@@ -1,8 +1,11 @@
 """Set-indexed point processes: from a law and a point to the rate, the limit and simulations."""
 
+from importlib import import_module
 from importlib.metadata import version
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from pointproc import copulas, measures
+from pointproc import copulas, diagnostics, measures
 from pointproc.errors import (
     AccuracyError,
     InfiniteMass,
@@ -14,7 +17,7 @@ from pointproc.errors import (
 )
 from pointproc.geometry import Box, Cube, Region, increment, meet, orthants, precedes
 from pointproc.laws import CdfLaw, DensityLaw, Law, MixtureLaw, ProductLaw, as_law
-from pointproc.limits import Convergence, JointLimit, PoissonLimit, poisson_distance
+from pointproc.limits import Convergence, JointLimit, PoissonLimit, Study, poisson_distance, study
 from pointproc.numerics.worker import time_limit
 from pointproc.processes import (
     EmpiricalPointProcess,
@@ -27,11 +30,19 @@ from pointproc.processes import (
     PointProcess,
     PoissonFiltration,
     PoissonProcess,
+    SampleProcess,
     SetIndexedProcess,
     SingleJumpProcess,
     StarCompensator,
+    integral,
+    superpose,
+    thin,
+    transform,
 )
 from pointproc.rates import NumericalRate, Rate
+
+if TYPE_CHECKING:
+    from pointproc import testing as testing
 
 __version__ = version("pointproc")
 
@@ -65,17 +76,32 @@ __all__ = [
     "Rate",
     "RateUndecided",
     "Region",
+    "SampleProcess",
     "SetIndexedProcess",
     "SingleJumpProcess",
     "StarCompensator",
+    "Study",
     "TooLarge",
     "as_law",
     "copulas",
+    "diagnostics",
     "increment",
+    "integral",
     "measures",
     "meet",
     "orthants",
     "poisson_distance",
     "precedes",
+    "study",
+    "superpose",
+    "thin",
     "time_limit",
+    "transform",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Load ``pointproc.testing`` on first use, because it needs Hypothesis."""
+    if name == "testing":
+        return import_module("pointproc.testing")
+    raise AttributeError(f"module 'pointproc' has no attribute {name!r}")

@@ -1,5 +1,6 @@
 """Pictures from plain arrays. Matplotlib is imported only when one is drawn."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,6 +32,23 @@ def curve(ax: "Axes", x: Floats, y: Floats, label: str, marker: str = "") -> Non
     ax.plot(x, y, color=colour, linestyle=dashes, marker=marker, markersize=4, label=label)
 
 
+def against_n(
+    ax: "Axes", n: Sequence[int], series: Sequence[tuple[str, Floats | None, str]], floor: float
+) -> None:
+    """Draw labelled series with their markers on logarithmic axes, leaving out what is tiny."""
+    for label, values, marker in series:
+        if values is not None and (values > floor).any():
+            curve(
+                ax,
+                np.array(n, dtype=float),
+                np.where(values > floor, values, np.nan),
+                label,
+                marker,
+            )
+    ax.set(xscale="log", yscale="log")
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), fontsize="small")
+
+
 def rug(ax: "Axes", x: Floats) -> None:
     """Mark points along the horizontal axis."""
     ax.plot(x, np.full(len(x), 0.02), "k|", transform=ax.get_xaxis_transform())
@@ -57,7 +75,7 @@ def shade(ax: "Axes", low: Floats, high: Floats) -> None:
 
 
 def surface(ax: "Axes", x: Floats, y: Floats, values: Floats, label: str, signed: bool) -> None:
-    """Colour the cells between edges x and y. NaN stays blank; signed values are centred on 0."""
+    """Colour cells, given their edges or middles. NaN stays blank; signed values centre on 0."""
     top = float(np.nanmax(np.abs(values), initial=0)) or 1.0
     mesh = ax.pcolormesh(
         x,

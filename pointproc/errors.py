@@ -1,4 +1,4 @@
-"""The errors that say why there is no number. All are ``ValueError``s."""
+"""The errors that say why there is no number."""
 
 
 class AccuracyError(ValueError):
@@ -11,6 +11,10 @@ class InfiniteMass(ValueError):
 
 class NoDensity(ValueError):
     """A calculation needs a density, and the law has none."""
+
+
+class NoCompensator(TypeError):
+    """No formula is known for a process's compensator."""
 
 
 class TooLarge(ValueError):

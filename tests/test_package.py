@@ -1,3 +1,4 @@
+import re
 import runpy
 import subprocess
 import sys
@@ -18,3 +19,11 @@ def test_quickstart(tmp_path, monkeypatch, capsys):
     runpy.run_path(str(EXAMPLES / "quickstart.py"))
     assert "t1*t2*(t1 + t2)/2" in capsys.readouterr().out
     assert (tmp_path / "quickstart.png").exists()
+
+
+def test_the_tutorial_is_short_public_and_confirms_its_limit(capsys):
+    path = EXAMPLES / "censored_lifetimes.py"
+    assert len(path.read_text().splitlines()) < 60
+    assert not re.search(r"\._[a-z]", path.read_text())
+    assert runpy.run_path(str(path))["report"].confirmed
+    assert " fails: " in capsys.readouterr().out

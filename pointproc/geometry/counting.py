@@ -17,20 +17,21 @@ _CHUNK = 2**21
 _FEW_PAIRS = 2**15
 
 
-def count_in_boxes(points: Floats, corners: Floats) -> Integers:
-    """Return the number of points in the closed box [0, t], for each row t of ``corners``.
+def sum_in_boxes(points: Floats, corners: Floats, weights: Floats | None = None) -> NDArray[Any]:
+    """Return the number or weight of the points in the closed box [0, t], for each corner t.
 
     Examples
     --------
-    >>> count_in_boxes(np.array([[1.0, 1], [2, 3], [-1, 1]]), np.array([[2.0, 3], [-5, 5]]))
+    >>> sum_in_boxes(np.array([[1.0, 1], [2, 3], [-1, 1]]), np.array([[2.0, 3], [-5, 5]]))
     array([2, 1])
     """
-    counts = np.zeros(len(corners), dtype=np.int64)
+    totals = np.zeros(len(corners), dtype=np.int64 if weights is None else float)
     for orthant, rows in by_orthant(corners):
         reflected = points * orthant
-        inside = reflected[(reflected >= 0).all(axis=1)]
-        counts[rows] = sum_below(inside, np.abs(corners[rows]))
-    return counts
+        inside = (reflected >= 0).all(axis=1)
+        column = None if weights is None else weights[inside, None]
+        totals[rows] = sum_below(reflected[inside], np.abs(corners[rows]), column).ravel()
+    return totals
 
 
 def sum_below(points: Floats, corners: Floats, weights: Floats | None = None) -> NDArray[Any]:

@@ -20,9 +20,9 @@ from pointproc.checks import (
 )
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
-from pointproc.laws.maps import Map, X
+from pointproc.laws.maps import Map, as_maps
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
-from pointproc.numerics.exact import Centre, exact, is_rounded
+from pointproc.numerics.exact import Centre, is_rounded
 from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate, derive, estimate
 
@@ -168,13 +168,7 @@ class Law(Measure):
         >>> pareto.rate(at=np.inf, orthant=-1)
         Rate(index=3, log_power=0, constant=1, W=t1**3)
         """
-        if not isinstance(maps, Mapping):
-            raise TypeError(f"maps is a mapping from symbols to formulas, not {maps!r}")
-        require_dimension(len(maps), self.dim, "the map")
-        formulas = [exact(expr, "a map").xreplace({symbol: X}) for symbol, expr in maps.items()]
-        if any(expr.free_symbols != {X} for expr in formulas):
-            raise ValueError(f"each map must be a formula in its own symbol alone, not {maps}")
-        return self._image(list(map(Map.of, formulas, self.bounds)))
+        return self._image(as_maps(maps, self.bounds))
 
     def _image(self, maps: Sequence[Map]) -> "Law":
         from pointproc.laws.mapped import MappedLaw  # itself a Law

@@ -1,16 +1,18 @@
 """Strictly monotone maps of one coordinate, with exact images and accurate differences."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc.checks import Floats, require_dimension
 from pointproc.errors import AccuracyError
 from pointproc.measures.symbolic import spread
 from pointproc.numerics import worker
-from pointproc.numerics.exact import difference
+from pointproc.numerics.exact import difference, exact
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.limits import limit
 from pointproc.numerics.logspace import Signed
@@ -76,6 +78,17 @@ class Map:
     def log_slope(self, start: sp.Expr, offsets: Floats) -> Floats:
         """Return the logarithm of the absolute derivative at ``start + offsets``."""
         return _evaluate(self.forward.diff(X).xreplace({X: start + X}), offsets).log
+
+
+def as_maps(maps: Mapping[sp.Symbol, Any], domains: Sequence[tuple[sp.Expr, sp.Expr]]) -> list[Map]:
+    """Return a user's ``{symbol: formula}``, with one entry for each domain, as maps."""
+    if not isinstance(maps, Mapping):
+        raise TypeError(f"maps is a mapping from symbols to formulas, not {maps!r}")
+    require_dimension(len(maps), len(domains), "the map")
+    formulas = [exact(expr, "a map").xreplace({symbol: X}) for symbol, expr in maps.items()]
+    if any(expr.free_symbols != {X} for expr in formulas):
+        raise ValueError(f"each map must be a formula in its own symbol alone, not {maps}")
+    return list(map(Map.of, formulas, domains))
 
 
 @lru_cache(maxsize=1024)

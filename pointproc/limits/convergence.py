@@ -8,10 +8,11 @@ import numpy as np
 
 from pointproc import drawing
 from pointproc.checks import Floats, Seed, as_count
-from pointproc.geometry import Region, as_region
+from pointproc.geometry import Region
 from pointproc.limits.distance import poisson_distance
+from pointproc.limits.studies import study, table
 from pointproc.numerics.exact import Centre
-from pointproc.processes import JointFiltration, JointProcess, StarCompensator
+from pointproc.processes import JointProcess
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,8 +56,10 @@ class Convergence:
 
     @property
     def _bias(self) -> Floats:
-        bias = self.mean - self.limit_mean
-        return np.where(np.abs(bias) > _ROUNDING * self.limit_mean, bias, 0.0)
+        return self._above_rounding(self.mean - self.limit_mean)
+
+    def _above_rounding(self, errors: Floats) -> Floats:
+        return np.where(np.abs(errors) > _ROUNDING * self.limit_mean, errors, 0.0)
 
     def __repr__(self) -> str:
         columns = {
@@ -70,65 +73,55 @@ class Convergence:
             columns["compensator mean"] = [f"{x:.7g}" for x in self.compensator_mean]
             columns["compensator sd"] = [f"{x:.2e}" for x in self.compensator_std]
             note = f"Compensator: joint filtration, {self.size} replications."
-        padded = [
-            [cell.rjust(max(map(len, [name, *cells]))) for cell in [name, *cells]]
-            for name, cells in columns.items()
-        ]
         title = (
             f"At {self.at}, on A = {self.region}, the limit's mean W(A) is {self.limit_mean:.7g}."
         )
-        return "\n".join([title, *map("  ".join, zip(*padded, strict=True)), note])
+        return "\n".join([title, table(columns), note])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each error against n, on logarithmic axes. Errors below rounding are left out."""
         ax = drawing.axes(ax, "sample size $n$", "error")
-        errors = [
-            ("$|nF(A) - W(A)|$", np.abs(self._bias), 0, "o"),
-            ("total variation to Poisson($nF$)", self.total_variation, 0, "s"),
-            (r"sd of $\Lambda(A)$", self.compensator_std, _ROUNDING * self.limit_mean, "^"),
+        spread = self.compensator_std
+        series = [
+            ("$|nF(A) - W(A)|$", np.abs(self._bias), "o"),
+            ("total variation to Poisson($nF$)", self.total_variation, "s"),
+            (r"sd of $\Lambda(A)$", None if spread is None else self._above_rounding(spread), "^"),
         ]
-        for label, values, floor, marker in errors:
-            if values is not None and (values > floor).any():
-                n = np.array(self.n, dtype=float)
-                drawing.curve(ax, n, np.where(values > floor, values, np.nan), label, marker)
-        ax.set(xscale="log", yscale="log")
-        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), fontsize="small")
+        drawing.against_n(ax, self.n, series, floor=0)
         return ax
 
 
-def study(
+def convergence_of(
     limits: Sequence["PoissonLimit"], region: Region, n: Sequence[int], size: int, rng: Seed
 ) -> tuple[Convergence, ...]:
-    """Return the convergence at each centre, under the filtration that they share."""
-    sizes = tuple(as_count(x, "n", least=1) for x in ([n] if np.ndim(n) == 0 else n))
-    size, law = as_count(size, "size", least=2), limits[0].law
-    if not sizes or not len(as_region(region, law.dim).rectangles):
-        raise ValueError("a convergence study needs a set with volume, and at least one n")
-    limit_means = [limit.mean(region) for limit in limits]
-    half_width = float(np.abs(region.rectangles.far).max())
-    has_compensator = law.has_density or law.dim == len(limits) == 1
-    means, moments = [], []
-    for count, child in zip(sizes, np.random.default_rng(rng).spawn(len(sizes)), strict=True):
-        processes = [limit.empirical(count) for limit in limits]
-        filtration = JointFiltration(processes, half_width)
-        means.append([process.mean(region) for process in processes])
-        if has_compensator:
-            compensators = JointProcess(StarCompensator(x, filtration) for x in processes)
-            values = compensators.simulate([region], size, rng=child)[:, :, 0]
-            moments.append([values.mean(axis=0), (values - values[0]).std(axis=0, ddof=1)])
+    """Return the study of a law's own limits on one set, with the exact distance added."""
+    asked = [as_count(x, "n", least=1) for x in ([n] if np.ndim(n) == 0 else n)]
+    found = study(
+        lambda count: JointProcess(limit.empirical(count) for limit in limits),
+        JointProcess(limits),
+        [region],
+        sorted(set(asked)),
+        size=size,
+        rng=rng,
+    )
+    rows = [found.n.index(count) for count in asked]
     return tuple(
         Convergence(
             at=limit.at,
             region=region,
-            n=sizes,
-            limit_mean=limit_means[k],
-            mean=(mean := np.array(means)[:, k]),
+            n=tuple(asked),
+            limit_mean=float(found.limit_mean[k, 0]),
+            mean=(mean := found.mean[rows, k, 0]),
             total_variation=np.array(
-                [poisson_distance(x, min(y / x, 1.0)) for x, y in zip(sizes, mean, strict=True)]
+                [poisson_distance(x, min(y / x, 1.0)) for x, y in zip(asked, mean, strict=True)]
             ),
-            compensator_mean=np.array(moments)[:, 0, k] if moments else None,
-            compensator_std=np.array(moments)[:, 1, k] if moments else None,
-            size=size,
+            compensator_mean=None
+            if found.compensator_mean is None
+            else found.compensator_mean[rows, k, 0],
+            compensator_std=None
+            if found.compensator_std is None
+            else found.compensator_std[rows, k, 0],
+            size=found.size,
         )
         for k, limit in enumerate(limits)
     )

@@ -66,6 +66,13 @@ class LimitMeasure(Frozen, Measure):
 
         return draw_from_parts(logs, from_orthant, size, self.dim, rng)
 
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        logs = (
+            measure.log_density_anywhere(mirror, offset * orthant) + self._log_weight(orthant)
+            for orthant, measure, mirror in self._reflected(at)
+        )
+        return reduce(np.maximum, logs)
+
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return [[sp.S.Zero]] * self.dim
 

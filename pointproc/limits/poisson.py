@@ -12,7 +12,7 @@ from pointproc.checks import Floats, Seed, as_count
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant, Region, as_orthant
 from pointproc.laws import as_law
-from pointproc.limits.convergence import Convergence, study
+from pointproc.limits.convergence import Convergence, convergence_of
 from pointproc.limits.mean_measure import LimitMeasure
 from pointproc.limits.scales import closed_scale, solve_scale
 from pointproc.processes import EmpiricalPointProcess, JointProcess, PoissonProcess
@@ -161,7 +161,7 @@ class PoissonLimit(PoissonProcess):
         >>> limit.convergence(pp.Box((-2, -1)), n=[10**2, 10**6], rng=0).mean.round(3)
         array([1.946, 1.999])
         """
-        return study([self], region, n, size, rng)[0]
+        return convergence_of([self], region, n, size, rng)[0]
 
     def _orthant(self, orthant: ArrayLike | None, instead: str) -> Orthant:
         if orthant is None and len(self._rates) > 1:
@@ -239,7 +239,7 @@ class JointLimit(JointProcess):
         self, region: Region, n: Sequence[int], *, size: int = 1000, rng: Seed = None
     ) -> tuple[Convergence, ...]:
         """Return each centre's :meth:`PoissonLimit.convergence`, under their joint filtration."""
-        return study(self.limits, region, n, size, rng)
+        return convergence_of(self.limits, region, n, size, rng)
 
     def __repr__(self) -> str:
         return "JointLimit({}, at={})".format(*self.__getnewargs__())

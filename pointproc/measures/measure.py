@@ -170,7 +170,7 @@ class Measure(ABC):
     def log_density_anywhere(self, at: Centre, offset: Floats) -> Floats:
         """Return :meth:`log_density`, also for points outside the support."""
         low, high = self.extent(at)
-        inside = ((low < offset) & (offset < high)).all(axis=1)
+        inside = ((low <= offset) & (offset <= high)).all(axis=1)
         logs = np.full(len(offset), -np.inf)
         logs[inside] = self.log_density(at, offset[inside])
         return logs

@@ -98,6 +98,8 @@ class Formula:
     def _precisely(self, signs: Floats, logs: Floats, floors: Floats) -> tuple[Floats, Floats]:
         """Take independent factors one by one: on a grid, each has far fewer distinct points."""
         factors = [x for x in branches.independent_factors(self.expr, self.variables) if x[0] != 1]
+        if sum(bool(factor.free_symbols) for factor, _ in factors) < 2:
+            factors = [(self.expr, list(range(len(self.variables))))]
         found = []
         for factor, axes in factors:
             variables, points = (

@@ -74,7 +74,8 @@ def _is_zero(expr: sp.Expr, point: _Point, try_exactly: bool) -> bool:
     """No precision can show that a value is zero, but algebra may."""
     if (rest := _expanded(expr, tuple(x for x, value in point if not value))) == 0:
         return True
-    if not (try_exactly and rest.is_rational_function()):
+    are_short = all(value._mpf_[3] <= 8 for _, value in point)  # bits in the mantissa
+    if not (try_exactly and (are_short or rest.is_rational_function())):
         return False
     finite = ((x, value) for x, value in point if mpmath.isfinite(value))
     exact = {x: sp.Rational(*mpmath.libmp.to_rational(value._mpf_)) for x, value in finite}

@@ -1,6 +1,7 @@
 """Set-indexed processes, their paths, filtrations and compensators."""
 
 from pointproc.processes.compensator import StarCompensator
+from pointproc.processes.empirical import EmpiricalPointProcess, SampleProcess, SingleJumpProcess
 from pointproc.processes.filtrations import (
     Filtration,
     JointFiltration,
@@ -8,13 +9,12 @@ from pointproc.processes.filtrations import (
     PoissonFiltration,
 )
 from pointproc.processes.paths import Path, PointPath
-from pointproc.processes.points import (
-    EmpiricalPointProcess,
-    PointProcess,
-    PoissonProcess,
-    SingleJumpProcess,
-)
+from pointproc.processes.points import PointProcess
+from pointproc.processes.poisson import PoissonProcess
 from pointproc.processes.process import JointProcess, SetIndexedProcess
+from pointproc.processes.superposition import superpose
+from pointproc.processes.transforms import transform
+from pointproc.processes.weighting import integral, thin
 
 __all__ = [
     "EmpiricalPointProcess",
@@ -27,7 +27,12 @@ __all__ = [
     "PointProcess",
     "PoissonFiltration",
     "PoissonProcess",
+    "SampleProcess",
     "SetIndexedProcess",
     "SingleJumpProcess",
     "StarCompensator",
+    "integral",
+    "superpose",
+    "thin",
+    "transform",
 ]

@@ -1,7 +1,7 @@
 """The points of one or many realisations, some of which may stand for a crowd."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,10 +28,25 @@ class Cloud:
     is_observed: bool = False
 
     @classmethod
-    def of(cls, points: Floats) -> "Cloud":
-        """Return one realisation with these points."""
-        blocks = [(Centre.origin(points.shape[1]), points)]
-        return cls(blocks, np.empty((1, 0)), np.zeros(len(points), np.int64), is_observed=True)
+    def of(cls, *samples: Floats) -> "Cloud":
+        """Return one replication for each sample."""
+        blocks = [(Centre.origin(samples[0].shape[1]), np.concatenate(samples))]
+        owners = np.arange(len(samples)).repeat([len(sample) for sample in samples])
+        return cls(blocks, np.empty((len(samples), 0)), owners, is_observed=True)
+
+    @classmethod
+    def merge(cls, clouds: Sequence["Cloud"]) -> "Cloud":
+        """Return the points of several clouds together."""
+        parts = [np.split(cloud.points, [cloud.crowds.shape[1]]) for cloud in clouds]
+        rows = np.concatenate([part[kind] for kind in (0, 1) for part in parts])
+        crowds, owners = (
+            np.hstack(x) for x in zip(*((c.crowds, c.owners) for c in clouds), strict=True)
+        )
+        return cls([(Centre.origin(rows.shape[1]), rows)], crowds, owners)
+
+    def moved_to(self, rows: Floats) -> "Cloud":
+        """Return the cloud with new coordinates for every row; NaN removes one."""
+        return replace(self, blocks=[(Centre.origin(rows.shape[1]), rows)])
 
     @property
     def size(self) -> int:
@@ -39,9 +54,20 @@ class Cloud:
         return len(self.crowds)
 
     @property
-    def weights(self) -> Floats:
-        """For a single replication, how many points each row stands for."""
-        return np.r_[self.crowds[0], np.ones(len(self.owners))]
+    def points(self) -> Floats:
+        """Every row, in original coordinates."""
+        return self.offsets(Centre.origin(self.blocks[0][1].shape[1]))
+
+    def located_rows(self) -> list[Integers]:
+        """Return the rows of each replication's own points."""
+        rows = self.crowds.shape[1] + np.argsort(self.owners, kind="stable")
+        return np.split(rows, np.bincount(self.owners, minlength=self.size).cumsum()[:-1])
+
+    def replications(self) -> list[tuple[Integers, Floats]]:
+        """Return each replication's rows, and how many points each of them stands for."""
+        stand_ins = np.arange(self.crowds.shape[1])
+        pairs = zip(self.located_rows(), self.crowds, strict=True)
+        return [(np.r_[stand_ins, rows], np.r_[crowd, np.ones(len(rows))]) for rows, crowd in pairs]
 
     def offsets(self, at: Centre) -> Floats:
         """Return every row, as an offset from a centre."""

@@ -43,7 +43,7 @@ class Filtration(ABC):
     >>> from scipy import stats
     >>> class RightOnly(Filtration):
     ...     def exits(self, process, cloud, orthant):
-    ...         z = cloud.local(process.frame)
+    ...         z = process.local(cloud)
     ...         return np.where(z > 0, z, np.inf)
     ...     def log_risk(self, process, u):
     ...         return np.log1p(-process.law.mass(process.at, process.scale * u))
@@ -57,8 +57,8 @@ class Filtration(ABC):
         """Return, for each point, the corner e such that it is at risk at u just when |u| <= e.
 
         The result has shape ``(n, d)``, in local units. It is zero for a point that is never at
-        risk in this orthant, and infinite for one that always is. ``cloud.local(process.frame)``
-        gives the points' local coordinates.
+        risk in this orthant, and infinite for one that always is. ``cloud.points`` is the
+        sample, and ``process.local(cloud)`` its local coordinates.
         """
 
     @abstractmethod
@@ -76,7 +76,9 @@ class Filtration(ABC):
 
     def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Iterable[Patch]:
         """Say what the compensator on local rectangles depends on: by default, every point."""
-        return patches(process.frame.at, Rectangles.whole(process.dim), located=True)
+        return patches(
+            Centre.origin(process._source.dim), Rectangles.whole(process._source.dim), located=True
+        )
 
     def population(self, cloud: Cloud) -> Cloud:
         """Return those who can be at risk."""
@@ -109,7 +111,7 @@ class Filtration(ABC):
         """
         self.check(process)
         rectangles = self.swept(as_region(region, process.dim))
-        cloud = Cloud.of(as_sample(sample, process.dim))
+        cloud = Cloud.of(as_sample(sample, process._source.dim))
         seen = np.full(len(cloud.owners), np.zeros(process.dim) not in region)
         for orthant, rows in by_orthant(rectangles.far):
             exits = self._sightings(process, cloud, orthant)
@@ -156,7 +158,7 @@ class MinimalFiltration(Frozen, Filtration):
     """
 
     def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return _own_places(cloud.local(process.frame), orthant)
+        return _own_places(process.local(cloud), orthant)
 
     def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
         orthant, frame = _orthant_of(u), process.frame
@@ -172,8 +174,8 @@ class MinimalFiltration(Frozen, Filtration):
                 Rectangles.between(corner[None] * orthant, np.inf * np.array(orthant))
                 for corner in (first, last)
             )
-            yield from process.frame.patches(future.minus(beyond), located=True)
-            yield from process.frame.patches(beyond, located=False)
+            yield from process._patches(future.minus(beyond), located=True)
+            yield from process._patches(beyond, located=False)
 
     def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
         factors: list[tuple[Hazard, slice]] = []
@@ -214,7 +216,12 @@ class JointFiltration(Frozen, Filtration):
         self.processes = tuple(processes) if isinstance(processes, Iterable) else (processes,)
         self.half_width = as_positive(half_width, "half_width")
         sources = {getattr(process, "_source", None) for process in self.processes}
-        if len(sources) != 1 or not isinstance(sample := sources.pop(), Sample):
+        are_empirical = all(hasattr(process, "at") for process in self.processes)
+        if (
+            len(sources) != 1
+            or not isinstance(sample := sources.pop(), Sample)
+            or not are_empirical
+        ):
             raise ValueError("a joint filtration needs empirical processes with equal law and n")
         self._sample = sample
         window = self.domain(self.processes[0].dim).rectangles
@@ -243,7 +250,7 @@ class JointFiltration(Frozen, Filtration):
     def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
         exits = np.inf
         for member in self.processes:
-            local = cloud.local(member.frame)
+            local = member.local(cloud)
             inside = self.domain(member.dim)._holds(local)[:, None]
             exits = np.where(inside, _own_places(local, orthant), exits)  # type: ignore[assignment]
         return np.asarray(exits)
@@ -311,7 +318,7 @@ class PoissonFiltration(Frozen, Filtration):
         return Cloud([(at, np.full((1, rows.shape[1]), np.nan))], np.ones((cloud.size, 1)), nobody)
 
     def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return np.full_like(cloud.local(process.frame), np.inf)
+        return np.full_like(process.local(cloud), np.inf)
 
     def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
         return np.full(len(u), -np.log(process.weight))
@@ -323,4 +330,4 @@ class PoissonFiltration(Frozen, Filtration):
         return ConstantHazard(process.measure, process.frame.at, np.log(process.weight))
 
     def _sightings(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return _own_places(cloud.local(process.frame), orthant)
+        return _own_places(process.local(cloud), orthant)

@@ -76,7 +76,7 @@ class Frame(Frozen):
         """Return one orthant's scale, or zero."""
         return self.scales if isinstance(self.scales, float) else self._by_orthant.get(orthant, 0.0)
 
-    def _scales_of(self, points: Floats) -> Floats | float:
+    def scales_of(self, points: Floats) -> Floats | float:
         """Return each point's scale, or NaN. A point on an axis takes its first orthant's."""
         if isinstance(self.scales, float):
             return self.scales
@@ -91,11 +91,11 @@ class Frame(Frozen):
     def to_local(self, offsets: Floats) -> Floats:
         """Return the local coordinates of offsets from the centre; NaN where there are none."""
         with np.errstate(over="ignore"):
-            return offsets / self._scales_of(offsets)
+            return offsets / self.scales_of(offsets)
 
     def to_offsets(self, rectangles: Rectangles) -> Rectangles:
         """Return local rectangles, each in one orthant, as offsets from the centre."""
-        scales = self._scales_of(rectangles.far)
+        scales = self.scales_of(rectangles.far)
         low, high = (np.where(np.isnan(scales), 0, x * scales) for x in vars(rectangles).values())
         return Rectangles(low, high)
 

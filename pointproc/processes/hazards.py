@@ -33,21 +33,15 @@ class Hazard(ABC):
 
 @dataclass(frozen=True)
 class IntegratedHazard(Hazard):
-    """The one formula, by quadrature. ``log_risk`` gives log R at offsets from the centre."""
+    """The one formula, by quadrature, perhaps times a factor. The functions take offsets."""
 
     measure: Measure
     at: Centre
     log_risk: Callable[[Floats], Floats]
+    log_factor: Callable[[Floats], Floats] | None = None
 
-    def log_on(
-        self, boxes: Rectangles, log_factor: Callable[[Floats], Floats] | None = None
-    ) -> Floats:
-        """Return log H of each rectangle, or the log integral of a factor against H."""
-
-        def log_weight(offsets: Floats) -> Floats:
-            return self._log_weight(offsets) + (0 if log_factor is None else log_factor(offsets))
-
-        return self.measure.log_integrals(self.at, boxes, log_weight)
+    def log_on(self, boxes: Rectangles) -> Floats:
+        return self.measure.log_integrals(self.at, boxes, self._log_weight)
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
         sizes, dim = np.abs(corners), corners.shape[1]
@@ -59,17 +53,14 @@ class IntegratedHazard(Hazard):
 
     def _log_weight(self, offsets: Floats) -> Floats:
         log_risk = self.log_risk(offsets)
-        return np.where(log_risk > -np.inf, -log_risk, -np.inf)  # where R is 0, so is dF
+        factor = 0 if self.log_factor is None else self.log_factor(offsets)
+        return factor + np.where(log_risk > -np.inf, -log_risk, -np.inf)  # where R is 0, so is dF
 
 
 class LineHazard(IntegratedHazard):
     """On a line where R only loses what F gains, H((s, t]) is log(R(s) / R(t))."""
 
-    def log_on(
-        self, boxes: Rectangles, log_factor: Callable[[Floats], Floats] | None = None
-    ) -> Floats:
-        if log_factor is not None:
-            return super().log_on(boxes, log_factor)
+    def log_on(self, boxes: Rectangles) -> Floats:
         gained = self.measure.log_masses(self.at, boxes)
         with np.errstate(all="ignore"):
             logs = np.where(gained > -np.inf, log_log1p(gained - self.log_risk(boxes.far)), -np.inf)

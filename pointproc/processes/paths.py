@@ -3,31 +3,30 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pointproc.checks import (
+    Booleans,
     Floats,
     as_count,
-    as_floats,
     as_rows,
     as_sample,
     one_or_many,
     require_dimension,
 )
 from pointproc.errors import TooLarge
-from pointproc.geometry import Box, Cube, Rectangles, Region, as_region, by_orthant, count_in_boxes
+from pointproc.geometry import Box, Cube, Rectangles, Region, as_region, by_orthant, sum_in_boxes
 from pointproc.numerics.exact import Centre
 from pointproc.processes import pictures
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.frame import Frame, Scale
+from pointproc.processes.integrals import Function, as_function, times
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Function: TypeAlias = Callable[[Floats], Floats]
 
 
 class Path(ABC):
@@ -43,16 +42,12 @@ class Path(ABC):
     _symbol: str
 
     @abstractmethod
-    def _on_sets(self, sets: Sequence[Region]) -> NDArray[Any]:
-        """Return the values of each replication on each set."""
+    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+        """Return each replication's value on each set, or its integral of f there."""
 
     @abstractmethod
-    def _on_boxes(self, corners: Floats) -> NDArray[Any]:
-        """Return the values on many boxes."""
-
-    @abstractmethod
-    def _integral(self, f: Function, region: Region) -> float:
-        """Return the integral of a checked function over a set inside the region."""
+    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+        """Return the same for many boxes."""
 
     @property
     @abstractmethod
@@ -72,14 +67,19 @@ class Path(ABC):
         where : Region, sequence of Region, or array_like of shape (d,) or (m, d)
             An array holds the corners t.
         """
+        values, single = self._values(where)
+        return one_or_many(values[0], single)
+
+    def _values(self, where: Region | Sequence[Region] | ArrayLike) -> tuple[NDArray[Any], bool]:
+        """Return every replication's values, and whether a single one was asked for."""
         if isinstance(where, Region):
-            return self([where])[0].item()
+            return self._on_sets([self._observed(where)]), True
         if isinstance(where, list | tuple) and any(isinstance(x, Region) for x in where):
-            return self._on_sets([self._observed(region) for region in where])[0]
+            return self._on_sets([self._observed(region) for region in where]), False
         corners, single = as_rows(where, self.dim, "corners")  # type: ignore[arg-type]
         if not (inside := self.region.covers(Rectangles.between(corners))).all():
             self._observed(Box(corners[~inside][0]))
-        return one_or_many(self._on_boxes(corners), single)
+        return self._on_boxes(corners), single
 
     def integrate(self, f: Callable[[Floats], ArrayLike], region: Region | None = None) -> float:
         """Return the integral of f against the path; for points, the sum of f over them.
@@ -96,14 +96,8 @@ class Path(ABC):
         >>> PointPath([[1, 2], [3, 4]]).integrate(lambda z: z[:, 0] * z[:, 1])
         14.0
         """
-
-        def checked(points: Floats) -> Floats:
-            values = as_floats(f(points), "the function's result")
-            if values.shape not in [(), (len(points),), (len(points), 1)]:
-                raise ValueError(f"f must give one value per row, not shape {values.shape}")
-            return np.broadcast_to(values.ravel(), len(points))
-
-        return self._integral(checked, self.region if region is None else self._observed(region))
+        sets = [self.region if region is None else self._observed(region)]
+        return float(self._on_sets(sets, as_function(f))[0, 0])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the value on [0, t] against t, with the points, in one or two dimensions."""
@@ -144,49 +138,56 @@ class PointPath(Path):
         points = as_sample(sample)
         centre = Centre.origin(points.shape[1]) if at is None else Centre.of(at)
         require_dimension(len(centre), points.shape[1], "the centre")
-        self._frame, self._cloud = Frame(centre, scale), Cloud.of(points)
-        offsets = self._frame.from_original(self._cloud.offsets(centre.finite))
-        self.region = self._frame.domain(
+        frame, cloud = Frame(centre, scale), Cloud.of(points)
+        offsets = frame.from_original(cloud.offsets(frame.at))
+        self._cloud = cloud.moved_to(frame.to_local(offsets))
+        self.region = frame.domain(
             lambda: [signs for signs, _ in by_orthant(offsets)],
             lambda signs: bool((offsets * signs > 0).all(axis=1).any()),
         )
         self._is_whole = True
 
     @classmethod
-    def _of(cls, cloud: Cloud, frame: Frame, region: Region, *, is_whole: bool) -> "PointPath":
+    def _of(cls, cloud: Cloud, region: Region, *, is_whole: bool) -> "PointPath":
         path = cls.__new__(cls)
-        path._cloud, path._frame, path.region, path._is_whole = cloud, frame, region, is_whole
+        path._cloud, path.region, path._is_whole = cloud, region, is_whole
         return path
 
     @cached_property
     def _local(self) -> Floats:
-        return self._cloud.local(self._frame)
+        return self._cloud.points
 
     @cached_property
     def points(self) -> Floats:
         """The points in the region, in local coordinates, of shape ``(n, d)``. Read-only."""
         located = self._local[self._cloud.crowds.shape[1] :]
-        points = located[
-            ~np.isnan(located[:, 0]) if self._is_whole else self.region._holds(located)
-        ]
+        points = located[self._keeps(located)]
         points.flags.writeable = False
         return points
 
-    def _on_sets(self, sets: Sequence[Region]) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+        def shares(region: Region) -> NDArray[Any]:
+            inside = region._holds(self._local)
+            if f is None:
+                return inside
+            values = np.zeros(len(inside))
+            values[inside] = f(self._local[inside])
+            return values
+
         step = max(1, 2**22 // max(1, len(self._local)))
         chunks = (sets[first : first + step] for first in range(0, len(sets), step))
-        masks = (np.column_stack([x._holds(self._local) for x in chunk]) for chunk in chunks)
-        counts = np.hstack([self._cloud.total(mask) for mask in masks])
-        if counts.max(initial=0) >= 2.0**63:
+        totals = np.hstack([self._cloud.total(np.array(list(map(shares, x))).T) for x in chunks])
+        if f is None and totals.max(initial=0) >= 2.0**63:
             raise TooLarge("a count is past the limit of 2^63; use a smaller set")
-        return counts.astype(np.int64)
+        return totals.astype(np.int64) if f is None else totals
 
-    def _on_boxes(self, corners: Floats) -> NDArray[Any]:
-        return count_in_boxes(self.points, corners)
+    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+        parts = (self._local[rows] for rows in self._cloud.located_rows())
+        present = (points[self._keeps(points)] for points in parts)
+        return np.array([sum_in_boxes(x, corners, None if f is None else f(x)) for x in present])
 
-    def _integral(self, f: Function, region: Region) -> float:
-        points = self.points[region._holds(self.points)]
-        return float(f(points).sum()) if len(points) else 0.0
+    def _keeps(self, points: Floats) -> Booleans:
+        return ~np.isnan(points[:, 0]) if self._is_whole else self.region._holds(points)
 
     def nearest_distances(self, k: int) -> Floats:
         """Return the k smallest Euclidean distances from the centre, in local coordinates.
@@ -241,18 +242,32 @@ class CombinedPath(Path):
     def _combine(self, value: Callable[[Path], Any]) -> Any:
         return sum(weight * value(path) for weight, path in self.terms)
 
-    def _on_sets(self, sets: Sequence[Region]) -> NDArray[Any]:
-        return self._combine(lambda path: path._on_sets(sets))
+    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+        return self._combine(lambda path: path._on_sets(sets, f))
 
-    def _on_boxes(self, corners: Floats) -> NDArray[Any]:
-        return self._combine(lambda path: path._on_boxes(corners))
-
-    def _integral(self, f: Function, region: Region) -> float:
-        return self._combine(lambda path: path._integral(f, region))
+    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+        return self._combine(lambda path: path._on_boxes(corners, f))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the value on [0, t] against t; on a line, with each term beside it."""
         return pictures.values(self, ax, [path for _, path in self.terms])
+
+
+class WeightedPath(Path):
+    """The path whose value on a set is the integral of a function against another path."""
+
+    def __init__(self, path: Path, weight: Function, symbol: str) -> None:
+        self._path, self._weight, self._symbol, self.region = path, weight, symbol, path.region
+
+    @property
+    def points(self) -> Floats:
+        return self._path.points
+
+    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+        return self._path._on_sets(sets, times(self._weight, f))
+
+    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+        return self._path._on_boxes(corners, times(self._weight, f))
 
 
 def common_region(one: Region, other: Region) -> Region:

@@ -1,34 +1,32 @@
-"""Point processes: the base to extend, the empirical process and the Poisson process."""
+"""Point processes: the base to extend, and those that have a mean measure."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
-import sympy as sp
 from numpy.typing import ArrayLike
+from scipy import special
 
-from pointproc.checks import Floats, as_count, as_positive, as_sample
-from pointproc.errors import InfiniteMass, TooLarge
+from pointproc.checks import Floats, as_rows, as_sample
+from pointproc.errors import InfiniteMass, NoCompensator, NoDensity
 from pointproc.frozen import Frozen
-from pointproc.geometry import Box, Cube, Orthant, Rectangles, Region, as_region
+from pointproc.geometry import Box, Rectangles, Region, as_region
 from pointproc.geometry.sets import Span
-from pointproc.laws import as_law
-from pointproc.measures import DensityMeasure, Measure
+from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.logspace import from_log
+from pointproc.processes.at_risk import AtRiskIntegral
 from pointproc.processes.cloud import Cloud
-from pointproc.processes.filtrations import Filtration, MinimalFiltration, PoissonFiltration
-from pointproc.processes.frame import Frame, Scale
+from pointproc.processes.filtrations import Filtration
+from pointproc.processes.frame import Frame
+from pointproc.processes.integrals import Function, signed_integral
 from pointproc.processes.partition import Patch
 from pointproc.processes.paths import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
-from pointproc.processes.sources import Plan, Sample, Scatter, Source
-
-MAX_N = 10**300
+from pointproc.processes.sources import Plan, Source
 
 
 class PointProcess(SetIndexedProcess):
@@ -62,22 +60,86 @@ class PointProcess(SetIndexedProcess):
     def _source(self) -> Source:
         return _Drawn(self)
 
-    @property
-    def _domain(self) -> Region:
-        return Cube(np.inf, self.dim)
-
     def _offsets(self, region: Region) -> Rectangles:
         if not self._domain.covers(as_region(region, self.dim).rectangles).all():
             raise ValueError(f"{region} enters an orthant that has mass but was given no scale")
         return self.frame.to_offsets(region.rectangles)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        wanted = (self.frame.patches(self._offsets(x), located=within) for x in regions)
+        wanted = (self._patches(self._offsets(x), located=within) for x in regions)
         yield self._source, [patch for group in wanted for patch in group]
 
     def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> PointPath:
+        cloud = self._points(clouds, region)
+        return PointPath._of(cloud, region or self._domain, is_whole=region is None)
+
+    def _points(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Cloud:
+        """Return its points, in local coordinates."""
         cloud = clouds[self._source]
-        return PointPath._of(cloud, self.frame, region or self._domain, is_whole=region is None)
+        return cloud.moved_to(self.local(cloud))
+
+    def local(self, cloud: Cloud) -> Floats:
+        """Return the local coordinates of a cloud's rows; NaN for one that gives no point."""
+        return cloud.local(self.frame)
+
+    def _patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
+        """Return the parts of the source's space that decide the points at these offsets."""
+        return self.frame.patches(boxes, located=located)
+
+    def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
+        raise NoCompensator(
+            f"no compensator is known for {self}; pointproc.testing.check_compensator tests a guess"
+        )
+
+    @property
+    def _trials(self) -> float | None:
+        """The number of independent draws behind it: infinite if it is Poisson, None if neither."""
+        return None
+
+    @property
+    def _sides(self) -> Floats:
+        """For each axis, the sign that all its points have there, or zero."""
+        return np.zeros(self.dim)
+
+    def log_intensity(self, points: ArrayLike) -> Floats:
+        """Return the log density of the mean measure, at local points of shape ``(m, d)``."""
+        raise NoDensity(f"{self} gives its mean on sets, but no intensity")
+
+    def log_likelihood(self, path: PointPath) -> float:
+        """Return the log density of a path's points on its region, in local coordinates.
+
+        For k points z with intensity λ, and mean m on the region, that is
+        ``sum(log λ(z)) - m`` for a Poisson process, and for n draws::
+
+            log(n! / ((n - k)! n**k)) + sum(log λ(z)) + (n - k) log(1 - m / n)
+
+        On a line, from the edge of the support, both equal ``sum(log dΛ/dt at z) - Λ``.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> N = pp.PoissonProcess(stats.uniform(), weight=np.e)
+        >>> round(N.log_likelihood(N.observe([0.1, 0.5, 0.7])), 6)  # 3 - e
+        0.281718
+        """
+        if (n := self._trials) is None:
+            raise TypeError(f"{self} is neither Poisson nor a count of independent draws")
+        mean, k = self.mean(path.region), len(path.points)
+        if k > n:
+            return -np.inf
+        at_points = float(self.log_intensity(path.points).sum())
+        if n == np.inf:
+            return at_points - mean
+        unseen = special.xlog1py(n - k, -min(mean / n, 1))
+        return at_points + float(np.log1p(-np.arange(k) / n).sum() + unseen)
+
+
+def as_point_process(process: object) -> PointProcess:
+    """Return the process, if it counts points."""
+    if not isinstance(process, PointProcess):
+        raise TypeError(f"expected a point process, not {process!r}")
+    return process
 
 
 @dataclass(frozen=True)
@@ -85,6 +147,10 @@ class _Drawn(Source):
     """The points of a subclass, drawn one replication at a time around all that is wanted."""
 
     process: PointProcess
+
+    @property
+    def dim(self) -> int:
+        return self.process.dim
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         origin = (0.0,) * self.process.dim
@@ -102,7 +168,14 @@ class _Drawn(Source):
         return Cloud([(self.process.frame.at, points)], np.empty((size, 0)), owners)
 
 
-class MeasureProcess(Frozen, PointProcess):
+class BuiltInProcess(Frozen, PointProcess):
+    """A point process that the framework samples itself."""
+
+    def draw(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
+        return self.sample(Span(tuple(low), tuple(high)), rng=rng).points
+
+
+class MeasureProcess(BuiltInProcess):
     """A point process whose mean is ``weight`` times a ``measure``, seen in a frame."""
 
     measure: Measure
@@ -117,8 +190,32 @@ class MeasureProcess(Frozen, PointProcess):
         logs = self.measure.log_masses(self.frame.at, self._offsets(region))
         return float(from_log(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
-    def draw(self, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
-        return self.sample(Span(tuple(low), tuple(high)), rng=rng).points
+    def _expected(self, f: Function, region: Region) -> float:
+        def total(log_f: Function) -> float:
+            logs = self.measure.log_integrals(
+                self.frame.at, self._offsets(region), lambda x: log_f(self.frame.to_local(x))
+            )
+            return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
+
+        return signed_integral(total, f)
+
+    def log_intensity(self, points: ArrayLike) -> Floats:
+        local = as_rows(points, self.dim, "points", infinite=False)[0]
+        scales = np.broadcast_to(self.frame.scales_of(local), (len(local), 1))
+        logs = self.measure.log_density_anywhere(self.frame.at, local * scales)
+        return np.nan_to_num(self.dim * np.log(scales[:, 0])) + logs + np.log(self.weight)
+
+    @property
+    def _sides(self) -> Floats:
+        low, high = self.measure.extent(self.frame.at)
+        return (low >= 0).astype(float) - (high <= 0)
+
+    @property
+    def _trials(self) -> float:
+        return self._source.size or np.inf
+
+    def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
+        return AtRiskIntegral(self, self.filtration if filtration is None else filtration)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
         if len(regions) > 32:  # so many sets may cut space into more cells than it has points
@@ -128,117 +225,3 @@ class MeasureProcess(Frozen, PointProcess):
                 if sum(map(self.mean, hulls)) < len(regions) ** min(self.dim, 2):
                     regions, within = hulls, True
         return super()._needs(regions, within=within)
-
-
-class EmpiricalPointProcess(MeasureProcess):
-    """The count ``N(A) = sum(1{(Y_i - at) / scale in A})`` of n independent draws from a law.
-
-    Parameters
-    ----------
-    law : Law
-        Or anything that :func:`as_law` takes.
-    n : int
-        The sample size, up to 1e300. Simulation does not cost more for a larger one.
-    at : number or sequence of numbers, optional
-        The centre; by default the origin. An infinite coordinate is first mapped by y → -1/y.
-    scale : float, or mapping from orthant to float
-        An orthant that has no mass next to the centre may be left out, and then has no points.
-
-    Examples
-    --------
-    >>> import pointproc as pp
-    >>> from scipy import stats
-    >>> EmpiricalPointProcess(stats.uniform(), n=10**18, at=1, scale=1e-18).mean(pp.Box(-3))
-    3.0
-    """
-
-    filtration = MinimalFiltration()
-
-    def __init__(self, law: Any, n: int, at: Any = None, scale: Scale = 1.0) -> None:
-        self.law = as_law(law)
-        self.n = as_count(n, "n", least=1)
-        if self.n > MAX_N:
-            raise TooLarge("n is past the limit of 1e300")
-        self.frame = Frame(
-            Centre.origin(self.law.dim) if at is None else self.law.centre(at), scale
-        )
-        vars(self).update(measure=self.law.seen_from(self.at)[0], weight=float(self.n))
-        self.measure.extent(self.frame.at)  # refuses free symbols
-
-    @property
-    def at(self) -> Centre:
-        """The centre."""
-        return self.frame.centre
-
-    @property
-    def scale(self) -> float | dict[Orthant, float]:
-        """The scale: one number, or one for each orthant."""
-        return self.frame.scale
-
-    @property
-    def _source(self) -> Source:
-        return Sample(self.law, self.n)
-
-    @cached_property
-    def _domain(self) -> Region:
-        return self.frame.domain(
-            lambda: self.measure.orthants_at(self.frame.at),
-            lambda signs: self.law.log_mass(self.at, 1e-100 * np.array(signs)) > -np.inf,
-        )
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.law}, n={self.n}, at={self.at}, scale={self.scale})"
-
-
-class SingleJumpProcess(EmpiricalPointProcess):
-    """The indicator ``1{(Y - at) / scale in A}`` of one draw from a law.
-
-    Examples
-    --------
-    >>> import pointproc as pp
-    >>> from scipy import stats
-    >>> SingleJumpProcess(stats.expon()).observe([0.7])([0.5, 1.0])
-    array([0, 1])
-    """
-
-    def __init__(self, law: Any, at: Any = None, scale: Scale = 1.0) -> None:
-        super().__init__(law, 1, at, scale)
-
-
-class PoissonProcess(MeasureProcess):
-    """The Poisson process whose mean on a set A is ``weight * measure(A)``.
-
-    Parameters
-    ----------
-    measure : Measure
-        Any measure of :mod:`pointproc.measures`, or anything that :func:`as_law` takes.
-    weight : float
-        For a law, the expected number of points in all.
-
-    Examples
-    --------
-    >>> import pointproc as pp
-    >>> x = sp.Symbol("x")
-    >>> PoissonProcess.from_intensity(x ** sp.Rational(-3, 4), {x: (0, 16)}).mean(pp.Box(16))
-    8.0
-    """
-
-    filtration = PoissonFiltration()
-
-    def __init__(self, measure: Any, weight: float = 1.0) -> None:
-        self.measure = measure if isinstance(measure, Measure) else as_law(measure)
-        self.weight = as_positive(weight, "weight")
-
-    @staticmethod
-    def from_intensity(expr: Any, support: Mapping[sp.Symbol, tuple[Any, Any]]) -> "PoissonProcess":
-        """Return the Poisson process with an intensity, on a rectangle ``{x: (low, high), ...}``.
-
-        The total mass may be infinite. A set of infinite mass raises :class:`InfiniteMass`.
-        """
-        measure = DensityMeasure(expr, support)
-        measure.require_non_negative()
-        return PoissonProcess(measure)
-
-    @property
-    def _source(self) -> Source:
-        return Scatter(self.measure, self.weight)

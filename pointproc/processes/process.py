@@ -3,18 +3,21 @@
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pointproc.checks import Seed, as_floats, require_dimension
+from pointproc.errors import NoDensity
 from pointproc.frozen import Frozen
-from pointproc.geometry import Region
+from pointproc.geometry import Cube, Region
 from pointproc.processes import simulation
 from pointproc.processes.cloud import Cloud
+from pointproc.processes.integrals import Function
 from pointproc.processes.partition import Patch
-from pointproc.processes.paths import CombinedPath, Path
+from pointproc.processes.paths import CombinedPath, Path, common_region
 from pointproc.processes.sources import Source
 
 Needs: TypeAlias = Iterable[tuple[Source, Sequence[Patch]]]
@@ -53,10 +56,46 @@ class SetIndexedProcess(ABC):
     def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
         """Return the path of what was drawn; with no region, of a sample that is known whole."""
 
+    @property
+    def _domain(self) -> Region:
+        """Where its values are defined."""
+        return Cube(np.inf, self.dim)
+
+    def _expected(self, f: Function, region: Region) -> float:
+        """Return the integral of f against the mean."""
+        raise NoDensity(f"{self} gives its mean on sets, but no intensity to integrate against")
+
+    def evaluate(
+        self, samples: Sequence[ArrayLike], where: Sequence[Region] | ArrayLike
+    ) -> NDArray[Any]:
+        """Return the values for many samples at once, which share all the quadrature.
+
+        Parameters
+        ----------
+        samples : sequence of array_like
+            Each as for :meth:`observe`.
+        where : sequence of Region, or array_like of shape (m, d)
+            Sets, or the corners of boxes.
+
+        Returns
+        -------
+        ndarray of shape (len(samples), m)
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> pp.SingleJumpProcess(stats.expon()).evaluate([[0.5], [3.0]], [1, 5])
+        array([[1, 1],
+               [0, 1]])
+        """
+        return simulation.observe([self], *samples)[0]._values(where)[0]
+
     def observe(self, sample: ArrayLike) -> Any:
         """Return the :class:`Path` for a sample of shape ``(n, d)``, in original coordinates.
 
-        A Poisson process takes any number of points, in local coordinates.
+        A Poisson process takes any number of points, in local coordinates. A superposition
+        takes its parts' samples one after the other, with any Poisson points last.
         """
         return simulation.observe([self], sample)[0]
 
@@ -111,6 +150,26 @@ class SetIndexedProcess(ABC):
         return self + -other if isinstance(other, SetIndexedProcess) else NotImplemented
 
 
+class Wrapper(SetIndexedProcess):
+    """A process that differs from another in a few respects."""
+
+    process: SetIndexedProcess
+
+    @property
+    def dim(self) -> int:
+        return self.process.dim
+
+    @property
+    def _domain(self) -> Region:
+        return self.process._domain
+
+    def mean(self, region: Region) -> float:
+        return self.process.mean(region)
+
+    def _expected(self, f: Function, region: Region) -> float:
+        return self.process._expected(f, region)
+
+
 class Combination(Frozen, SetIndexedProcess):
     """A linear combination of processes, all evaluated on one realisation."""
 
@@ -125,6 +184,13 @@ class Combination(Frozen, SetIndexedProcess):
 
     def mean(self, region: Region) -> float:
         return sum(weight * process.mean(region) for weight, process in self.terms)
+
+    @property
+    def _domain(self) -> Region:
+        return reduce(common_region, (process._domain for _, process in self.terms))
+
+    def _expected(self, f: Function, region: Region) -> float:
+        return sum(weight * process._expected(f, region) for weight, process in self.terms)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
         for _, process in self.terms:

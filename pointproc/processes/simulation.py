@@ -1,6 +1,7 @@
 """Realise several processes together: ask what they need, draw each source once, evaluate."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,9 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from pointproc.checks import Seed, as_count, as_sample, require_few_points
 from pointproc.errors import TooLarge
 from pointproc.geometry import Region, as_region
+from pointproc.geometry.sets import Union
+from pointproc.processes.cloud import Cloud
 from pointproc.processes.partition import Patch
 from pointproc.processes.paths import Path
 from pointproc.processes.sources import Plan, Source
+from pointproc.replication import run_tasks
 
 if TYPE_CHECKING:
     from pointproc.processes.process import SetIndexedProcess
@@ -21,24 +25,28 @@ MAX_POINTS_IN_ALL = 10**10
 _BATCH = 10**6  # points and cells in memory at once
 
 
-def observe(processes: Sequence["SetIndexedProcess"], sample: ArrayLike) -> tuple[Path, ...]:
-    """Return the paths for a user's sample."""
-    sources = _wanted(processes, [], within=True)
-    if len(sources) > 1:
+def observe(processes: Sequence["SetIndexedProcess"], *samples: ArrayLike) -> tuple[Path, ...]:
+    """Return the paths for a user's samples, with one replication for each."""
+    sources = list(_wanted(processes, [], within=True))
+    if len(sources) > 1 and not all(source.is_part for source in sources):
         raise ValueError(
-            f"one sample cannot be observed by processes that read {len(sources)}: "
-            "they differ in law or n, or are independent Poisson processes"
+            f"one sample cannot be observed by processes that read {len(sources)}: they differ "
+            "in law or n, are independent Poisson processes, or are thinned at random"
         )
-    points = as_sample(sample, processes[0].dim)
-    clouds = {source: source.observe(points) for source in sources}
+    if not samples:
+        raise ValueError("there must be at least one sample")
+    clouds, left = {}, [as_sample(sample, sources[0].dim) for sample in samples]
+    *first, last = sorted(sources, key=lambda source: source.size is None)
+    for source in first:
+        clouds[source] = source.observe([points[: source.size] for points in left])
+        left = [points[len(points) if source.size is None else source.size :] for points in left]
+    clouds[last] = last.observe(left)
     return tuple(process._path(clouds, None) for process in processes)
 
 
 def sample(processes: Sequence["SetIndexedProcess"], region: Region, rng: Seed) -> tuple[Path, ...]:
     """Return the paths of one realisation on a region."""
-    generator = np.random.default_rng(rng)
-    plans = _plans(processes, [region], within=True)
-    clouds = {source: plan.draw(1, generator) for source, plan in plans.items()}
+    clouds = realise(processes, [region], 1, np.random.default_rng(rng))
     return tuple(process._path(clouds, region) for process in processes)
 
 
@@ -62,15 +70,20 @@ def simulate(
     if batches <= 1:
         return _replicate(processes, sets, plans, size, generator)
 
-    from joblib import Parallel, delayed
-    from tqdm import tqdm
+    sizes = np.diff(np.linspace(0, size, batches + 1).astype(int)).tolist()
+    tasks = [partial(_replicate, processes, sets, plans, part) for part in sizes]
+    return np.concatenate(run_tasks(tasks, generator))
 
-    sizes = np.diff(np.linspace(0, size, batches + 1).astype(int))
-    parts = Parallel(return_as="generator")(
-        delayed(_replicate)(processes, sets, plans, int(part), child)
-        for part, child in zip(sizes, generator.spawn(batches), strict=True)
-    )
-    return np.concatenate(list(tqdm(parts, total=batches, unit="batch", delay=2, leave=False)))
+
+def realise(
+    processes: Sequence["SetIndexedProcess"],
+    regions: Sequence[Region],
+    size: int,
+    rng: np.random.Generator,
+) -> dict[Source, Cloud]:
+    """Draw all that the processes' paths within the regions depend on."""
+    plans = _plans(processes, regions, within=True, size=size)
+    return {source: plan.draw(size, rng) for source, plan in plans.items()}
 
 
 def _replicate(
@@ -81,7 +94,9 @@ def _replicate(
     rng: np.random.Generator,
 ) -> NDArray[Any]:
     clouds = {source: plan.draw(size, rng) for source, plan in plans.items()}
-    return np.stack([process._path(clouds, None)._on_sets(sets) for process in processes], axis=1)
+    return np.stack(
+        [process._path(clouds, Union(tuple(sets)))._on_sets(sets) for process in processes], axis=1
+    )
 
 
 def _wanted(
@@ -96,13 +111,17 @@ def _wanted(
 
 
 def _plans(
-    processes: Sequence["SetIndexedProcess"], regions: Sequence[Region], *, within: bool
+    processes: Sequence["SetIndexedProcess"],
+    regions: Sequence[Region],
+    *,
+    within: bool,
+    size: int = 1,
 ) -> dict[Source, Plan]:
     wanted = _wanted(processes, regions, within=within)
     plans = {source: source.plan(tuple(dict.fromkeys(x))) for source, x in wanted.items()}
-    if (points := sum(plan.points for plan in plans.values())) > MAX_POINTS_PER_PATH:
+    if (points := size * sum(plan.points for plan in plans.values())) > MAX_POINTS_PER_PATH:
         raise TooLarge(
-            f"one path depends on about {points:.3g} points; the limit is "
+            f"this depends on about {points:.3g} points at once; the limit is "
             f"{MAX_POINTS_PER_PATH:.0e}. Use a smaller set or n. A minimal compensator in two or "
             "more dimensions needs the strips along the axes, and a JointFiltration does not"
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from pointproc.checks import Floats
 from pointproc.errors import TooLarge
+from pointproc.laws import Law
 from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre
 from pointproc.processes import counts
@@ -30,20 +31,40 @@ class Plan:
 class Source(ABC):
     """A random set of points. Equal sources are drawn once within one expression."""
 
+    @property
+    @abstractmethod
+    def dim(self) -> int:
+        """The dimension of its points."""
+
+    @property
+    def size(self) -> int | None:
+        """The number of its points, if that is fixed."""
+        return None
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it is one of the independent parts of a superposition."""
+        return False
+
     @abstractmethod
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         """Return the plan that realises these patches exactly."""
 
-    def observe(self, points: Floats) -> Cloud:
-        """Return the realisation with these points."""
-        return Cloud.of(points)
+    def observe(self, samples: Sequence[Floats]) -> Cloud:
+        """Return the replications with these points."""
+        for points in samples:
+            if self.size not in (None, len(points)):
+                raise ValueError(
+                    f"the process has n = {self.size}, but the sample has {len(points)} points"
+                )
+        return Cloud.of(*samples)
 
 
 @dataclass(frozen=True)
 class Sample(Source):
     """n independent draws from a law. Cell counts are multinomial, whatever n is."""
 
-    law: Measure
+    law: Law
     n: int
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
@@ -52,17 +73,17 @@ class Sample(Source):
         draw_counts = partial(counts.multinomial, self.n, chances)
         return _plan(self.law, partition.cells, float(self.n) * np.exp(logs), draw_counts)
 
-    def observe(self, points: Floats) -> Cloud:
-        if len(points) != self.n:
-            raise ValueError(
-                f"the process has n = {self.n}, but the sample has {len(points)} points"
-            )
-        return super().observe(points)
+    @property
+    def dim(self) -> int:
+        return self.law.dim
+
+    @property
+    def size(self) -> int:
+        return self.n
 
     def require_possible(self, cloud: Cloud) -> None:
         """Raise if a user's sample has points that the law cannot give."""
-        origin = Centre.origin(self.law.dim)
-        points, (low, high) = cloud.offsets(origin), self.law.extent(origin)
+        points, (low, high) = cloud.points, self.law.extent(Centre.origin(self.dim))
         slack = 2 * np.spacing(np.abs(points))
         if ((points < low - slack) | (points > high + slack)).any():
             raise ValueError("the sample has points outside the law's support")
@@ -74,6 +95,10 @@ class Scatter(Source):
 
     measure: Measure
     weight: float
+
+    @property
+    def dim(self) -> int:
+        return self.measure.dim
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         partition, logs = _measured(self.measure, wanted)

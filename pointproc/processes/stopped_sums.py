@@ -40,18 +40,24 @@ class _Side:
         return self._features[axis][self._rows[axis]]
 
 
-def sum_stopped(term: Separable, exits: Floats, weights: Floats, corners: Floats) -> Floats:
-    """Return ``sum(weights[i] * H(t ∧ exits[i]))`` for each corner t. All share one orthant."""
+def sum_stopped(
+    term: Separable, groups: Sequence[tuple[Floats, Floats]], corners: Floats
+) -> Floats:
+    """Return ``sum(weights[i] * H(t ∧ exits[i]))``, for each group of those two and each corner t.
+
+    All share one orthant.
+    """
     dim = corners.shape[1]
     step = max(256, _CHUNK // max(term.core.shape) ** max(1, dim // 2))
-    totals = np.zeros(len(corners))
-    scaled = np.exp(np.log(weights) + term.log_scale)[:, None]
+    totals = np.zeros((len(groups), len(corners)))
     for rows in _chunks(len(corners), step):
         t = _Side(term, corners[rows])
-        for points in _chunks(len(exits), step):
-            e = _Side(term, exits[points])
-            for stopped in itertools.product((False, True), repeat=dim):
-                totals[rows] += _one_pattern(term.core, np.array(stopped), e, scaled[points], t)
+        for total, (exits, weights) in zip(totals, groups, strict=True):
+            scaled = np.exp(np.log(weights) + term.log_scale)[:, None]
+            for points in _chunks(len(exits), step):
+                e = _Side(term, exits[points])
+                for stopped in itertools.product((False, True), repeat=dim):
+                    total[rows] += _one_pattern(term.core, np.array(stopped), e, scaled[points], t)
     return totals
 
 

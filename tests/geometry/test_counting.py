@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from pointproc.geometry import count_in_boxes, sum_below
+from pointproc.geometry import sum_below, sum_in_boxes
 from tests.helpers import close
 
 
@@ -19,13 +19,13 @@ def test_counts_and_sums_agree_with_brute_force(dim, digits, n):
     assert sum_below(points, corners, weights) == close(below @ weights, 1e-12)
     low, high = np.minimum(corners, 0)[:, None], np.maximum(corners, 0)[:, None]
     inside = ((low <= points) & (points <= high)).all(axis=2)
-    assert (count_in_boxes(points, corners) == inside.sum(axis=1)).all()
+    assert (sum_in_boxes(points, corners) == inside.sum(axis=1)).all()
 
 
 def test_memory_is_linear():
     points, corners = np.random.default_rng(0).random((2, 10**5, 2))
     tracemalloc.start()
-    count_in_boxes(points, corners)
+    sum_in_boxes(points, corners)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20 * points.nbytes

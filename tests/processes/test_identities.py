@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import pointproc as pp
+from pointproc import testing
 from tests.helpers import SQUARE, assert_mean, close, x, y
 
 MARGINS = [stats.norm(1, 2), stats.gamma(2.5), stats.beta(0.7, 2), stats.t(3), stats.uniform(-1, 3)]
@@ -20,11 +21,6 @@ DEPENDENT = [
     pp.as_law(stats.multivariate_normal([0, 1], [[1, -0.6], [-0.6, 2]])),
 ]
 seeds = st.integers(0, 2**16)
-
-
-def laws(dim):
-    margins = st.lists(st.sampled_from(MARGINS), min_size=dim, max_size=dim).map(pp.ProductLaw)
-    return margins | st.sampled_from(DEPENDENT) if dim == 2 else margins
 
 
 class Setting(NamedTuple):
@@ -41,18 +37,13 @@ def centres(law, seed):
 
 
 @st.composite
-def settings(draw, n=1, dims=(1, 2, 3), kinds=("minimal", "joint")):
+def settings(draw, n=1, dims=(1, 2, 3), kinds=(pp.MinimalFiltration, pp.JointFiltration)):
     dim = draw(st.sampled_from(dims))
-    law = draw(laws(dim))
-    ends, scale = centres(law, draw(seeds))
-    N, other = (
-        pp.EmpiricalPointProcess(law, n, at, scale) for at in draw(st.permutations(list(ends)))
-    )
-    joint = draw(st.sampled_from(kinds)) == "joint"
-    filtration = pp.JointFiltration([N, other], 1) if joint else N.filtration
-    orthant = np.array(draw(st.sampled_from(pp.orthants(dim))))
-    t, share = (np.array(draw(st.tuples(*[st.floats(0.2, 0.9)] * dim))) for _ in range(2))
-    return Setting(N, pp.StarCompensator(N, filtration), orthant * t * share, orthant * t)
+    N = draw(testing.processes(dim, n=st.just(n), poisson=False))
+    filtration = draw(testing.filtrations(N).filter(lambda found: isinstance(found, kinds)))
+    t = np.array(draw(testing.boxes(dim, max_side=0.9)).corner)
+    share = draw(st.tuples(*[st.floats(0.2, 0.9)] * dim))
+    return Setting(N, pp.StarCompensator(N, filtration), t * share, t)
 
 
 def original(N, local):
@@ -70,31 +61,10 @@ def test_count_and_compensator_have_mean_n_f(setting, seed):
     assert hits.pvalue > 1e-6
 
 
-@given(settings(dims=[1], kinds=["minimal"]))
-def test_mean_by_quadrature(setting):
-    N, compensator, s, t = setting
-    low, high = N.law.extent(N.at)
-    assume(low < N.scale * t < high)
-    nodes, weights = np.polynomial.legendre.leggauss(24)
-    inside = original(N, s + (t - s) * (nodes + 1) / 2)
-    C = pp.increment(s, t)
-    values = [compensator.observe([point])(C) for point in inside]
-    mean = N.scale * abs(t - s)[0] / 2 * weights @ (values * np.exp(N.law.logpdf(inside[:, None])))
-    beyond = N.law.mass(original(N, t), np.inf * t) * compensator.observe(original(N, t))(C)
-    assert mean + beyond == close(N.mean(C), 1e-6)
-
-
 @given(settings(), seeds)
-def test_locality_and_predictability(setting, seed):
-    N, compensator, s, t = setting
-    C, past = pp.increment(s, t), compensator.filtration.strong_past
-    points = np.r_[N.law.sample(8, rng=seed), original(N, [s / 2, 1.05 * t, 1.1 * t])]
-    low, high = N.law.extent(pp.numerics.exact.Centre.origin(N.dim))
-    points = points[((low < points) & (points < high)).all(axis=1)]
-    values = np.array([compensator.observe([point])(C) for point in points])
-    assert not values[past(N, C, points)].any()
-    survivors = values[~past(N, pp.increment(t, 1.0001 * t), points)]
-    assert survivors == close(survivors[:1].repeat(len(survivors)))
+def test_locality_mean_and_predictability(setting, seed):
+    N, compensator, _, _ = setting
+    assert testing.check_compensator(N, compensator, compensator.filtration, seed) is None
 
 
 @given(settings(n=4), seeds)
@@ -120,7 +90,7 @@ def test_additive_over_sample_points(setting, seed):
     assert compensator.observe(sample)(t) == close(sum(parts))
 
 
-@given(settings(n=6, kinds=["minimal"]), seeds, st.floats(-30, 30))
+@given(settings(n=6, kinds=pp.MinimalFiltration), seeds, st.floats(-30, 30))
 def test_minimal_ignores_the_scale(setting, seed, exponent):
     N, compensator, _, t = setting
     sample, factor = N.law.sample(6, rng=seed), 10**exponent
@@ -162,9 +132,10 @@ def test_variance_is_the_mean_compensator_on_a_line(setting, seed):
     assert_mean((N - compensator).simulate([pp.Box(t)], 20_000, rng=seed) ** 2, N.mean(pp.Box(t)))
 
 
-@given(settings(n=20, dims=[1], kinds=["joint"]), seeds)
+@given(settings(n=20, dims=[1], kinds=pp.JointFiltration), seeds)
 def test_joint_martingales_are_uncorrelated(setting, seed):
     filtration = setting.compensator.filtration
+    assume(len(filtration.processes) == 2)
     martingales = pp.JointProcess(
         N - pp.StarCompensator(N, filtration) for N in filtration.processes
     )

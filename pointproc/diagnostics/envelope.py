@@ -1,0 +1,151 @@
+"""A global envelope test of the martingale residuals, in any dimension."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointproc import drawing
+from pointproc.checks import Floats, Seed, as_count
+from pointproc.diagnostics.setting import process_of
+from pointproc.errors import TooLarge
+from pointproc.processes import EmpiricalPointProcess, StarCompensator
+from pointproc.replication import run_tasks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TICKS = {1: 100, 2: 14, 3: 6}
+_PILOT = 4000
+_POINTS_PER_TASK = 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ModelCheck:
+    """The martingale residuals N - Λ of a sample, beside those of samples from the law.
+
+    Attributes
+    ----------
+    grid : tuple of ndarray
+        For each axis, the far ends of the boxes, in original coordinates.
+    residuals, spread : ndarray, with one axis for each of the grid's
+        The sample's residual on each box, and the standard deviation of residuals there.
+    statistic : float
+        The largest residual, in units of the spread.
+    pvalue : float
+        The share of all the samples, simulated and observed, whose statistic is as large.
+    """
+
+    grid: tuple[Floats, ...]
+    residuals: Floats
+    spread: Floats
+    statistic: float
+    pvalue: float
+    _simulated: Floats
+
+    def envelope(self, confidence_level: float = 0.95) -> tuple[Floats, Floats]:
+        """Return bounds that the residuals leave, anywhere, just when the test rejects."""
+        if not 0 < confidence_level < 1:
+            raise ValueError(f"confidence_level must lie between 0 and 1, not {confidence_level}")
+        count = len(self._simulated) + 1
+        if not (beyond := int((1 - confidence_level) * count + 1e-9)):
+            raise ValueError(
+                f"{count - 1} simulations are too few for a level of {confidence_level}"
+            )
+        bound = np.sort(self._simulated)[-beyond] * self.spread
+        return -bound, bound
+
+    def __repr__(self) -> str:
+        return (
+            f"ModelCheck(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}, "
+            f"simulations={len(self._simulated)})"
+        )
+
+    def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
+        """Draw the residuals in their envelope; in the plane, mark the boxes that leave it."""
+        if len(self.grid) > 2:
+            raise ValueError("residuals can be drawn in one or two dimensions")
+        low, high = self.envelope(confidence_level)
+        if len(self.grid) == 1:
+            ax = drawing.axes(ax, "$y$", r"$N - \Lambda$")
+            label = f"{confidence_level:.0%} global envelope"
+            ax.fill_between(self.grid[0], low, high, color="0.87", linewidth=0, label=label)
+            ax.plot(self.grid[0], self.residuals, color=drawing.COLOURS[0], label="residual")
+            ax.legend(frameon=False)
+        else:
+            ax = drawing.axes(ax, "$y_1$", "$y_2$")
+            scores = self.residuals / self.spread
+            label = r"$(N - \Lambda)$ / sd"
+            drawing.surface(ax, self.grid[0], self.grid[1], scores, label, signed=True)
+            outside = np.nonzero(np.abs(self.residuals) > high)
+            drawing.scatter(
+                ax, np.column_stack([x[k] for x, k in zip(self.grid, outside, strict=True)])
+            )
+        ax.set_title(f"p = {self.pvalue:.3g}")
+        return ax
+
+
+def check_model(
+    sample: ArrayLike, law: Any, *, at: Any = None, simulations: int = 199, rng: Seed = None
+) -> ModelCheck:
+    """Test whether a sample comes from a law, by its martingale residuals on a grid of boxes.
+
+    The statistic is the largest ``|N - Λ| / sd`` on the grid. The observed and the simulated
+    samples are treated alike, so the test is exact at any n, for a level that is a multiple of
+    ``1 / (simulations + 1)``.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d) or (n,)
+        In at most three dimensions.
+    law : Law
+        Fully specified: a law fitted to this sample makes the p-value too large.
+    at : number or sequence of numbers, optional
+        The centre of the boxes; by default, below all of the law.
+    simulations : int
+        The number of samples drawn from the law.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> sample = pp.copulas.Clayton(2).sample(200, rng=0)
+    >>> check_model(sample, pp.copulas.FGM(0), rng=0).pvalue
+    0.005
+    """
+    process, points = process_of(sample, law, at, 1)
+    if process.dim not in _TICKS:
+        raise TooLarge(f"a model check takes at most {max(_TICKS)} dimensions, not {process.dim}")
+    count, generator = as_count(simulations, "simulations", least=1), np.random.default_rng(rng)
+    levels = np.linspace(0, 1, _TICKS[process.dim] + 2)[1:-1]
+    grid = tuple(np.quantile(process.law.sample(_PILOT, rng=generator), levels, axis=0).T)
+    corners = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, process.dim)
+    parts = np.array_split(range(count), min(count, 1 + count * len(points) // _POINTS_PER_TASK))
+    tasks = [
+        partial(_residuals, process, corners - process.at, [] if k else [points], len(part))
+        for k, part in enumerate(parts)
+    ]
+    residuals = np.concatenate(run_tasks(tasks, generator))
+    spread = np.sqrt(np.mean(residuals**2, axis=0)).clip(1e-300)
+    observed, *simulated = np.abs(residuals / spread).max(axis=1)
+    shape = [len(ticks) for ticks in grid]
+    return ModelCheck(
+        grid=grid,
+        residuals=residuals[0].reshape(shape),
+        spread=spread.reshape(shape),
+        statistic=float(observed),
+        pvalue=(1 + int(np.sum(simulated >= observed))) / (count + 1),
+        _simulated=np.array(simulated),
+    )
+
+
+def _residuals(
+    process: EmpiricalPointProcess,
+    corners: Floats,
+    observed: list[Floats],
+    count: int,
+    rng: np.random.Generator,
+) -> Floats:
+    drawn = process.law.sample(count * process.n, rng=rng).reshape(count, process.n, -1)
+    return (process - StarCompensator(process)).evaluate([*observed, *drawn], corners)

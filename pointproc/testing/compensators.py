@@ -1,0 +1,146 @@
+"""Check a guess at a compensator, or a new filtration."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from pointproc.checks import Floats, Seed, as_count, require_dimension
+from pointproc.geometry import Rectangles, by_orthant
+from pointproc.processes import (
+    EmpiricalPointProcess,
+    Filtration,
+    PointProcess,
+    SetIndexedProcess,
+    StarCompensator,
+)
+from pointproc.processes.cloud import Cloud
+from pointproc.processes.points import MeasureProcess, as_point_process
+from pointproc.processes.sources import Sample
+from pointproc.testing.failures import PVALUE, fail
+from pointproc.testing.guess import Guess
+from pointproc.testing.martingale import check_by_simulation
+from pointproc.testing.single_jump import check_by_quadrature
+
+_MOST_N_BY_QUADRATURE = 500
+_DRAWS, _PLACES = 40_000, 8
+
+
+def check_compensator(
+    process: PointProcess,
+    candidate: SetIndexedProcess | Callable[[Floats, Floats], Any],
+    filtration: Filtration | None = None,
+    rng: Seed = 0,
+    *,
+    size: int = 1000,
+) -> None:
+    """Raise an ``AssertionError`` unless the candidate is the process's *-compensator.
+
+    For an increment C = (s, t], three properties are checked:
+
+    locality
+        Λ(C) is zero where no point is at risk at s, and N - Λ on C owes nothing to the past.
+    predictability
+        Λ(C) is the same wherever a point lies that is still at risk at t, and Λ does not jump.
+    mean
+        Λ(C) averages the expected count.
+
+    An empirical process with n up to 500 is checked by quadrature over one point, which leaves
+    nothing to chance and sees an error of a part in a thousand. Every process but a single jump
+    is also checked by simulation, whose false-alarm rate is below 1 in 1,000.
+
+    Parameters
+    ----------
+    process : PointProcess
+        The process N.
+    candidate : SetIndexedProcess or callable
+        A process, or a function ``candidate(sample, t)`` of an ``(n, d)`` sample in original
+        coordinates and one signed local corner of shape ``(d,)``. It must keep 8 digits.
+    filtration : Filtration, optional
+        By default the process's own, whatever the candidate was built with.
+    rng : int or Generator
+        Chooses the sets and the samples.
+    size : int
+        The number of replications in a simulation.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> from scipy import stats
+    >>> N = pp.SingleJumpProcess(stats.expon())
+    >>> check_compensator(N, lambda sample, t: min(sample[0, 0], t[0]))
+    >>> check_compensator(N, lambda sample, t: 1 - np.exp(-t[0]))
+    Traceback (most recent call last):
+    AssertionError: locality fails: no point is at risk in the set, yet the candidate gives it ...
+    """
+    process, generator = as_point_process(process), np.random.default_rng(rng)
+    size = as_count(size, "size", least=500)  # fewer would break the stated false-alarm rate
+    if not isinstance(candidate, SetIndexedProcess):
+        if not callable(candidate):
+            raise TypeError(f"the candidate must be a process or a function, not {candidate!r}")
+        candidate = Guess(process, candidate)
+    require_dimension(candidate.dim, process.dim, "the candidate")
+    if isinstance(process, MeasureProcess):
+        filtration = filtration or process.filtration
+        filtration.check(process)
+    if isinstance(process, EmpiricalPointProcess) and process.n <= _MOST_N_BY_QUADRATURE:
+        check_by_quadrature(process, candidate, filtration or process.filtration, generator)
+        if process.n == 1:
+            return
+    check_by_simulation(process, candidate, filtration, size, generator)
+
+
+def check_filtration(
+    process: MeasureProcess, filtration: Filtration | None = None, rng: Seed = 0
+) -> None:
+    """Raise an ``AssertionError`` unless a filtration's methods agree with one another.
+
+    Exits must be lengths, a counted point must exit at its own place, R must be the probability of
+    being at risk, any closed form must equal the quadrature, and the compensator must pass
+    :func:`check_compensator`. The false-alarm rate is below 1 in 1,000.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> N = pp.EmpiricalPointProcess(pp.copulas.FGM(0.5), n=5, at=(0.5, 0.5), scale=0.2)
+    >>> check_filtration(N, pp.JointFiltration([N], half_width=1))
+    """
+    if not isinstance(process, MeasureProcess):
+        raise TypeError(
+            f"check_filtration takes a process and then its filtration, not {process!r}"
+        )
+    filtration, generator = filtration or process.filtration, np.random.default_rng(rng)
+    compensator = StarCompensator(process, filtration)
+    if isinstance(source := process._source, Sample):
+        _check_risk(process, filtration, Cloud.of(source.law.sample(_DRAWS, rng=generator)))
+    check_compensator(process, compensator, filtration, generator)
+
+
+def _check_risk(process: MeasureProcess, filtration: Filtration, cloud: Cloud) -> None:
+    local = process.local(cloud)
+    counted = np.flatnonzero(filtration.domain(process.dim)._holds(local))
+    for orthant, rows in by_orthant(local[counted]):
+        exits, own = np.asarray(filtration.exits(process, cloud, orthant)), counted[rows]
+        if exits.shape != local.shape or not (exits >= 0).all():
+            finding = f"they must be non-negative and of shape {local.shape}"
+            raise fail("exits", finding, orthant=orthant, shape=exits.shape)
+        for row in own[~np.isclose(exits[own], np.abs(local[own]), 1e-9, 0).all(axis=1)]:
+            finding = f"a point that is counted at {local[row]} exits at {exits[row]}"
+            raise fail("exits", finding, sample=cloud.points[[row]])
+        places = local[own[:_PLACES]]
+        for u, risk in zip(places, np.exp(filtration.log_risk(process, places)), strict=True):
+            at_risk = int((exits > np.abs(u)).all(axis=1).sum())
+            if (
+                not 0 <= risk <= 1 + 1e-9
+                or stats.binomtest(at_risk, _DRAWS, min(risk, 1)).pvalue < PVALUE
+            ):
+                finding = f"it gives R = {risk:.6g}, but {at_risk} of {_DRAWS} draws are at risk"
+                raise fail("log_risk", finding, u=u)
+        if process.measure.has_density:
+            boxes = process.frame.to_offsets(Rectangles.between(places[:2] / 2, places[:2]))
+            closed = filtration.hazard(process, orthant).log_on(boxes)
+            if not np.allclose(
+                closed, filtration.quadrature(process, orthant).log_on(boxes), 0, 1e-6
+            ):
+                raise fail("hazard", "the closed form differs from the quadrature", u=places[:2])

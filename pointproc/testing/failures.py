@@ -1,0 +1,27 @@
+"""How a check fails, and when a statistic is far enough out to fail it."""
+
+from typing import Any
+
+import numpy as np
+
+from pointproc.checks import Floats
+
+# A normal tail of 4e-8, which leaves room for many comparisons and for skewed statistics.
+STANDARD_ERRORS = 5.5
+PVALUE = 1e-6
+
+
+def fail(property_: str, finding: str, **counterexample: Any) -> AssertionError:
+    """Return the error that names a broken property and its counterexample."""
+    with np.printoptions(precision=6, threshold=40):
+        lines = [
+            f"  {name}: {np.array2string(x, separator=', ') if isinstance(x, np.ndarray) else x}"
+            for name, x in counterexample.items()
+        ]
+    return AssertionError("\n".join([f"{property_} fails: {finding}", *lines]))
+
+
+def is_off_zero(values: Floats, slack: float) -> bool:
+    """Return whether a mean is too far from zero for chance, and for the slack of rounding."""
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    return bool(abs(values.mean()) > STANDARD_ERRORS * error + slack)

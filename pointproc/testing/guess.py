@@ -1,0 +1,76 @@
+"""A plain function ``candidate(sample, t)``, as a process that reads another's points."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointproc.checks import Floats, as_floats
+from pointproc.geometry import Box, Rectangles, Region
+from pointproc.numerics.exact import Centre
+from pointproc.processes import Path, PointProcess
+from pointproc.processes.cloud import Cloud
+from pointproc.processes.integrals import Function
+from pointproc.processes.partition import patches
+from pointproc.processes.process import Needs, Wrapper
+from pointproc.processes.sources import Source
+
+
+def samples_of(clouds: Mapping[Source, Cloud]) -> list[Floats]:
+    """Return each replication's sample, as ``observe`` would take it."""
+    ordered = sorted(clouds, key=lambda source: source.size is None)
+    parts = [
+        [points[rows] for rows in cloud.located_rows()]
+        for cloud in map(clouds.__getitem__, ordered)
+        for points in [cloud.points]
+        if len(cloud.owners) or cloud is clouds[ordered[0]]
+    ]
+    return [np.concatenate(sample) for sample in zip(*parts, strict=True)]
+
+
+class Guess(Wrapper):
+    """The process that has the function's values on boxes."""
+
+    def __init__(self, process: PointProcess, function: Callable[[Floats, Floats], Any]) -> None:
+        self.process, self.function = process, function
+
+    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+        boxes = [Box(corner) for region in regions for corner in region.reach.values()]
+        for source, wanted in self.process._needs(boxes, within=True):
+            whole = patches(Centre.origin(source.dim), Rectangles.whole(source.dim), located=True)
+            yield source, wanted if source.size is None else whole
+
+    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
+        return _GuessPath(self.function, samples_of(clouds), region or self._domain)
+
+
+class _GuessPath(Path):
+    _symbol = r"\Lambda"
+
+    def __init__(
+        self, function: Callable[[Floats, Floats], Any], samples: list[Floats], region: Region
+    ) -> None:
+        self._function, self._samples, self.region = function, samples, region
+
+    @property
+    def points(self) -> Floats:
+        return self._samples[0]
+
+    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+        values = [[self._function(x.copy(), t.copy()) for t in corners] for x in self._samples]
+        return as_floats(values, "the candidate's result").reshape(len(self._samples), len(corners))
+
+    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+        @cache
+        def on_box(corner: tuple[float, ...]) -> Floats | float:
+            return self._on_boxes(np.array([corner]))[:, 0] if all(corner) else 0.0
+
+        values = np.zeros((len(self._samples), len(sets)))
+        for column, region in zip(values.T, sets, strict=True):
+            for near, far in zip(region.rectangles.near, region.rectangles.far, strict=True):
+                for is_near in itertools.product((False, True), repeat=self.dim):
+                    column += (-1) ** sum(is_near) * on_box(tuple(np.where(is_near, near, far)))
+        return values

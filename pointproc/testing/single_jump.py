@@ -1,0 +1,165 @@
+"""Check a compensator without chance, by moving one point of the sample about."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointproc.checks import Floats
+from pointproc.geometry import Box, Rectangles, Region, increment
+from pointproc.processes import EmpiricalPointProcess, Filtration, SetIndexedProcess
+from pointproc.processes.cloud import Cloud
+from pointproc.testing.failures import fail
+
+_ROUNDING = 1e-6  # of the candidate's values, relative to its value on the whole box
+_JUST_INSIDE = 1 - 1e-9
+_MOST_ORTHANTS, _PROBES = 4, 6
+
+
+def check_by_quadrature(
+    process: EmpiricalPointProcess,
+    candidate: SetIndexedProcess,
+    filtration: Filtration,
+    rng: np.random.Generator,
+) -> None:
+    """Check locality, predictability and the mean on large and small increments.
+
+    With n above one, the other points lie in the increment's strong past. Given that past, the
+    process is a single jump.
+    """
+    trials = list(_trials(process, candidate, filtration, rng))
+    for trial in trials:
+        trial.check_positions(rng)
+    for trial in trials:
+        trial.check_mean()
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One increment (s, t]. ``seen`` is a place in its strong past."""
+
+    process: EmpiricalPointProcess
+    candidate: SetIndexedProcess
+    filtration: Filtration
+    seen: Floats
+    s: Floats
+    t: Floats
+
+    @property
+    def region(self) -> Region:
+        return increment(self.s, self.t) if self.s.any() else Box(self.t)
+
+    def _original(self, local: Floats) -> Floats:
+        return np.asarray(self.process.frame.at) + self._offsets(local)
+
+    def _offsets(self, local: Floats) -> Floats:
+        frame = self.process.frame
+        offsets = local * np.nan_to_num(frame.scales_of(local), nan=1.0)
+        return frame.to_original(Rectangles(offsets, offsets)).low
+
+    def _sample(self, point: Floats) -> Floats:
+        return np.r_[[point], self._original(self.seen[None]).repeat(self.process.n - 1, axis=0)]
+
+    def _values(self, points: Floats) -> Floats:
+        return self.candidate.evaluate(list(map(self._sample, points)), [self.region])[:, 0]
+
+    def _slack(self) -> float:
+        sample = self._sample(self._original(self.t[None] * _JUST_INSIDE)[0])
+        return _ROUNDING * abs(float(self.candidate.evaluate([sample], [Box(self.t)])[0, 0]))
+
+    def _probes(self, rng: np.random.Generator) -> Floats:
+        """Return draws from the law, and places before, in and beyond the increment."""
+        places = [self.seen, (self.s + self.t) / 2, self.t * 1.05, -self.t / 2]
+        mixed = itertools.product(*np.transpose(places[:3]))
+        local = np.array([places[3], *itertools.islice(mixed, 27)])
+        points = [self.process.law.sample(_PROBES, rng=rng), self._original(local)]
+        for member in getattr(self.filtration, "processes", []):
+            scale = member.frame.scale_in(tuple(np.sign(self.t).astype(int).tolist()))
+            points += [np.add(member.frame.at, scale * np.array(places[:3]))] * (
+                not any(member.at.tails)
+            )
+        rows = np.concatenate(points)
+        low, high = np.array(self.process.law.bounds, dtype=float).T
+        return rows[((low < rows) & (rows < high)).all(axis=1)]
+
+    def check_positions(self, rng: np.random.Generator) -> None:
+        """A point may matter only through how much of the increment it was at risk in."""
+        points, signs, slack = self._probes(rng), np.sign(self.t), self._slack()
+        orthant = tuple(signs.astype(int).tolist())
+        exits = self.filtration.exits(self.process, Cloud.of(points), orthant)
+        at_risk = (exits > np.abs(self.s)).all(axis=1)
+        values = self._values(points)
+        for point, value in zip(points[~at_risk], values[~at_risk], strict=True):
+            if abs(value) > slack:
+                finding = f"no point is at risk in the set, yet the candidate gives it {value:.6g}"
+                raise fail("locality", finding, set=self.region, sample=self._sample(point))
+        if at_risk.any():
+            twins = self._original(
+                signs * np.minimum(exits[at_risk], np.abs(self.t) * _JUST_INSIDE)
+            )
+            rows = zip(points[at_risk], values[at_risk], twins, self._values(twins), strict=True)
+            for point, value, twin, other in rows:
+                if abs(value - other) > slack:
+                    finding = (
+                        "two samples are at risk in the same part of the set, yet the candidate "
+                        f"gives it {value:.6g} and {other:.6g}"
+                    )
+                    samples = {"sample": self._sample(point), "other sample": self._sample(twin)}
+                    raise fail("predictability", finding, set=self.region, **samples)
+
+    def check_mean(self) -> None:
+        """By parts, E Λ(C) is ∫ R dG, where G(e) is Λ(C) for a point that exits at e."""
+        dim, cells = len(self.t), 8 if len(self.t) < 3 else 4
+        axes = np.linspace(self.s, self.t * _JUST_INSIDE, 2 * cells + 1).T
+        exits = _grid(axes[:, 2::2])
+        G = np.pad(self._values(self._original(exits)).reshape([cells] * dim), [(1, 0)] * dim)
+
+        def estimate(step: int) -> float:
+            gains = G[(slice(None, None, step),) * dim]
+            for axis in range(dim):
+                gains = np.diff(gains, axis=axis)
+            middles = _grid(axes[:, step :: 2 * step])
+            return float(gains.ravel() @ np.exp(self.filtration.log_risk(self.process, middles)))
+
+        fine, coarse = estimate(1), estimate(2)
+        mean, expected = fine + (fine - coarse) / 3, self.process.mean(self.region) / self.process.n
+        if abs(mean - expected) > abs(fine - coarse) + self._slack():
+            finding = (
+                f"over the first point, the candidate averages {mean:.6g}, and not {expected:.6g}"
+            )
+            raise fail(
+                "mean", finding, set=self.region, sample=self._sample(self._original(exits)[-1])
+            )
+
+
+def _grid(axes: Floats) -> Floats:
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
+def _trials(
+    process: EmpiricalPointProcess,
+    candidate: SetIndexedProcess,
+    filtration: Filtration,
+    rng: np.random.Generator,
+) -> Iterator[_Trial]:
+    """Put each increment's far corner on a draw from the law, where there is surely mass."""
+    frame = process.frame
+    reach = (filtration.domain(process.dim) & candidate._domain).reach
+    signs = [x for x in process.measure.orthants_at(frame.at) if frame.scale_in(x) and x in reach]
+    for index in rng.permutation(len(signs))[:_MOST_ORTHANTS]:
+        orthant, scale = signs[index], frame.scale_in(signs[index])
+        box = Rectangles.between(scale * reach[orthant][None]).clip(
+            *process.measure.extent(frame.at)
+        )
+        if process.measure.log_masses(frame.at, box)[0] == -np.inf:
+            continue
+        draws = process.measure.draw_in(frame.at, box.low[0], box.high[0], 40, rng) / scale
+        start, by_size = (
+            box.near[0] / scale,
+            np.argsort(np.abs(draws - box.near / scale).min(axis=1)),
+        )
+        for rank, share in [(28, 0.9), (20, 0.4), (8, 0.1 if process.n > 1 or start.any() else 0)]:
+            t = draws[by_size[rank]]
+            s = start + share * (t - start)
+            yield _Trial(process, candidate, filtration, (start + s) / 2, s, t)
