@@ -21,6 +21,7 @@ from pointproc.measures.integration import draw_from_parts
 from pointproc.measures.rays import Ray
 from pointproc.numerics.exact import Centre, exact
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.table import distinct_rows
 from pointproc.rates import Rate, estimate, mixture_rate, product_rate
 
 
@@ -69,10 +70,12 @@ class ProductLaw(_Composite):
             yield law, Centre(at.exact[axes]), axes
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        parts = self._parts(at)
-        return np.sum(
-            [law.log_masses(x, Rectangles(low[:, k], high[:, k])) for law, x, k in parts], 0
-        )
+        logs = np.zeros(len(low))
+        for law, centre, axes in self._parts(at):
+            sides = Rectangles(low[:, axes], high[:, axes])
+            first, rows = distinct_rows(*sides.low.T, *sides.high.T)
+            logs += law.log_masses(centre, sides[first])[rows]
+        return logs
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         return np.sum([law.log_density(x, offset[:, k]) for law, x, k in self._parts(at)], 0)

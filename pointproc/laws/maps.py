@@ -129,7 +129,9 @@ def _solutions(expr: sp.Expr, target: sp.Symbol) -> list[sp.Expr]:
     except NotImplementedError:
         return []
     # An odd root of a negative number is complex to SymPy.
-    return [
-        *roots,
-        *(sp.Piecewise((x, target > 0), (-x.xreplace({target: -target}), True)) for x in roots),
-    ]
+    odd = (
+        sp.Piecewise((root, side * target > 0), (-root.xreplace({target: -target}), True))
+        for root in roots
+        for side in (1, -1)
+    )
+    return [*roots, *odd]

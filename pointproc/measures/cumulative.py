@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats
-from pointproc.errors import AccuracyError, TooLarge
+from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.measures import rays
 from pointproc.measures.density import DensityMeasure
@@ -177,6 +177,8 @@ def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Exp
     for variable, x, (_, high) in zip(free, point, bounds, strict=True):
         if x.is_number or x == high:
             value = limit(value, variable, x, -1)
+            if value == sp.oo:
+                raise InfiniteMass(f"the mass is infinite: the formula has no bound at {x}")
             if value.has(sp.nan, sp.oo, -sp.oo):
                 raise ValueError(
                     f"the formula has no finite limit at {x} that SymPy can find, so the mass "

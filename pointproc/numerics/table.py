@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc.checks import Floats, Integers
 from pointproc.errors import AccuracyError
 from pointproc.numerics import panels
 from pointproc.numerics.cubature import TOLERANCE
@@ -105,9 +105,7 @@ class Table:
         """Contract once per distinct interval, which is cheap when the boxes form a grid."""
         weights, rows = [], []
         for axis in range(self._dim):
-            _, first, row = np.unique(
-                _pair_codes(low[:, axis], high[:, axis]), return_index=True, return_inverse=True
-            )
+            first, row = distinct_rows(low[:, axis], high[:, axis])
             weights.append(self.weights(axis, low[first, axis], high[first, axis]))
             rows.append(row)
         if np.prod([float(len(part)) for part in weights]) > 64 * len(low):
@@ -185,10 +183,16 @@ def _panel_maxima(values: Floats, axes: Iterable[int], size: int) -> Floats:
     return values
 
 
-def _pair_codes(one: Floats, other: Floats) -> np.ndarray:
-    """Return integers that are equal just where both arrays are."""
-    first, second = (np.unique(x, return_inverse=True)[1] for x in (one, other))
-    return first * len(one) + second
+def distinct_rows(*columns: Floats) -> tuple[Integers, Integers]:
+    """Return one row for each distinct combination of values, and each row's place among those."""
+    codes = np.zeros(len(columns[0]), dtype=np.int64)
+    first = codes[:1]
+    for column in columns:
+        if (column != column[0]).any():  # on a grid, most ends are shared
+            if codes.any():
+                column = codes * float(len(codes)) + np.unique(column, return_inverse=True)[1]
+            _, first, codes = np.unique(column, return_index=True, return_inverse=True)
+    return first, codes
 
 
 def contract(core: Floats, factors: Sequence[Floats]) -> Floats:

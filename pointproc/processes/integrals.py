@@ -44,7 +44,7 @@ def signed_integral(integrate: Callable[[Function], Any], f: Function) -> Any:
         values = f(points)
         signs.update(np.unique(np.sign(values)))
         if {-1, 1} <= signs:
-            raise _ChangesSign(np.abs(values).mean())
+            raise _ChangesSign(np.median(np.abs(values[values != 0])) if values.any() else 1.0)
         with np.errstate(divide="ignore"):
             return np.log(np.abs(values))
 
@@ -56,7 +56,11 @@ def signed_integral(integrate: Callable[[Function], Any], f: Function) -> Any:
         return integrate(log_size) * (-1 if -1 in signs else 1)
     except _ChangesSign as change:
         (level,) = change.args
-    return integrate(partial(log_part, level, 1)) - integrate(partial(log_part, level, -1))
+    plus = integrate(partial(log_part, level, 1))
+    # A level far above f where the mass is would leave the difference no digits.
+    while np.any((smaller := integrate(partial(log_part, level / 30, 1))) < plus / 10):
+        level, plus = level / 30, smaller
+    return plus - integrate(partial(log_part, level, -1))
 
 
 class _ChangesSign(Exception):

@@ -107,11 +107,7 @@ def _check_drift(
     for k in range(1, len(sets)):
         residuals = counts[:, k] - guesses[:, k]
         past = {"earlier points": before[:, k]}
-        if (
-            isinstance(process, MeasureProcess)
-            and filtration is not None
-            and process._source in clouds
-        ):
+        if isinstance(process, MeasureProcess) and filtration is not None and process._source.size:
             cloud, orthant = (
                 clouds[process._source],
                 tuple(np.sign(corners[0]).astype(int).tolist()),

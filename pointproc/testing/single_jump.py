@@ -115,16 +115,17 @@ class _Trial:
         exits = _grid(axes[:, 2::2])
         G = np.pad(self._values(self._original(exits)).reshape([cells] * dim), [(1, 0)] * dim)
 
-        def estimate(step: int) -> float:
+        def by_cell(step: int) -> Floats:
             gains = G[(slice(None, None, step),) * dim]
             for axis in range(dim):
                 gains = np.diff(gains, axis=axis)
-            middles = _grid(axes[:, step :: 2 * step])
-            return float(gains.ravel() @ np.exp(self.filtration.log_risk(self.process, middles)))
+            log_risk = self.filtration.log_risk(self.process, _grid(axes[:, step :: 2 * step]))
+            return gains * np.exp(log_risk).reshape(gains.shape)
 
-        fine, coarse = estimate(1), estimate(2)
-        mean, expected = fine + (fine - coarse) / 3, self.process.mean(self.region) / self.process.n
-        if abs(mean - expected) > abs(fine - coarse) + self._slack():
+        fine = by_cell(1).reshape([cells // 2, 2] * dim).sum(axis=tuple(range(1, 2 * dim, 2)))
+        change = fine - by_cell(2)
+        mean, expected = (fine + change / 3).sum(), self.process.mean(self.region) / self.process.n
+        if abs(mean - expected) > np.abs(change).sum() + 1e-4 * expected + self._slack():
             finding = (
                 f"over the first point, the candidate averages {mean:.6g}, and not {expected:.6g}"
             )

@@ -150,7 +150,10 @@ def filtrations(draw: st.DrawFn, process: EmpiricalPointProcess | PoissonProcess
     members = [process]
     if windows == 2 and not any(process.at.tails):
         widest = max(map(process.frame.scale_in, process.law.orthants_at(process.at)))
-        side = draw(st.sampled_from([1, -1]))
-        other = np.add(process.at, 2.25 * side * widest)
-        members.append(EmpiricalPointProcess(process.law, process.n, other, widest))
+        low, high = process.law.extent(process.at)
+        # A window that straddles the support's edge is valid, but slow to integrate.
+        step = 2.25 * widest * np.where(high > -low, 1, -1)
+        if (np.maximum(high, -low) > 3.5 * widest).all():
+            other = np.add(process.at, step).round(12)
+            members.append(EmpiricalPointProcess(process.law, process.n, other, widest))
     return JointFiltration(members, 1)

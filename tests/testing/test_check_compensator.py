@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -8,7 +7,7 @@ from scipy import stats
 import pointproc as pp
 from pointproc import testing
 from pointproc.testing import check_compensator, check_filtration
-from tests.helpers import SQUARE, x, y
+from tests.helpers import x
 
 NORMAL = stats.norm()
 LINE = pp.SingleJumpProcess(NORMAL, at=0.5)
@@ -55,8 +54,8 @@ TRUE = {
         for name, process in {
             "dependent": DEPENDENT,
             "pole": pp.SingleJumpProcess(pp.copulas.Clayton(2)),
-            "wedge": pp.SingleJumpProcess(
-                pp.DensityLaw(sp.Piecewise((2, y < x), (0, True)), SQUARE)
+            "normal": pp.EmpiricalPointProcess(
+                stats.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]]), 3
             ),
             "outside": pp.EmpiricalPointProcess(stats.uniform(2), 3),
             "tail": pp.EmpiricalPointProcess(stats.t(3), 4, np.inf),

@@ -16,7 +16,7 @@ def test_every_generated_law_passes(law):
 
 
 @pytest.mark.parametrize(
-    "law", [pp.CdfLaw(sp.Min(x, y), SQUARE), pp.copulas.Clayton(50), stats.rice(1)], ids=str
+    "law", [pp.CdfLaw(sp.Min(x, y), SQUARE), pp.copulas.Clayton(50), stats.rice(1)]
 )
 def test_awkward_laws_pass(law):
     assert check_law(law) is None
