@@ -15,7 +15,7 @@ from pointproc.processes.points import MeasureProcess
 from pointproc.testing.failures import fail, is_off_zero
 from pointproc.testing.guess import samples_of
 
-_MOST_ORTHANTS, _JUMPS = 2, 5
+_ORTHANTS_SEARCHED, _MOST_ORTHANTS, _JUMPS = 64, 2, 5
 _SHARES = (0.15, 0.5, 1.0)
 
 
@@ -44,15 +44,18 @@ def check_by_simulation(
 def _chains(process: PointProcess, domain: Region, rng: np.random.Generator) -> Iterator[Floats]:
     """Yield growing corners, the last of whose boxes holds a few points on average."""
     options = [x for x in orthants(process.dim) if (process._sides * x >= 0).all()]
-    for index in rng.permutation(len(options)):
-        if (reach := domain.reach.get(options[index])) is None:
-            continue
-        try:
-            total = process.mean(Box(reach))
-        except InfiniteMass:
-            total = math.inf
-        if total > 0:
-            yield np.array([_corner(process, reach, x * min(0.7 * total, 4)) for x in _SHARES])
+    reaches = [domain.reach[x] for x in options if x in domain.reach]
+    totals = np.array([_total(process, reach) for reach in reaches[:_ORTHANTS_SEARCHED]])
+    targets = np.minimum(0.7 * totals, 4)
+    for k in rng.permutation(np.flatnonzero(targets > targets.max(initial=0) / 10)):
+        yield np.array([_corner(process, reaches[k], share * targets[k]) for share in _SHARES])
+
+
+def _total(process: PointProcess, reach: Floats) -> float:
+    try:
+        return process.mean(Box(reach))
+    except InfiniteMass:
+        return math.inf
 
 
 def _corner(process: PointProcess, reach: Floats, mean: float) -> Floats:
@@ -98,8 +101,8 @@ def _check_drift(
     counts, guesses = path._on_sets(sets), candidate._path(clouds, whole)._on_sets(sets)
     before = path._on_sets([Box(t) - region for t, region in zip(corners, sets, strict=True)])
 
-    def require_no_drift(property_: str, values: Floats, k: int, finding: str) -> None:
-        if is_off_zero(values, 1e-7 * np.abs(guesses[:, k]).mean()):
+    def require_no_drift(property_: str, values: Floats, step: float, k: int, finding: str) -> None:
+        if is_off_zero(values, step, 1e-7 * np.abs(guesses[:, k]).mean()):
             worst = samples_of(clouds)[int((values * np.sign(values.mean())).argmax())]
             finding += f": {values.mean():.4g} on average, over {size} samples"
             raise fail(property_, finding, set=sets[k], sample=worst)
@@ -116,11 +119,13 @@ def _check_drift(
             past["number at risk"] = cloud.total((exits > np.abs(corners[k - 1])).all(axis=1))
         for name, seen in past.items():
             finding = f"N less the candidate is correlated with the {name}"
-            require_no_drift("locality", residuals * (seen - seen.mean()), k, finding)
+            require_no_drift("locality", residuals * (seen - seen.mean()), np.ptp(seen), k, finding)
         earlier = guesses[:, k - 1] - guesses[:, k - 1].mean()
         finding = "the candidate foretells the martingale's next step"
-        require_no_drift("predictability", residuals * earlier, k - 1, finding)
+        require_no_drift("predictability", residuals * earlier, np.ptp(earlier), k - 1, finding)
     for k, region in enumerate(sets):
         excess = guesses[:, k] - process.mean(region)
-        require_no_drift("mean", excess, k, "the candidate differs from the expected count")
-        require_no_drift("mean", counts[:, k] - guesses[:, k], k, "N differs from the candidate")
+        if guesses[:, k].all():  # one point that leaves early takes one share with it
+            share = np.abs(guesses[:, k]).max() / (process._trials or 1)
+            require_no_drift("mean", excess, share, k, "the candidate is not the expected count")
+        require_no_drift("mean", counts[:, k] - guesses[:, k], 1, k, "N differs from the candidate")
