@@ -4,6 +4,7 @@ The pool is loky's: it never re-imports ``__main__``, so it works in a notebook,
 no guard, and inside another pool's worker.
 """
 
+import atexit
 import multiprocessing
 import os
 import threading
@@ -91,6 +92,9 @@ def _pool(pid: int) -> Any:
     return ProcessPoolExecutor(
         max_workers=1, timeout=_IDLE_SECONDS, initializer=_follow, initargs=(pid,)
     )
+
+
+atexit.register(_pool.cache_clear)  # loky's finaliser fails once modules are torn down
 
 
 def _follow(parent: int) -> None:
