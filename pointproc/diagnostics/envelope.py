@@ -73,7 +73,7 @@ class ModelCheck:
             label = f"{confidence_level:.0%} global envelope"
             ax.fill_between(self.grid[0], low, high, color="0.87", linewidth=0, label=label)
             ax.plot(self.grid[0], self.residuals, color=drawing.COLOURS[0], label="residual")
-            ax.legend(frameon=False)
+            ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, -0.15), ncols=2)
         else:
             ax = drawing.axes(ax, "$y_1$", "$y_2$")
             scores = self.residuals / self.spread
@@ -83,7 +83,8 @@ class ModelCheck:
             drawing.scatter(
                 ax, np.column_stack([x[k] for x, k in zip(self.grid, outside, strict=True)])
             )
-        ax.set_title(f"p = {self.pvalue:.3g}")
+        dots = "; dots leave the envelope" if len(self.grid) == 2 and len(outside[0]) else ""
+        ax.set_title(f"p = {self.pvalue:.3g}{dots}", fontsize="medium")
         return ax
 
 

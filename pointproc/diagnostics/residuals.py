@@ -48,7 +48,7 @@ class TimeChange:
         ax = drawing.axes(ax, "exponential quantile", "time-change residual")
         expected = stats.expon.ppf((np.arange(len(self.residuals)) + 0.5) / len(self.residuals))
         ax.axline((0, 0), slope=1, color="0.6", linewidth=1)
-        drawing.scatter(ax, np.column_stack([expected, np.sort(self.residuals)]))
+        ax.scatter(expected, np.sort(self.residuals), s=8, color=drawing.COLOURS[0], zorder=3)
         return ax
 
 

@@ -106,7 +106,7 @@ class Study:
 
     @property
     def confirmed(self) -> bool:
-        """Whether all three verdicts are for the limit. A true one fails at most 2% of studies."""
+        """Whether all three verdicts are for the limit. A true one fails about 2% of studies."""
         return self.settles and self.is_poisson and self.is_independent
 
     def __repr__(self) -> str:

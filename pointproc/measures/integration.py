@@ -24,6 +24,8 @@ def log_integrals(integrand: Integrand, start: Floats, width: Floats) -> Floats:
     wide = (width > _NARROW * start).all(axis=1)
     if wide.sum() > (200 if start.shape[1] == 1 else 16) and not integrand.cuts:
         logs[wide] = _from_table(integrand, start[wide], (start + width)[wide])
+    if integrand.cuts and len(start) > 16:  # between its seams, such a density is often polynomial
+        logs = Cubature(integrand, start, width, quick=True).log_integrals
     left = np.flatnonzero(np.isnan(logs))
     for first in range(0, len(left), _BOXES_PER_CUBATURE):
         rows = left[first : first + _BOXES_PER_CUBATURE]

@@ -110,6 +110,15 @@ class Measure(ABC):
         return self._defines("logpdf") or self._defines("log_density")
 
     @property
+    def has_curved_seams(self) -> bool:
+        """Whether the density changes branch along a curve, which rules out shared tables."""
+        origin = Centre.origin(self.dim)
+        parts = rays.split(
+            self.knots(origin), origin, Rectangles.whole(self.dim).clip(*self.extent(origin))
+        )
+        return self.has_density and any(self.integrand(ray).cuts for ray, *_ in parts)
+
+    @property
     def parameters(self) -> frozenset[sp.Symbol]:
         """The free symbols. A measure that has any gives no numbers."""
         return frozenset()

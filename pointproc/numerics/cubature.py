@@ -22,6 +22,7 @@ _NODES_PER_CALL = 2**16
 _MOST_NODES_PER_BOX = 6 * 10**7
 _MOST_CELLS_PER_BOX = 30_000
 _MOST_ROUNDS = 200
+_QUICK_NODES = 7
 _DEEPEST_LOG = 2.0**17
 _DEEPEST_START = 5000
 
@@ -56,12 +57,17 @@ class _Cells:
 
 
 class Cubature:
-    """The integrals over the boxes ``start <= r <= start + width``, both of shape ``(m, d)``."""
+    """The integrals over the boxes ``start <= r <= start + width``, both of shape ``(m, d)``.
 
-    def __init__(self, integrand: Integrand, start: Floats, width: Floats) -> None:
-        self._integrand = integrand
+    A ``quick`` one is a single pass with few nodes, and gives NaN where that is not enough.
+    """
+
+    def __init__(
+        self, integrand: Integrand, start: Floats, width: Floats, *, quick: bool = False
+    ) -> None:
+        self._integrand, self._is_quick = integrand, quick
         self._dim = start.shape[1]
-        self._rule = panels.rule_for(self._dim)
+        self._rule = panels.rule_of(_QUICK_NODES) if quick else panels.rule_for(self._dim)
         self._cuts = integrand.cuts or [()] * self._dim
         # Panels grade towards one end, so a piece with poles at both is taken in two halves.
         self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
@@ -95,7 +101,8 @@ class Cubature:
             # A huge logarithm cannot be stored to better than its own rounding.
             allowed = TOLERANCE + np.minimum(2e-14 * np.abs(total), 1e-3)
             unfinished = np.bincount(cells.box, error, boxes) > allowed
-            if not unfinished.any():
+            if self._is_quick or not unfinished.any():
+                self.log_integrals[unfinished] = np.nan
                 break
             count = np.bincount(cells.box, minlength=boxes)
             rough = unfinished[cells.box] & (error > (allowed / count)[cells.box])

@@ -34,7 +34,6 @@ class Rule:
         return legendre.legvander(2 * u - 1, len(self.nodes)) @ self._antiderivatives
 
 
-@cache
 def rule_for(dim: int) -> Rule:
     """Return the rule whose tensor product is affordable in this dimension."""
     if dim not in _NODES_BY_DIMENSION:
@@ -42,7 +41,13 @@ def rule_for(dim: int) -> Rule:
             f"a density cannot be integrated in {dim} dimensions; the limit is "
             f"{max(_NODES_BY_DIMENSION)}. For independent coordinates use ProductLaw"
         )
-    degree = _NODES_BY_DIMENSION[dim] - 1
+    return rule_of(_NODES_BY_DIMENSION[dim])
+
+
+@cache
+def rule_of(size: int) -> Rule:
+    """Return the rule with this many nodes."""
+    degree = size - 1
     edge = 1 - 2e-10
     x = np.r_[-edge, legendre.Legendre.basis(degree).deriv().roots().real, edge]
     coefficients = np.linalg.inv(legendre.legvander(x, degree)).astype(float)

@@ -9,13 +9,14 @@ from functools import reduce
 import numpy as np
 
 from pointproc.checks import Floats
-from pointproc.errors import AccuracyError, InfiniteMass
+from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.logspace import log_log1p
 from pointproc.numerics.table import Separable
 
+MAX_VALUES_ACROSS_SEAMS = 10_000
 _MOST_RUNGS = 2000
 
 
@@ -41,6 +42,11 @@ class IntegratedHazard(Hazard):
     log_factor: Callable[[Floats], Floats] | None = None
 
     def log_on(self, boxes: Rectangles) -> Floats:
+        if len(boxes) > MAX_VALUES_ACROSS_SEAMS and self.measure.has_curved_seams:
+            raise TooLarge(
+                f"the density changes branch along a curve, so each of {len(boxes)} values of H "
+                f"is a nested integral; the limit is {MAX_VALUES_ACROSS_SEAMS}"
+            )
         return self.measure.log_integrals(self.at, boxes, self._log_weight)
 
     def separable(self, corners: Floats) -> Sequence[Separable]:

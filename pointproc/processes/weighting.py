@@ -116,7 +116,9 @@ def _probabilities(keep: float | Function, points: Floats) -> Floats:
     return values
 
 
-class _Thinned(BuiltInProcess):
+class _Thinned(BuiltInProcess, Wrapper):
+    process: PointProcess
+
     def __init__(self, process: PointProcess, keep: float | Callable[[Floats], ArrayLike]) -> None:
         self.process = process
         self.keep = keep if callable(keep) else float(as_floats(keep, "keep"))
@@ -127,14 +129,6 @@ class _Thinned(BuiltInProcess):
 
     def _weighted(self, process: SetIndexedProcess) -> SetIndexedProcess:
         return _Integral(self._keep, process) if callable(self.keep) else self.keep * process
-
-    @property
-    def dim(self) -> int:
-        return self.process.dim
-
-    @property
-    def _domain(self) -> Region:
-        return self.process._domain
 
     @property
     def _sides(self) -> Floats:

@@ -13,6 +13,7 @@ from pointproc.measures import CdfMeasure, DensityMeasure
 from pointproc.numerics import worker
 from pointproc.numerics.exact import Centre
 from pointproc.rates import candidates, guard, ridges
+from pointproc.rates.cones import directions
 from pointproc.rates.expansion import Oscillates
 from pointproc.rates.parameters import admissible_values, inside_support
 from pointproc.rates.rate import Rate
@@ -25,6 +26,8 @@ Claim: TypeAlias = Rate | NoMass | NotRegularlyVarying | Oscillates
 @lru_cache(maxsize=4096)
 def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
     """Return the rate of a formula in an orthant that enters its support, within the time limit."""
+    if clash := measure.parameters & set(directions(measure.dim)):
+        raise ValueError(f"W is written in the symbols {set(clash)}, so rename those parameters")
     return worker.run(_derive, measure.subs({}), at, orthant)
 
 

@@ -53,7 +53,11 @@ def confirm(rate: Rate, log_mass: LogMass) -> None:
             step, size = np.abs(last - second).max(), np.abs(last).max()
             ratio = step / np.abs(second - first).max()
             limit = np.abs(last + (last - second) * ratio / (1 - ratio)).max()
-        if size < tolerance or (ratio < 0.9 and limit < 0.3 * max(step, size)):
+            # A correction in a small power of h shrinks faster: its ratio squares at each step.
+            surprise = np.abs(last - second * (second / first) ** 2).max()
+        if size < tolerance or (
+            ratio < 0.9 and min(limit / max(step, size), surprise / size) < 0.3
+        ):
             return
     raise RateUndecided(
         f"the expansion gives {rate}, but at h = {ladder[-1]} the mass is "

@@ -111,7 +111,13 @@ class Rate:
     @property
     def asymptote(self) -> sp.Expr:
         """The leading term of the mass of the cube with side ``h``."""
-        return self.constant * _H**self.index * (-sp.log(_H)) ** self.log_power
+        h = self._own(_H)
+        return self.constant * h**self.index * (-sp.log(h)) ** self.log_power
+
+    def _own(self, symbol: sp.Symbol) -> sp.Symbol:
+        """Return the symbol, or a fresh one if a parameter has taken its name."""
+        is_taken = symbol.name in {parameter.name for parameter in self.parameters}
+        return sp.Dummy(symbol.name, positive=True) if is_taken else symbol
 
     @property
     def scale(self) -> sp.Expr:
@@ -119,8 +125,9 @@ class Rate:
 
         It is ``(constant * n * (log(n) / index)**log_power)**(-1 / index)``.
         """
-        slow = (sp.log(_N) / self.index) ** self.log_power
-        return power(self.omega, -sp.S.One) * power(_N * slow, -1 / self.index)
+        n = self._own(_N)
+        slow = (sp.log(n) / self.index) ** self.log_power
+        return power(self.omega, -sp.S.One) * power(n * slow, -1 / self.index)
 
     @property
     def omega(self) -> sp.Expr:

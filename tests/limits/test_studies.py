@@ -1,4 +1,4 @@
-"""Each study that should confirm a limit has a false-alarm rate of at most 2%, and is seeded."""
+"""Each study that should confirm a limit has a false-alarm rate of about 2%, and is seeded."""
 
 import joblib
 import numpy as np

@@ -62,7 +62,10 @@ def test_a_density_with_a_curved_edge_against_dblquad():
 
     expected = integrate.dblquad(hazard, 0, 0.5, 0, lambda u: min(u, 0.4), epsrel=1e-11)[0]
     N = pp.SingleJumpProcess(pp.DensityLaw(sp.Piecewise((2, y < x), (0, True)), SQUARE))
-    assert pp.StarCompensator(N).observe([(0.7, 0.4)])((0.5, 0.5)) == close(expected)
+    path = pp.StarCompensator(N).observe([(0.7, 0.4)])
+    assert path((0.5, 0.5)) == close(expected)
+    with pytest.raises(pp.TooLarge, match="along a curve"):
+        path.plot()
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def on(condition, value=1, elsewhere=0):
         (on(y > sqrt(x)), 0, t2**3 / 3),
         (on(z < x * y), 0, t1**2 * t2**2 / 4),
         (sp.Max(x**2 - y, 0), 0, t1**5 / 10),
+        (1 + x ** R(1, 100), 0, t1),
         (1 - x**x, 1, t1**2 / 2),
         (sp.expint(1, x), 1, t1),
         (x**2 * sp.besselk(1, x), 0, t1**2 / 2),
