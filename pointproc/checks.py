@@ -34,7 +34,9 @@ def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats
 
 def _casting(values: ArrayLike) -> Any:
     # Objects, such as SymPy numbers, convert one by one. Text and complex numbers never do.
-    return "unsafe" if np.asarray(values).dtype == object else "same_kind"
+    array = np.asarray(values)
+    are_numbers = array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat)
+    return "unsafe" if are_numbers else "same_kind"
 
 
 def as_sample(sample: ArrayLike, dim: int | None = None) -> Floats:

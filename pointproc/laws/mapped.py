@@ -10,7 +10,7 @@ from pointproc.checks import Floats
 from pointproc.frozen import Frozen
 from pointproc.geometry import Rectangles
 from pointproc.laws.law import Law
-from pointproc.laws.maps import Map, X
+from pointproc.laws.maps import Map, X, in_symbols
 from pointproc.measures import CdfMeasure, DensityMeasure, Support
 from pointproc.measures.cumulative import mass_between
 from pointproc.measures.rays import Ray
@@ -106,6 +106,4 @@ class MappedLaw(Frozen, Law):
         return [[*(x for x in map(g, inner) if x.is_finite), *ends] for g, inner, ends in axes]
 
     def __repr__(self) -> str:
-        names = sp.symbols(f"y1:{self.dim + 1}")
-        maps = {y: g.forward.xreplace({X: y}) for y, g in zip(names, self.maps, strict=True)}
-        return f"{self.law}.mapped({maps})"
+        return f"{self.law}.mapped({in_symbols(self.maps, 'y')})"

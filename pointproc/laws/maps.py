@@ -91,6 +91,12 @@ def as_maps(maps: Mapping[sp.Symbol, Any], domains: Sequence[tuple[sp.Expr, sp.E
     return list(map(Map.of, formulas, domains))
 
 
+def in_symbols(maps: Sequence[Map], letter: str) -> dict[sp.Symbol, sp.Expr]:
+    """Undo :func:`as_maps`, for printing."""
+    names = sp.symbols(f"{letter}1:{len(maps) + 1}")
+    return {name: g.forward.xreplace({X: name}) for name, g in zip(names, maps, strict=True)}
+
+
 @lru_cache(maxsize=1024)
 def _formula(expr: sp.Expr) -> Formula:
     return Formula(expr, [X])

@@ -19,6 +19,14 @@ def has_branches(expr: sp.Expr) -> bool:
     return bool(expr.has(sp.Piecewise, sp.Min, sp.Max, *_PIECED))
 
 
+def without_complex_parts(expr: sp.Expr) -> sp.Expr:
+    """Undo SymPy's caution: it cannot tell that, say, log(1 - z) is real on the support."""
+    if not expr.has(sp.conjugate, sp.re, sp.im, sp.arg):
+        return expr
+    parts = {sp.conjugate: lambda x: x, sp.re: lambda x: x, sp.im: lambda x: 0, sp.arg: lambda x: 0}
+    return expr.replace(lambda node: node.func in parts, lambda node: parts[node.func](*node.args))
+
+
 def choose(expr: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     """Replace each choice between branches by the branch that holds, given a judge of signs."""
     if not has_branches(expr):

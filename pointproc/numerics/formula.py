@@ -134,6 +134,7 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
             and substituted(node, origin) == 0
         )
 
+    expr = branches.without_complex_parts(expr)
     if expr.has(sp.sign, sp.Heaviside):
         expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
     expr = expr.replace(lambda node: isinstance(node, sp.Min | sp.Max), without_level)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pointproc.checks import Booleans, Floats, as_rows
 from pointproc.frozen import Frozen
 from pointproc.geometry import Cube, Rectangles, Region, as_region
-from pointproc.laws.maps import Map, as_maps
+from pointproc.laws.maps import Map, as_maps, in_symbols
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
 from pointproc.processes.integrals import Function
@@ -188,4 +188,4 @@ class _Transformed(BuiltInProcess):
         return _Moved(self.process._compensator(filtration), self.maps)
 
     def __repr__(self) -> str:
-        return f"transform({self.process}, {[g.forward for g in self.maps.maps]})"
+        return f"transform({self.process}, {in_symbols(self.maps.maps, 'z')})"

@@ -121,7 +121,9 @@ def resolve(expr: sp.Expr, cone: Cone) -> sp.Expr:
             raise RateUndecided("the formula has endless steps at the centre")
         return sp.floor(level) - int(level.is_integer and sign(argument - level, cone) < 0)
 
-    smooth = branches.choose(expr.replace(sp.floor, floor), lambda x: sign(x, cone))
+    smooth = branches.choose(
+        branches.without_complex_parts(expr).replace(sp.floor, floor), lambda x: sign(x, cone)
+    )
     if smooth.has(sp.nan):
         raise RateUndecided("the formula is not defined next to the centre")
     return smooth
@@ -208,6 +210,7 @@ class _Expansion:
         if exponent.is_Integer and 0 < exponent <= 8:  # the binomial series would not end
             return reduce(self.algebra.multiply, [base] * int(exponent))
         scale = sp.expand_power_base(power(sp.factor_terms(coefficient), exponent))
+        scale = branches.choose(scale, lambda x: sign(x.xreplace({L: 1 / S}), self.cone))
         binomial = self.algebra.compose(lambda k: sp.ff(exponent, k) / sp.factorial(k), small)
         return binomial.scaled(scale, order * exponent)
 

@@ -75,6 +75,12 @@ def test_refusals_name_their_cause(density, error, message):
         at_origin(density)
 
 
+def test_the_root_of_a_squared_logarithm():
+    gumbel = pp.CdfLaw(exp(-sqrt(log(x) ** 2 + log(y) ** 2)), {x: (0, 1), y: (0, 1)})
+    rate = gumbel.rate((1, 0), (-1, 1))
+    assert (rate.index, rate.log_power, rate.constant, rate.W) == (3, -1, R(1, 2), t1**2 * t2)
+
+
 def test_an_ordering_is_never_picked_silently():
     with pytest.raises(pp.RateUndecided, match="whether a < b"):
         at_origin((x**a + 2 * x**b) / 3, CdfMeasure)
