@@ -9,6 +9,7 @@ from pointproc import copulas, diagnostics, measures
 from pointproc.errors import (
     AccuracyError,
     InfiniteMass,
+    NoCompensator,
     NoDensity,
     NoMass,
     NotRegularlyVarying,
@@ -62,6 +63,7 @@ __all__ = [
     "Law",
     "MinimalFiltration",
     "MixtureLaw",
+    "NoCompensator",
     "NoDensity",
     "NoMass",
     "NotRegularlyVarying",

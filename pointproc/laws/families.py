@@ -55,9 +55,11 @@ def _extreme_value(x: sp.Expr, c: sp.Expr) -> tuple[Any, ...]:
 
 
 FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
+    "anglit": lambda x: (sp.cos(2 * x), -pi / 4, pi / 4),
     "arcsine": lambda x: (1 / (pi * sqrt(x) * sqrt(1 - x)), 0, 1),
     "beta": lambda x, a, b: (power(x, a - 1) * power(1 - x, b - 1) / _beta(a, b), 0, 1),
     "betaprime": lambda x, a, b: (power(x, a - 1) * power(1 + x, -a - b) / _beta(a, b), 0, oo),
+    "bradford": lambda x, c: (c / (log(1 + c) * (1 + c * x)), 0, 1),
     "burr": lambda x, c, d: (c * d * power(x, -c - 1) * power(1 + power(x, -c), -d - 1), 0, oo),
     "burr12": lambda x, c, d: (c * d * power(x, c - 1) * power(1 + power(x, c), -d - 1), 0, oo),
     "cauchy": lambda x: (1 / (pi * (1 + x**2)), -oo, oo),
@@ -72,9 +74,11 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "dweibull": lambda x, c: (_weibull(Abs(x), c) / 2, -oo, oo),
     "erlang": lambda x, a: (_gamma(x, a), 0, oo),
     "expon": lambda x: (exp(-x), 0, oo),
+    "exponpow": lambda x, b: (b * power(x, b - 1) * exp(1 + power(x, b) - exp(power(x, b))), 0, oo),
     "exponweib": lambda x, a, c: (a * power(1 - exp(-power(x, c)), a - 1) * _weibull(x, c), 0, oo),
     "f": lambda x, m, n: (m / n * FAMILIES["betaprime"](m * x / n, m / 2, n / 2)[0], 0, oo),
     "fisk": lambda x, c: FAMILIES["burr12"](x, c, sp.S.One),
+    "foldnorm": lambda x, c: (_normal(x - c) + _normal(x + c), 0, oo),
     "gamma": lambda x, a: (_gamma(x, a), 0, oo),
     "genextreme": _extreme_value,
     "gengamma": lambda x, a, c: (
@@ -88,6 +92,7 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "gumbel_l": lambda x: (exp(x - exp(x)), -oo, oo),
     "gumbel_r": lambda x: (exp(-x - exp(-x)), -oo, oo),
     "halfcauchy": lambda x: (2 / (pi * (1 + x**2)), 0, oo),
+    "halfgennorm": lambda x, b: (b * exp(-power(x, b)) / gamma(1 / b), 0, oo),
     "halflogistic": lambda x: (2 * exp(-x) / (1 + exp(-x)) ** 2, 0, oo),
     "halfnorm": lambda x: (2 * _normal(x), 0, oo),
     "invgamma": lambda x, a: (power(x, -a - 1) * exp(-1 / x) / gamma(a), 0, oo),
@@ -99,7 +104,13 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "invweibull": lambda x, c: (c * power(x, -c - 1) * exp(-power(x, -c)), 0, oo),
     "laplace": lambda x: (exp(-Abs(x)) / 2, -oo, oo),
     "levy": lambda x: (exp(-1 / (2 * x)) / sqrt(2 * pi * x**3), 0, oo),
+    "loggamma": lambda x, c: (exp(c * x - exp(x)) / gamma(c), -oo, oo),
     "logistic": lambda x: (exp(-Abs(x)) / (1 + exp(-Abs(x))) ** 2, -oo, oo),
+    "loglaplace": lambda x, c: (
+        c / 2 * Piecewise((power(x, c - 1), x < 1), (power(x, -c - 1), True)),
+        0,
+        oo,
+    ),
     "lognorm": lambda x, s: (_normal(log(x) / s) / (s * x), 0, oo),
     "loguniform": lambda x, a, b: (1 / (x * log(b / a)), a, b),
     "lomax": lambda x, c: (c * power(1 + x, -c - 1), 0, oo),
@@ -110,6 +121,7 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "powerlaw": lambda x, a: (a * power(x, a - 1), 0, 1),
     "rayleigh": lambda x: (x * exp(-(x**2) / 2), 0, oo),
     "rdist": lambda x, c: (power(1 - x**2, c / 2 - 1) / _beta(_HALF, c / 2), -1, 1),
+    "reciprocal": lambda x, a, b: FAMILIES["loguniform"](x, a, b),
     "semicircular": lambda x: (2 * sqrt(1 - x**2) / pi, -1, 1),
     "t": lambda x, df: (
         power(1 + x**2 / df, -(df + 1) / 2) / (sqrt(df) * _beta(_HALF, df / 2)),
@@ -120,7 +132,9 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "triang": lambda x, c: _trapezoid(x, c, c),
     "truncexpon": lambda x, b: (exp(-x) / (1 - exp(-b)), 0, b),
     "truncnorm": lambda x, a, b: (_normal(x) / _normal_mass(a, b), a, b),
+    "truncpareto": lambda x, b, c: (b * power(x, -b - 1) / (1 - power(c, -b)), 1, c),
     "uniform": lambda x: (sp.S.One, 0, 1),
+    "wald": lambda x: FAMILIES["invgauss"](x, sp.S.One),
     "weibull_max": lambda x, c: (_weibull(-x, c), -oo, 0),
     "weibull_min": lambda x, c: (_weibull(x, c), 0, oo),
 }

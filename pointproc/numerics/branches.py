@@ -19,14 +19,6 @@ def has_branches(expr: sp.Expr) -> bool:
     return bool(expr.has(sp.Piecewise, sp.Min, sp.Max, *_PIECED))
 
 
-def without_complex_parts(expr: sp.Expr) -> sp.Expr:
-    """Undo SymPy's caution: it cannot tell that, say, log(1 - z) is real on the support."""
-    if not expr.has(sp.conjugate, sp.re, sp.im, sp.arg):
-        return expr
-    parts = {sp.conjugate: lambda x: x, sp.re: lambda x: x, sp.im: lambda x: 0, sp.arg: lambda x: 0}
-    return expr.replace(lambda node: node.func in parts, lambda node: parts[node.func](*node.args))
-
-
 def choose(expr: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     """Replace each choice between branches by the branch that holds, given a judge of signs."""
     if not has_branches(expr):
@@ -103,9 +95,10 @@ def crests(expr: sp.Expr) -> set[sp.Expr]:
             if len(term.free_symbols) > 1 and term.as_numer_denom()[1].free_symbols:
                 found |= {term + 1, term - 1}
     for base in _singular_bases(expr):
-        for a, b in itertools.combinations(sp.Add.make_args(base.as_numer_denom()[0]), 2):
-            is_apart = a.free_symbols and b.free_symbols and not a.free_symbols & b.free_symbols
-            if is_apart and _degree(a) != _degree(b):
+        terms = sp.Add.make_args(base.as_numer_denom()[0])
+        can_vanish = all(term.free_symbols for term in terms)
+        for a, b in itertools.combinations(terms if can_vanish else (), 2):
+            if not a.free_symbols & b.free_symbols and _degree(a) != _degree(b):
                 found.add(a - b)
     return {case for crest in found for case in _cases(crest)}
 

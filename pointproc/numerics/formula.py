@@ -42,6 +42,9 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.besseli: special.iv,
     sp.besselj: special.jv,
     sp.besselk: special.kv,
+    sp.betainc: lambda a, b, x0, x: (
+        special.beta(a, b) * (special.betainc(a, b, x) - special.betainc(a, b, x0))
+    ),
     sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
     sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
 }
@@ -134,7 +137,6 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
             and substituted(node, origin) == 0
         )
 
-    expr = branches.without_complex_parts(expr)
     if expr.has(sp.sign, sp.Heaviside):
         expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
     expr = expr.replace(lambda node: isinstance(node, sp.Min | sp.Max), without_level)

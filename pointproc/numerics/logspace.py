@@ -96,8 +96,11 @@ def _add_many(terms: list[Signed]) -> Signed:
 def maximum(a: Signed, b: Signed) -> Signed:
     """Return the larger number."""
     gap = _add_two(a, -b)
-    sign, log, error = (np.where(gap.sign > 0, x, y) for x, y in zip(a, b, strict=True))
-    return Signed(sign, log, np.where(gap.error < 0.5, error, a.error + b.error))
+    is_clear = gap.error < 0.5
+    # In a tie, keep the larger magnitude: a zero could not carry the error.
+    takes_a = np.where(is_clear, gap.sign > 0, a.log > b.log)
+    sign, log, error = (np.where(takes_a, x, y) for x, y in zip(a, b, strict=True))
+    return Signed(sign, log, np.where(is_clear, error, 2 * (a.error + b.error)))
 
 
 def exp(value: Signed) -> Signed:

@@ -15,6 +15,7 @@ from pointproc.geometry import Cube, Orthant, Rectangles, Region, as_region, by_
 from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre
 from pointproc.processes.cloud import Cloud
+from pointproc.processes.frame import Frame
 from pointproc.processes.hazards import (
     ConstantHazard,
     Hazard,
@@ -215,28 +216,20 @@ class JointFiltration(Frozen, Filtration):
     def __init__(self, processes: Iterable["MeasureProcess"], half_width: float) -> None:
         self.processes = tuple(processes) if isinstance(processes, Iterable) else (processes,)
         self.half_width = as_positive(half_width, "half_width")
-        sources = {getattr(process, "_source", None) for process in self.processes}
-        are_empirical = all(hasattr(process, "at") for process in self.processes)
-        if (
-            len(sources) != 1
-            or not isinstance(sample := sources.pop(), Sample)
-            or not are_empirical
-        ):
+        sources = {x._source if hasattr(x, "at") else None for x in self.processes}
+        if len(sources) != 1 or not isinstance(sample := sources.pop(), Sample):
             raise ValueError("a joint filtration needs empirical processes with equal law and n")
         self._sample = sample
-        window = self.domain(self.processes[0].dim).rectangles
-        self._windows = [
-            (x.frame.at, x.frame.to_original(x.frame.to_offsets(window))) for x in self.processes
-        ]
-        for (one, (at, boxes)), (two, (other, others)) in itertools.combinations(
-            zip(self.processes, self._windows, strict=True), 2
-        ):
-            if _overlap(boxes, others, other.offset_from(at)):
+        for one, other in itertools.combinations((x.frame for x in self.processes), 2):
+            if _overlap(self._window(one), self._window(other), other.at.offset_from(one.at)):
                 raise ValueError(
-                    f"the windows at {one.frame.centre} and {two.frame.centre} overlap; "
-                    "use a smaller half_width or "
-                    "scale, or a larger n"
+                    f"the windows at {one.centre} and {other.centre} overlap; "
+                    "use a smaller half_width or scale, or a larger n"
                 )
+
+    def _window(self, frame: Frame) -> Rectangles:
+        """Return one window, in the sample's own space."""
+        return frame.to_original(frame.to_offsets(self.domain(len(frame.at)).rectangles))
 
     def check(self, process: "MeasureProcess") -> None:
         if not any(
@@ -248,12 +241,12 @@ class JointFiltration(Frozen, Filtration):
         return Cube(self.half_width, dim)
 
     def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        exits = np.inf
+        exits = np.array(np.inf)
         for member in self.processes:
             local = member.local(cloud)
             inside = self.domain(member.dim)._holds(local)[:, None]
-            exits = np.where(inside, _own_places(local, orthant), exits)  # type: ignore[assignment]
-        return np.asarray(exits)
+            exits = np.where(inside, _own_places(local, orthant), exits)
+        return exits
 
     def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
         logs = np.full(len(u), self._log_outside)
@@ -265,7 +258,8 @@ class JointFiltration(Frozen, Filtration):
         return logs
 
     def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Sequence[Patch]:
-        return [patch for at, boxes in self._windows for patch in patches(at, boxes, located=True)]
+        windows = (patches(x.frame.at, self._window(x.frame), located=True) for x in self.processes)
+        return [patch for window in windows for patch in window]
 
     def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
         hazard = self.quadrature(process, orthant)

@@ -6,11 +6,11 @@ from functools import cache, lru_cache
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc.checks import Booleans, Floats
 from pointproc.errors import RateUndecided
 from pointproc.rates.series import missing_order
 
-_PROBES = 8192
+_PROBES, _SETTINGS = 8192, 32
 
 
 @cache
@@ -34,45 +34,67 @@ class Cone:
     numerical guard then notices.
     """
 
+    dim: int
     conditions: tuple[sp.Rel, ...]
-    probes: Floats
+    members: Booleans  # which of the probes
 
     @staticmethod
-    @cache
     def whole(dim: int) -> "Cone":
         """Return all directions."""
-        rng = np.random.default_rng(0)
-        spread = np.geomspace(0.3, 12, _PROBES)[:, None]
-        return Cone((), np.exp(spread * rng.standard_normal((_PROBES, dim))))
+        return Cone(dim, (), np.ones(_PROBES, dtype=bool))
 
     @property
     def variables(self) -> tuple[sp.Symbol, ...]:
         """The symbols of the direction."""
-        return directions(self.probes.shape[1])
+        return directions(self.dim)
 
     def vanishes(self, expr: sp.Expr) -> bool:
         """Return whether an expression is zero all over the cone, for all its parameters."""
-        return expr == 0 or (not expr.is_Atom and _vanishes_at(expr, tuple(self.probes[0])))
+        probe = tuple(_probes(self.dim)[self.members.argmax()])
+        return expr == 0 or (not expr.is_Atom and _vanishes_at(expr, probe))
 
     def sign(self, expr: sp.Expr) -> int:
         """Return the sign that an expression has all over the cone, or split the cone."""
         if expr.is_positive or expr.is_negative:
             return 1 if expr.is_positive else -1
         scale, shape = sp.factor_terms(expr).as_independent(*self.variables, as_Add=False)
-        if not shape.free_symbols <= set(self.variables) or not (
-            scale.is_number or scale.is_positive or scale.is_negative
-        ):
+        if not (scale.is_positive or scale.is_negative) and scale.free_symbols:
             raise missing_order(expr, sp.S.Zero)
         if not (scale.is_positive or scale.is_negative or scale.evalf().is_real):
             raise RateUndecided(f"the formula takes the value {scale}, which is not real")
         outer = 1 if scale.is_positive or (scale.is_number and scale.evalf() > 0) else -1
-        with np.errstate(all="ignore"):
-            values = sp.lambdify(self.variables, shape, "scipy")(*self.probes.T)
-        above, below = np.greater(values, 0), np.less(values, 0)
+        signs = _signs_at_probes(shape, self.dim)
+        above, below = self.members & (signs > 0), self.members & (signs < 0)
         if above.any() and below.any():
             sides = [(shape > 0, above), (shape < 0, below)]
-            raise Split([Cone((*self.conditions, side), self.probes[rows]) for side, rows in sides])
+            raise Split([Cone(self.dim, (*self.conditions, side), rows) for side, rows in sides])
         return outer if above.any() else -outer
+
+
+@cache
+def _probes(dim: int) -> Floats:
+    rng = np.random.default_rng(0)
+    return np.exp(np.geomspace(0.3, 12, _PROBES)[:, None] * rng.standard_normal((_PROBES, dim)))
+
+
+@lru_cache(maxsize=1024)
+def _signs_at_probes(expr: sp.Expr, dim: int) -> Floats:
+    """A parameter may move the edge between two cones, but may not decide which one there is."""
+    parameters = sorted(expr.free_symbols - set(directions(dim)), key=str)
+    settings = [_settings(symbol)[np.arange(_PROBES) % _SETTINGS] for symbol in parameters]
+    with np.errstate(all="ignore"):
+        function = sp.lambdify([*directions(dim), *parameters], expr, "scipy", dummify=True)
+        signs = np.sign(function(*_probes(dim).T, *settings)) * np.ones(_PROBES)
+    if parameters and not (np.ptp(signs.reshape(-1, _SETTINGS), axis=0) == 2).all():
+        raise missing_order(expr, sp.S.Zero)
+    return signs
+
+
+def _settings(symbol: sp.Symbol) -> Floats:
+    """Return values for a parameter, small and large, that have the signs it may have."""
+    rng = np.random.default_rng(list(symbol.name.encode()))
+    signs = [1] if symbol.is_nonnegative else [-1] if symbol.is_nonpositive else [1, -1]
+    return rng.choice(signs, _SETTINGS) * rng.lognormal(0, 1.2, _SETTINGS)
 
 
 @lru_cache(maxsize=4096)

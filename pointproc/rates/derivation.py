@@ -22,6 +22,16 @@ Symbolic: TypeAlias = DensityMeasure | CdfMeasure
 # A rate, or the error that says there is none: either is a claim for the guard to check.
 Claim: TypeAlias = Rate | NoMass | NotRegularlyVarying | Oscillates
 
+# Our refusals, and the many ways in which SymPy gives up on a formula.
+_FAILURES = (
+    ValueError,
+    TypeError,
+    ArithmeticError,
+    RuntimeError,
+    sp.PoleError,
+    sp.BasePolynomialError,
+)
+
 
 @lru_cache(maxsize=4096)
 def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
@@ -41,7 +51,7 @@ def _derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
             except (NoMass, NotRegularlyVarying, Oscillates) as error:
                 claim = error
             claim = _confirmed(claim, measure, at, orthant)
-        except ValueError as error:
+        except _FAILURES as error:
             reasons.append(error)
             continue
         if isinstance(claim, Rate):

@@ -11,6 +11,7 @@ from functools import lru_cache, reduce
 from typing import TypeVar
 
 import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from pointproc.errors import RateUndecided
 from pointproc.numerics import branches
@@ -121,9 +122,7 @@ def resolve(expr: sp.Expr, cone: Cone) -> sp.Expr:
             raise RateUndecided("the formula has endless steps at the centre")
         return sp.floor(level) - int(level.is_integer and sign(argument - level, cone) < 0)
 
-    smooth = branches.choose(
-        branches.without_complex_parts(expr).replace(sp.floor, floor), lambda x: sign(x, cone)
-    )
+    smooth = branches.choose(expr.replace(sp.floor, floor), lambda x: sign(x, cone))
     if smooth.has(sp.nan):
         raise RateUndecided("the formula is not defined next to the centre")
     return smooth
@@ -262,6 +261,8 @@ class _Expansion:
         """Expand any other function of z: by Taylor's formula, where it is analytic."""
         level, small = self._limit(self.of(argument))
         if level.is_infinite:
+            if isinstance(function, HyperbolicFunction):
+                return self.of(function.rewrite(sp.exp).xreplace({_Z: argument}))
             if isinstance(function, sp.sin | sp.cos):
                 self.oscillates = True
                 return Series({}, (_ZERO,))

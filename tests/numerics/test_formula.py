@@ -23,6 +23,7 @@ CANCELLING = [
     sp.Max(1 - r, sp.exp(-r)) - 1 + r,
     sp.Piecewise((r**3, sp.sin(r) < r), (1, True)),
     sp.erfc(r) * sp.exp(r),
+    sp.Max(0, sp.sqrt(r + sp.Rational(1, 4)) - sp.S.Half) ** 2,
     sp.acos(1 / (1 + r)),
     sp.besselj(2, r) - r**2 / 8,
     sp.loggamma(1 + r) + sp.EulerGamma * r,

@@ -166,7 +166,8 @@ REFUSALS = [
     ),
     (
         lambda: pp.JointFiltration([FAR, N], 2.01),
-        "the windows at (3/5,) and (1/5,) overlap; use a smaller half_width or scale, or a larger n",
+        "the windows at (3/5,) and (1/5,) overlap; use a smaller half_width or scale, "
+        "or a larger n",
     ),
     (lambda: pp.PointPath([1], at=(0, 0)), dimension("the centre", 2, 1)),
     (lambda: PATH(np.nan), "corners contains NaN"),
@@ -211,7 +212,8 @@ REFUSALS = [
     (lambda: EDGE.asymptotic_scale(1), whole("n", 2, 1)),
     (
         lambda: LIMIT.scale(1, 1),
-        "n = 1 is too small for a scale: the whole orthant (1,) at (0,) holds only 0.5 points on average",
+        "n = 1 is too small for a scale: the whole orthant (1,) at (0,) holds only 0.5 "
+        "points on average",
     ),
     (lambda: STEEP.scale(10**9), f"the scale at (0,) is {RANGE}"),
     (lambda: STEEP.asymptotic_scale(10**9), f"the scale is {RANGE}"),

@@ -81,6 +81,15 @@ def test_the_root_of_a_squared_logarithm():
     assert (rate.index, rate.log_power, rate.constant, rate.W) == (3, -1, R(1, 2), t1**2 * t2)
 
 
+def test_a_parameter_may_move_the_edge_between_branches():
+    law = pp.CdfLaw(sp.Min(x ** (1 - a) * y, x * y ** (1 - b)), {x: (0, 1), y: (0, 1)})
+    rate = law.rate((1, 1), (-1, -1))
+    for low, high in [(a, b), (b, a)]:
+        marshall_olkin = rate.subs({low: 0.25, high: 0.5})
+        assert marshall_olkin.constant == R(1, 4)
+        assert marshall_olkin((3, 1) if low == a else (1, 3)) == close(2)
+
+
 def test_an_ordering_is_never_picked_silently():
     with pytest.raises(pp.RateUndecided, match="whether a < b"):
         at_origin((x**a + 2 * x**b) / 3, CdfMeasure)
