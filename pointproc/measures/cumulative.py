@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
 from functools import cached_property, lru_cache, partial
 
@@ -103,7 +104,8 @@ class CdfMeasure(SymbolicMeasure):
         waves = self.expr.atoms(sp.sin, sp.cos)  # sin(1/x) would need endless panels
         smooth = (self.dim == 1 or not has_branches(self.expr)) and self.has_density
         if self.dim <= 3 and smooth and all(x.args[0].is_polynomial() for x in waves):
-            return self._density.draw(at, low, high, size, rng)
+            with suppress(AccuracyError, InfiniteMass):  # 1/(x log(x)**2) is past quadrature
+                return self._density.draw(at, low, high, size, rng)
         log_mass = partial(self.log_box_to, at)
         return draw_by_inversion(log_mass, low, high, size, rng, has_sections=True)
 

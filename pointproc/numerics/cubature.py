@@ -267,7 +267,7 @@ def _piece_between(
 def _failure(rough: _Cells, errors: Floats, depth: float) -> ValueError:
     at_an_end = (np.isinf(rough.start) | np.isinf(rough.stop)).any(axis=1)
     if depth > 500 and errors[at_an_end].sum() > 1e-4:
-        return InfiniteMass("the mass is infinite: the integral diverges at a pole or in a tail")
+        return InfiniteMass("the mass is infinite, or has a pole or a tail too heavy to integrate")
     return AccuracyError(
         f"the integral did not reach relative accuracy 1e-8; its error is about "
         f"{errors.sum():.0e}. The integrand may be unbounded or discontinuous along a curve, "

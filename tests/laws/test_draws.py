@@ -101,6 +101,12 @@ def test_draws_from_an_unbounded_box():
     assert_uniform(np.exp(special.log_ndtr(-50 - draws) - special.log_ndtr(-50)))
 
 
+def test_a_pole_that_is_past_quadrature():
+    draws = pp.CdfLaw(1 / (1 - sp.log(x)), {x: (0, 1)}).sample(2000, rng=0)
+    levels = 1 / (1 - np.log(draws[draws > 1e-300]))
+    assert_uniform((levels - 1 / 691.8) / (1 - 1 / 691.8))
+
+
 def test_whole_samples():
     law = stats.multivariate_t([1, 2], [[2, 1], [1, 3]], df=3)
     centred = pp.as_law(law).sample(5000, rng=0) - law.loc

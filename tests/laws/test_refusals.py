@@ -19,6 +19,7 @@ JUMP = sp.Piecewise((x / 2, x < 0.5), (x / 2 + 0.5, True))
         (lambda: pp.DensityLaw(2.000001 * x, UNIT), "integrate to one"),
         (lambda: pp.DensityLaw(sp.sqrt(x), {x: (-1, 1)}), "not a real number"),
         (lambda: pp.DensityLaw(1 / x, UNIT), "infinite"),
+        (lambda: pp.DensityLaw(1 / x / (1 - sp.log(x)) ** 2, UNIT), "too heavy to integrate"),
         (lambda: pp.DensityLaw(1, {x: (0, sp.oo)}), "infinite"),
         (lambda: pp.DensityLaw((x + y) ** -2, SQUARE), "infinite"),
         (lambda: pp.DensityLaw("2*x", UNIT), "SymPy expression"),
