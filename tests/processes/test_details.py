@@ -177,3 +177,23 @@ def test_the_tests_on_counts_by_hand():
     assert independence_pvalue(*[np.array([0, 0, 0, 1, 2, 3])] * 2) == close(1 / 15)
     assert pp.poisson_distance(5, 0) == 0
     assert pp.poisson_distance(10**12, 1e-4) == close(1e-4 / np.sqrt(2 * np.pi * np.e), 1e-4)
+
+
+def test_an_empty_sample_may_come_last():
+    process = pp.PoissonProcess(stats.uniform())
+    assert process.evaluate([[0.5], [], [0.1, 0.2], []], [1]).tolist() == [[1], [0], [2], [0]]
+
+
+def test_an_integral_against_a_poisson_compensator():
+    limit = pp.PoissonLimit(stats.beta(2, 1), 0)  # W(t) = t**2
+    process = pp.integral(lambda u: u[:, 0], pp.StarCompensator(limit))
+    assert process.observe([0.5])(pp.Box(3)) == close(18)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_simulation_serves_the_compensator_on_several_sets(sign):
+    process = pp.EmpiricalPointProcess(stats.multivariate_normal([0, 0]), 30)
+    sets = [pp.Box(sign * np.array(corner)) for corner in [(0.2, 1.0), (1.0, 0.2)]]
+    values = pp.StarCompensator(process).simulate(sets, 2000, rng=0)
+    for column in values.T:
+        assert_mean(column, 30 * (stats.norm.cdf(0.2) - 0.5) * (stats.norm.cdf(1) - 0.5))
