@@ -155,7 +155,7 @@ class MixtureLaw(_Composite):
         return self._log_weights + [law.log_masses(at, Rectangles(low, high)) for law in self.laws]
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        return np.logaddexp.reduce(self._log_parts(at, low, high))
+        return np.asarray(np.logaddexp.reduce(self._log_parts(at, low, high)))
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = [law.log_density_anywhere(at, offset) for law in self.laws]

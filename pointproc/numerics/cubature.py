@@ -199,8 +199,9 @@ class Cubature:
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
                 if k == self._dim - 1 and not self._is_checked:
                     _refuse_slivers(cuts, places, end)
-                index, downwards = np.divmod(piece[k], self._halves[k])
-                base, stretch = _piece_between(places, end, index, downwards, self._halves[k])
+                halves = int(self._halves[k])
+                index, downwards = np.divmod(piece[k], halves)
+                base, stretch = _piece_between(places, end, index, downwards, halves)
                 step, slope = stretch + log_w, slope + stretch
                 log_w = np.where(downwards, log_subtract(base, step), np.logaddexp(base, step))
                 for (cut, place), side in itertools.product(

@@ -213,7 +213,9 @@ class _Evaluation:
         result = np.array(Signed.of(value, shift + 1e-14 * np.abs(value)))
         in_range = (np.abs(result[1]) < 690) & (argument.log > -690)
         for index in map(tuple, np.argwhere(~in_range & (argument.log < 690))):
-            result[(slice(None), *index)] = _apply_in_mpmath(call, *(x[index] for x in argument))
+            np.moveaxis(result, 0, -1)[index] = _apply_in_mpmath(
+                call, *(x[index] for x in argument)
+            )
         return Signed(*result)
 
     def _choose(self, expr: sp.Piecewise) -> Signed:

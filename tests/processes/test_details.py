@@ -197,3 +197,29 @@ def test_one_simulation_serves_the_compensator_on_several_sets(sign):
     values = pp.StarCompensator(process).simulate(sets, 2000, rng=0)
     for column in values.T:
         assert_mean(column, 30 * (stats.norm.cdf(0.2) - 0.5) * (stats.norm.cdf(1) - 0.5))
+
+
+def test_a_sample_process_may_lose_some_of_its_draws():
+    class Early(pp.SampleProcess):
+        def locate(self, sample):
+            return np.where(sample < 0.25, sample, np.nan)
+
+    measure = pp.PoissonProcess.from_intensity(1, {x: (0, 0.25)}).measure
+    process = Early(stats.uniform(), 8, measure, pp.MinimalFiltration())
+    assert process.mean(A) == close(2)
+    assert_counts_follow(process.simulate([A], 2000, rng=0)[:, 0], stats.binom(8, 0.25))
+
+
+def test_a_study_of_a_law_known_only_by_its_masses():
+    """A study rejects a true limit about 2% of the time."""
+
+    class Flat(pp.Law):
+        support = ((0, 1),)
+
+        def log_box(self, at, low, high):
+            return np.log(high - low)[:, 0]
+
+    def process(n):
+        return pp.EmpiricalPointProcess(Flat(), n, scale=1 / n)
+
+    assert pp.study(process, lambda A: A.volume, [A], [100, 10**5], rng=0).confirmed

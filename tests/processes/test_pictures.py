@@ -148,3 +148,10 @@ def test_a_studys_table_and_picture(ax):
     assert markers(ax) == ["o", "s", "^", "v"]
     assert [line.get_ydata()[0] for line in ax.lines] == close([0.4, 0.5, 1e-12, 1e-12])
     assert len(report([[0.5 + 1e-15, 0]] * 2).plot().lines) == 2
+
+
+def test_a_two_sided_limit_is_drawn_on_its_positive_side(ax):
+    pp.PoissonLimit(stats.expon(), 1).plot(ax, n=[100])
+    t, ratio = ax.lines[1].get_data()
+    h = -np.log1p(-np.e / 100)
+    assert ratio == close(np.expm1(-h * t) / np.expm1(-h))
