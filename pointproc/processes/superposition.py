@@ -12,7 +12,6 @@ from pointproc.frozen import Frozen
 from pointproc.geometry import Region
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
-from pointproc.processes.integrals import Function
 from pointproc.processes.partition import Patch
 from pointproc.processes.paths import Path
 from pointproc.processes.points import BuiltInProcess, PointProcess, as_point_process
@@ -84,19 +83,11 @@ class _Independent(Frozen, Wrapper):
         return self.process._path(self.own(clouds), region)
 
 
-class _Superposition(BuiltInProcess):
+class _Superposition(Wrapper, BuiltInProcess):
     def __init__(self, parts: Sequence[PointProcess]) -> None:
         self.parts = tuple(parts)
         self._copies = [_Independent(part, (k, self.parts)) for k, part in enumerate(parts)]
-        self._sum = Combination([(1.0, copy) for copy in self._copies])
-
-    @property
-    def dim(self) -> int:
-        return self._sum.dim
-
-    @property
-    def _domain(self) -> Region:
-        return self._sum._domain
+        self.process = Combination([(1.0, copy) for copy in self._copies])
 
     @property
     def _sides(self) -> Floats:
@@ -106,17 +97,11 @@ class _Superposition(BuiltInProcess):
     def _trials(self) -> float | None:
         return np.inf if all(part._trials == np.inf for part in self.parts) else None
 
-    def mean(self, region: Region) -> float:
-        return self._sum.mean(region)
-
-    def _expected(self, f: Function, region: Region) -> float:
-        return self._sum._expected(f, region)
-
     def log_intensity(self, points: ArrayLike) -> Floats:
         return reduce(np.logaddexp, (part.log_intensity(points) for part in self.parts))
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        return self._sum._needs(regions, within=within)
+        return self.process._needs(regions, within=within)
 
     def _points(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Cloud:
         pairs = zip(self.parts, self._copies, strict=True)

@@ -140,32 +140,20 @@ class _Moved(Frozen, Wrapper):
         return _MovedPath(path, self.maps, region or self._domain)
 
 
-class _Transformed(BuiltInProcess):
+class _Transformed(Wrapper, BuiltInProcess):
+    process: _Moved
+
     def __init__(self, process: PointProcess, maps: _Maps) -> None:
-        self.process, self.maps = process, maps
-        self._moved = _Moved(process, maps)
-
-    @property
-    def dim(self) -> int:
-        return self.process.dim
-
-    @property
-    def _domain(self) -> Region:
-        return self._moved._domain
+        self.original, self.maps = process, maps
+        self.process = _Moved(process, maps)
 
     @property
     def _trials(self) -> float | None:
-        return self.process._trials
+        return self.original._trials
 
     @property
     def _sides(self) -> Floats:
-        return self.process._sides * [g.sign for g in self.maps.maps]
-
-    def mean(self, region: Region) -> float:
-        return self._moved.mean(region)
-
-    def _expected(self, f: Function, region: Region) -> float:
-        return self._moved._expected(f, region)
+        return self.original._sides * [g.sign for g in self.maps.maps]
 
     def log_intensity(self, points: ArrayLike) -> Floats:
         local = as_rows(points, self.dim, "points", infinite=False)[0]
@@ -174,18 +162,18 @@ class _Transformed(BuiltInProcess):
         inside = ((ends[0] < local) & (local < ends[1])).all(axis=1)
         slopes = sum(g.log_slope(_ZERO, x) for g, x in zip(back.maps, local[inside].T, strict=True))
         logs = np.full(len(local), -np.inf)
-        logs[inside] = self.process.log_intensity(back(local[inside])) + slopes
+        logs[inside] = self.original.log_intensity(back(local[inside])) + slopes
         return logs
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        return self._moved._needs(regions, within=within)
+        return self.process._needs(regions, within=within)
 
     def _points(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Cloud:
-        cloud = self.process._points(clouds, region and self._moved.back(region))
+        cloud = self.original._points(clouds, region and self.process.back(region))
         return cloud.moved_to(self.maps(cloud.points))
 
     def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
-        return _Moved(self.process._compensator(filtration), self.maps)
+        return _Moved(self.original._compensator(filtration), self.maps)
 
     def __repr__(self) -> str:
-        return f"transform({self.process}, {in_symbols(self.maps.maps, 'z')})"
+        return f"transform({self.original}, {in_symbols(self.maps.maps, 'z')})"
