@@ -43,6 +43,9 @@ from pointproc.processes import (
 from pointproc.rates import NumericalRate, Rate
 
 if TYPE_CHECKING:
+    from pointproc import extremes as extremes
+    from pointproc import frontier as frontier
+    from pointproc import neighbours as neighbours
     from pointproc import testing as testing
 
 __version__ = version("pointproc")
@@ -103,7 +106,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Load ``pointproc.testing`` on first use, because it needs Hypothesis."""
-    if name == "testing":
-        return import_module("pointproc.testing")
+    """Load a consumer on first use, because some need scikit-learn or Hypothesis."""
+    if name in ("extremes", "frontier", "neighbours", "testing"):
+        return import_module(f"pointproc.{name}")
     raise AttributeError(f"module 'pointproc' has no attribute {name!r}")

@@ -91,6 +91,14 @@ def as_positive(value: Any, name: str) -> float:
     return float(number)
 
 
+def as_probability(value: Any, name: str) -> float:
+    """Return one float strictly between 0 and 1."""
+    number = as_floats(value, name)
+    if number.ndim or not 0 < number < 1:
+        raise ValueError(f"{name} must be one number strictly between 0 and 1, not {value!r}")
+    return float(number)
+
+
 def require_few_points(count: int) -> int:
     """Return a number of points to be held at once, unless they would exhaust memory."""
     if count > MAX_POINTS:

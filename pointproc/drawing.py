@@ -32,6 +32,12 @@ def curve(ax: "Axes", x: Floats, y: Floats, label: str, marker: str = "") -> Non
     ax.plot(x, y, color=colour, linestyle=dashes, marker=marker, markersize=4, label=label)
 
 
+def band(ax: "Axes", x: Floats, low: Floats, high: Floats, label: str = "") -> None:
+    """Shade between two curves, in the colour of the last line."""
+    colour = ax.lines[-1].get_color() if ax.lines else COLOURS[0]
+    ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0, label=label or None)
+
+
 def against_n(
     ax: "Axes", n: Sequence[int], series: Sequence[tuple[str, Floats | None, str]], floor: float
 ) -> None:

@@ -1,0 +1,1 @@
+"""Joint extremes on data."""
