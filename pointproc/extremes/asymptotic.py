@@ -1,0 +1,84 @@
+"""A test of asymptotic dependence."""
+
+import math
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pointproc.checks import as_floats
+from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc.extremes.ranks import Ranks
+from pointproc.extremes.results import Result
+from pointproc.extremes.tail import Tail, usual_count
+
+
+@dataclass(frozen=True, repr=False)
+class DependenceTest(Result):
+    """The result of :func:`dependence_test`.
+
+    Attributes
+    ----------
+    statistic : float
+        Twice the log likelihood ratio; zero if the fitted shape is not below the null's.
+    pvalue : float
+        Small values speak against asymptotic dependence.
+    allowance, quantile : float
+    exceedances : int
+        The number of rows beyond the threshold.
+    """
+
+    statistic: float
+    pvalue: float
+    allowance: float
+    quantile: float
+    exceedances: int
+
+    _shown = ("statistic", "pvalue", "allowance", "quantile", "exceedances")
+
+
+def dependence_test(
+    sample: ArrayLike,
+    quantile: float | None = None,
+    *,
+    allowance: float | None = None,
+    at: ArrayLike = 1,
+) -> DependenceTest:
+    """Test asymptotic dependence, η = 1, against η < 1.
+
+    This is the one-sided likelihood-ratio test that the Pareto shape of
+    :func:`tail_dependence` is at least ``1 - allowance``. At any finite threshold, dependent laws
+    such as Student's have a shape below 1, and a test with no allowance rejects them too often.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d)
+    quantile : float, optional
+        As for :func:`tail_dependence`. The default takes 9√n rows, and at most n / 4.
+    allowance : float, optional
+        By default ``(1 - quantile)**(1/3) / 6``, which vanishes as the threshold rises.
+        Zero gives the textbook test.
+    at : 0, 1 or a sequence of them
+        The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x, y, shock = np.random.default_rng(0).pareto(1, size=(3, 5000))
+    >>> dependence_test(np.c_[x, y]).pvalue < 0.001
+    True
+    >>> dependence_test(np.c_[x + shock, y + shock]).pvalue > 0.05
+    True
+    """
+    ranks = Ranks(sample, at)
+    tail = Tail.choose(ranks, quantile, usual_count(ranks.n, 9)).checked(FEWEST_EXCESSES)
+    if allowance is None:
+        allowance = (1 - tail.quantile) ** (1 / 3) / 6
+    elif (checked := as_floats(allowance, "allowance")).ndim or not 0 <= checked < 1:
+        raise ValueError(f"allowance must be one number in [0, 1), not {allowance!r}")
+    null = 1 - float(allowance)
+    fit = ParetoFit(tail.excesses)
+    ratio = fit.likelihood_ratio(null)
+    pvalue = float(special.ndtr(math.copysign(math.sqrt(ratio), fit.shape - null)))
+    statistic = ratio if fit.shape < null else 0.0
+    return DependenceTest(statistic, pvalue, float(allowance), tail.quantile, len(tail))

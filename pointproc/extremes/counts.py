@@ -1,0 +1,66 @@
+"""Counts beyond given levels, and the exact intervals of counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pointproc.checks import as_sample
+from pointproc.extremes.ranks import inward_signs, per_column
+from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.limits.pivots import GammaPivot
+
+
+@dataclass(frozen=True)
+class Exceedances:
+    """The ``count`` of rows beyond some levels, out of ``n``; from :func:`exceedances`."""
+
+    count: int
+    n: int
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """Return the exact, equal-tailed bounds on the mean of a Poisson count.
+
+        Each end alone is a one-sided bound, at a level halfway between this one and 1.
+        """
+        pivots = GammaPivot([max(self.count, 1), self.count + 1], np.zeros(2))
+        lows, highs = np.exp(pivots.log_interval(confidence_level))
+        return ConfidenceInterval(float(lows[0]) if self.count else 0.0, float(highs[1]))
+
+
+def exceedances(sample: ArrayLike, levels: ArrayLike, *, at: ArrayLike = 1) -> Exceedances:
+    """Count the rows in which every column is strictly beyond its level.
+
+    This needs no fit, so it also answers where nothing was observed.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d) or (n,)
+    levels : float or sequence of floats
+        One for each column, in its units.
+    at : 0, 1 or a sequence of them
+        The corner: 1 counts a column above its level, 0 below.
+
+    Examples
+    --------
+    >>> nothing = exceedances([1, 2, 3], 10)
+    >>> nothing, round(nothing.confidence_interval(0.9).high, 4)
+    (Exceedances(count=0, n=3), 2.9957)
+    """
+    points = as_sample(sample)
+    n, dim = points.shape
+    signs = inward_signs(at, dim)
+    beyond = points * signs < per_column(levels, dim, "levels") * signs
+    return Exceedances(int(beyond.all(axis=1).sum()), n)
+
+
+def binomial_interval(
+    hits: ArrayLike, trials: ArrayLike, confidence_level: float
+) -> ConfidenceInterval:
+    """Return Clopper and Pearson's bounds on a chance."""
+    tail, misses = each_tail(confidence_level), np.subtract(trials, hits)
+    return ConfidenceInterval(
+        np.where(np.greater(hits, 0), special.betaincinv(hits, misses + 1, tail), 0.0),
+        np.where(misses > 0, special.betainccinv(np.add(hits, 1), misses, tail), 1.0),
+    )

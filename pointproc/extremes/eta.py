@@ -1,0 +1,156 @@
+"""The coefficient of tail dependence η: one over the index of the mass at a corner."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointproc import drawing
+from pointproc.checks import Floats
+from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc.extremes.ranks import Ranks
+from pointproc.extremes.results import Result
+from pointproc.extremes.tail import FEWEST_FOR_PIVOT, NoFit, Tail, frechet, usual_count
+from pointproc.intervals import ConfidenceInterval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# With fewer rows, the Pareto likelihood too often has no maximum.
+_FEWEST_ROWS_FOR_GPD = 250
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TailDependence(Result):
+    """An estimate of η, from :func:`tail_dependence`.
+
+    Attributes
+    ----------
+    eta : float
+        The estimate. Sampling error can take it outside (0, 1], and it is not clipped.
+    standard_error : float
+        For ``"gpd"``, from the observed information; for ``"pivot"``, ``eta / √exceedances``.
+    method : str
+    quantile : float
+        Where the threshold lies among the rows.
+    exceedances : int
+        The number of rows beyond it.
+    """
+
+    eta: float
+    standard_error: float
+    method: str
+    quantile: float
+    exceedances: int
+    _tail: Tail
+    _fit: ParetoFit | None
+
+    _shown = ("eta", "standard_error", "method", "quantile", "exceedances")
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """Return the profile-likelihood interval, or the pivot's equal-tailed one."""
+        if self._fit is not None:
+            return self._fit.shape_interval(confidence_level)
+        low, high = self._tail.pivot().log_interval(confidence_level)
+        return ConfidenceInterval(math.exp(-high), math.exp(-low))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the count in the corner's cube against its side, as observed and as fitted."""
+        ax = drawing.axes(ax, "side of the cube at the corner", "rows in the cube")
+        sides, tied = np.unique(self._tail.distances, return_counts=True)
+        drawing.curve(ax, sides, tied.cumsum() - (tied - 1) / 2, "observed", ".")
+        ax.lines[-1].set_linestyle("")
+        fitted = self.exceedances * np.exp(self._log_shares(sides))
+        drawing.curve(ax, sides, fitted, rf"fitted, $\eta$ = {self.eta:.2f}")
+        ax.set(xscale="log", yscale="log")
+        ax.legend(frameon=False)
+        return ax
+
+    def _log_shares(self, sides: Floats) -> ArrayLike:
+        if self._fit is None:
+            return np.log(sides / self._tail.side) / self.eta
+        return [self._fit.log_survival(x) for x in frechet(sides) - frechet(self._tail.side)]
+
+
+def tail_dependence(
+    sample: ArrayLike,
+    quantile: float | None = None,
+    method: str | None = None,
+    *,
+    at: ArrayLike = 1,
+) -> TailDependence:
+    """Estimate η, where all columns are in their most extreme share h with chance ~ h**(1/η).
+
+    Asymptotic dependence has η = 1, and d independent columns have η = 1/d. Each row is reduced
+    to its distance r from the corner, the largest of its coordinates in :func:`corner_path`.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d)
+        One row per independent observation, in any units. Ties take their average rank.
+    quantile : float, optional
+        The threshold, as a quantile of the rows: at 0.8, the nearest fifth is used. By default
+        ``"pivot"`` takes √n rows. ``"gpd"`` takes 4√n, or down to 2√n where those would lie
+        farther out than they do for two independent columns.
+    method : {"gpd", "pivot"}, optional
+        ``"gpd"`` is the shape of a generalised Pareto law, fitted by maximum likelihood to the
+        excesses of ``-1 / log(1 - r)``. ``"pivot"`` is Hill's estimator: for the k distances
+        below a threshold h, ``sum(log(h / r)) / η`` is Gamma(k) in the Poisson limit. It is
+        more precise, and more biased. The default is ``"gpd"`` from 250 rows on.
+    at : 0, 1 or a sequence of them
+        The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Raises
+    ------
+    ValueError
+        If too few rows lie beyond the threshold, or too many of them tie.
+
+    Examples
+    --------
+    >>> sample = np.random.default_rng(0).normal(size=(5000, 2))  # η = 1/2
+    >>> result = tail_dependence(sample)
+    >>> low, high = result.confidence_interval()
+    >>> result.method, low < 0.5 < high < 1
+    ('gpd', True)
+    """
+    ranks = Ranks(sample, at)
+    method = as_method(method, ranks.n)
+    if quantile is None and method == "gpd":
+        return estimate_eta(default_tail(ranks), method)
+    return estimate_eta(Tail.choose(ranks, quantile, usual_count(ranks.n, 1)), method)
+
+
+def as_method(method: str | None, n: int) -> str:
+    """Return the method's name, or the default one for n rows."""
+    if method is None:
+        return "gpd" if n >= _FEWEST_ROWS_FOR_GPD else "pivot"
+    if method not in ("gpd", "pivot"):
+        raise ValueError(f"method must be 'gpd' or 'pivot', not {method!r}")
+    return method
+
+
+def default_tail(ranks: Ranks) -> Tail:
+    """Return 2√n to 4√n rows. Bias grows with the cube's side, so a wide cube takes fewer."""
+    least, most = usual_count(ranks.n, 2), usual_count(ranks.n, 4)
+    nearest = ranks.nearest(most)
+    near = np.searchsorted(nearest, math.sqrt(most / ranks.n))
+    return Tail.holding(int(np.clip(near, least, most)), nearest, ranks.n)
+
+
+def estimate_eta(tail: Tail, method: str) -> TailDependence:
+    """Return one method's estimate from the rows of a tail."""
+    if method == "pivot":
+        eta = math.exp(tail.checked(FEWEST_FOR_PIVOT).pivot().log_exposure) / len(tail)
+        error, fit = eta / math.sqrt(len(tail)), None
+    else:
+        fit = ParetoFit(tail.checked(FEWEST_EXCESSES).excesses)
+        if not fit.is_interior:
+            raise NoFit(
+                f"the Pareto likelihood of the {len(tail)} excesses has no maximum: they are "
+                "too few, or the sample keeps away from this corner. Try a lower quantile, "
+                "another corner or method='pivot'"
+            )
+        eta, error = fit.shape, fit.standard_error
+    return TailDependence(eta, error, method, tail.quantile, len(tail), tail, fit)

@@ -1,0 +1,115 @@
+"""The empirical W: how the mass at a corner depends on the box's shape."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pointproc import drawing
+from pointproc.checks import Floats, as_rows, one_or_many
+from pointproc.extremes.eta import default_tail
+from pointproc.extremes.ranks import Ranks
+from pointproc.extremes.results import Result
+from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail
+from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.processes import PointPath
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EmpiricalW(Result):
+    """The function ``t ↦ N(Box(t)) / N(Box(1, …, 1))``, from :func:`empirical_W`.
+
+    Attributes
+    ----------
+    path : PointPath
+        N: the ranks, seen from the corner at the scale.
+    scale : float
+        The side of the unit box, as a marginal probability.
+    quantile : float
+    exceedances : int
+        The number of rows in the unit box.
+    """
+
+    path: PointPath
+    scale: float
+    quantile: float
+    exceedances: int
+
+    _shown = ("scale", "quantile", "exceedances")
+
+    def __call__(self, t: ArrayLike) -> Any:
+        """Return the estimate at one t of shape ``(d,)``, or at each row of ``(m, d)``."""
+        corners, single = self._corners(t)
+        return one_or_many(self.path(corners) / self.exceedances, single)
+
+    def confidence_interval(
+        self, t: ArrayLike, confidence_level: float = 0.95
+    ) -> ConfidenceInterval:
+        """Return pointwise bounds on the ratio of the two boxes' probabilities.
+
+        They solve ``(N(t) - W N(1))² = z² W (D + 1)``, where D rows lie in one box only: for
+        Poisson counts, W D estimates the left side's mean. The 1 keeps a width where D is zero.
+        """
+        corners, single = self._corners(t)
+        counts = self.path(corners)
+        apart = counts + self.exceedances - 2 * self.path(np.minimum(corners, 1))
+        spread = special.ndtri(each_tail(confidence_level)) ** 2 * (apart + 1) / self.exceedances
+        high = (counts + spread / 2 + np.sqrt(spread * (counts + spread / 4))) / self.exceedances
+        low = (counts / self.exceedances) ** 2 / high
+        # W rises along each axis, from zero, and is 1 at (1, ..., 1).
+        low = np.where((corners >= 1).all(axis=1), np.maximum(low, 1), low)
+        high = np.where((corners <= 1).all(axis=1), np.minimum(high, 1), high)
+        high = np.where(corners.all(axis=1), high, 0)
+        return ConfidenceInterval(one_or_many(low, single), one_or_many(high, single))
+
+    def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
+        """Draw W and its band along each axis, with the other coordinates at 1."""
+        ax = drawing.axes(ax, "$t$", "$W$")
+        t = np.linspace(0, min(2, 1 / self.scale), 101)
+        for column in range(self.path.dim):
+            corners = np.ones((len(t), self.path.dim))
+            corners[:, column] = t
+            drawing.curve(ax, t, self(corners), f"$t_{{{column + 1}}} = t$")
+            drawing.band(ax, t, *self.confidence_interval(corners, confidence_level))
+        ax.legend(frameon=False)
+        return ax
+
+    def _corners(self, t: ArrayLike) -> tuple[Floats, bool]:
+        corners, single = as_rows(t, self.path.dim, "t")
+        if ((corners < 0) | (corners > 1 / self.scale)).any():
+            raise ValueError(
+                f"t is measured inwards from the corner, and must lie between 0 and "
+                f"{1 / self.scale:.4g}, where the box spans a whole column"
+            )
+        return corners, single
+
+
+def empirical_W(
+    sample: ArrayLike, quantile: float | None = None, *, at: ArrayLike = 1
+) -> EmpiricalW:
+    """Estimate ``W(t) = lim P(Box(h t)) / P(Box(h, …, h))``, the mean of the Poisson limit.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d)
+    quantile : float, optional
+        Sets h, as in :func:`tail_dependence` and with the default of its ``"gpd"``.
+    at : 0, 1 or a sequence of them
+        The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Examples
+    --------
+    >>> W = empirical_W(np.random.default_rng(0).normal(size=(10**5, 2)))  # t1 * t2
+    >>> W([[1, 1], [0.5, 1], [2, 0.5]]).round(1)
+    array([1. , 0.5, 1. ])
+    """
+    ranks = Ranks(sample, at)
+    tail = default_tail(ranks) if quantile is None else Tail.choose(ranks, quantile, 0)
+    tail.checked(FEWEST_FOR_PIVOT)
+    path = ranks.path(np.ones(ranks.dim), tail.side)
+    return EmpiricalW(path, tail.side, tail.quantile, path(np.ones(ranks.dim)))
