@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc.checks import as_floats
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.results import Result
@@ -40,8 +39,8 @@ class DependenceTest(Result):
 def dependence_test(
     sample: ArrayLike,
     quantile: float | None = None,
+    method: str | None = None,
     *,
-    allowance: float | None = None,
     at: ArrayLike = 1,
 ) -> DependenceTest:
     """Test asymptotic dependence, η = 1, against η < 1.
@@ -55,9 +54,9 @@ def dependence_test(
     sample : array_like of shape (n, d)
     quantile : float, optional
         As for :func:`tail_dependence`. The default takes 9√n rows, and at most n / 4.
-    allowance : float, optional
-        By default ``(1 - quantile)**(1/3) / 6``, which vanishes as the threshold rises.
-        Zero gives the textbook test.
+    method : {"gpd-spread", "gpd"}, optional
+        The default spreads ties, and allows ``(1 - quantile)**(1/3) / 6``, which vanishes as the
+        threshold rises. ``"gpd"`` is the textbook test: average ranks, and no allowance.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
 
@@ -70,15 +69,15 @@ def dependence_test(
     >>> dependence_test(np.c_[x + shock, y + shock]).pvalue > 0.05
     True
     """
-    ranks = Ranks(sample, at)
-    tail = Tail.choose(ranks, quantile, usual_count(ranks.n, 9)).checked(FEWEST_EXCESSES)
-    if allowance is None:
-        allowance = (1 - tail.quantile) ** (1 / 3) / 6
-    elif (checked := as_floats(allowance, "allowance")).ndim or not 0 <= checked < 1:
-        raise ValueError(f"allowance must be one number in [0, 1), not {allowance!r}")
-    null = 1 - float(allowance)
+    if method not in (None, "gpd-spread", "gpd"):
+        raise ValueError(f"method must be 'gpd-spread' or 'gpd', not {method!r}")
+    ranks, textbook = Ranks(sample, at), method == "gpd"
+    tail = Tail.choose(ranks, quantile, usual_count(ranks.n, 9), spread=not textbook)
+    tail.checked(FEWEST_EXCESSES)
+    allowance = 0.0 if textbook else (1 - tail.quantile) ** (1 / 3) / 6
+    null = 1 - allowance
     fit = ParetoFit(tail.excesses)
     ratio = fit.likelihood_ratio(null)
     pvalue = float(special.ndtr(math.copysign(math.sqrt(ratio), fit.shape - null)))
     statistic = ratio if fit.shape < null else 0.0
-    return DependenceTest(statistic, pvalue, float(allowance), tail.quantile, len(tail))
+    return DependenceTest(statistic, pvalue, allowance, tail.quantile, len(tail))

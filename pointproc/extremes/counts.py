@@ -56,11 +56,10 @@ def exceedances(sample: ArrayLike, levels: ArrayLike, *, at: ArrayLike = 1) -> E
 
 
 def binomial_interval(
-    hits: ArrayLike, trials: ArrayLike, confidence_level: float
+    hits: ArrayLike, trials: ArrayLike, confidence_level: float, slack: ArrayLike = 0.0
 ) -> ConfidenceInterval:
-    """Return Clopper and Pearson's bounds on a chance."""
+    """Return Clopper and Pearson's bounds on a chance, widened by ``slack`` in the logarithm."""
     tail, misses = each_tail(confidence_level), np.subtract(trials, hits)
-    return ConfidenceInterval(
-        np.where(np.greater(hits, 0), special.betaincinv(hits, misses + 1, tail), 0.0),
-        np.where(misses > 0, special.betainccinv(np.add(hits, 1), misses, tail), 1.0),
-    )
+    low = np.where(np.greater(hits, 0), special.betaincinv(hits, misses + 1, tail), 0.0)
+    high = np.where(misses > 0, special.betainccinv(np.add(hits, 1), misses, tail), 1.0)
+    return ConfidenceInterval(low / np.exp(slack), np.minimum(high * np.exp(slack), 1))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,8 @@ from pointproc.intervals import ConfidenceInterval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Band: TypeAlias = Callable[[float], ArrayLike]
 
 _STEPS = 40
 _TICKS = (0.01, 0.1, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 0.99999)
@@ -43,7 +45,7 @@ class ThresholdCurve(Result):
     quantile: Any
     estimate: Any
     exceedances: Any
-    _band: Callable[[float], ArrayLike]
+    _band: Band
 
     _shown = ("name", "quantile", "estimate")
 
@@ -76,7 +78,8 @@ def chi(
 
     It tends to a positive limit under asymptotic dependence, and else to zero. The estimate is
     the number of such rows over the number m beyond the quantile in one column, and the band is
-    the exact binomial one. Where ties make m differ by column, it is their geometric mean.
+    the exact binomial one. Where ties make m differ by column, it is their geometric mean,
+    and the band widens by as much as they move the threshold.
 
     Parameters
     ----------
@@ -92,8 +95,7 @@ def chi(
     >>> chi([[1, 1], [2, 3], [3, 2], [4, 4]], 0.5)
     ThresholdCurve(name='chi', quantile=0.5, estimate=0.5)
     """
-    quantiles, joint, marginal = _counts(Ranks(sample, at), quantile)
-    band = partial(binomial_interval, joint, marginal)
+    quantiles, joint, marginal, band = _counts(Ranks(sample, at), quantile)
     return _curve("chi", quantile, quantiles, joint / marginal, joint, band)
 
 
@@ -112,9 +114,9 @@ def chi_bar(
     ThresholdCurve(name='chi_bar', quantile=0.5, estimate=0)
     """
     ranks = Ranks(sample, at)
-    quantiles, joint, marginal = _counts(ranks, quantile)
+    quantiles, joint, marginal, band = _counts(ranks, quantile)
     convert = partial(_chi_to_bar, marginal / ranks.n, ranks.dim)
-    band = partial(_converted_band, convert, joint, marginal)
+    band = partial(_converted_band, convert, band)
     return _curve("chi_bar", quantile, quantiles, convert(joint / marginal), joint, band)
 
 
@@ -143,8 +145,8 @@ def eta_curve(
         quantiles = np.array([fit.quantile for fit in fits])
     else:
         quantiles = _as_quantiles(quantile)
-        nearest = ranks.nearest(int(n * (1 - quantiles.min())) + 2)
-        fits = [estimate_eta(Tail.beyond(q, nearest, n), method) for q in quantiles]
+        nearest = ranks.nearest(int(n * (1 - quantiles.min())) + 2, spread=method != "gpd")
+        fits = [estimate_eta(Tail.beyond(q, nearest), method) for q in quantiles]
     estimates, counts = np.array([x.eta for x in fits]), np.array([x.exceedances for x in fits])
     return _curve("eta", quantile, quantiles, estimates, counts, partial(_eta_band, fits))
 
@@ -153,10 +155,8 @@ def _fits_where_possible(ranks: Ranks, method: str) -> list[TailDependence]:
     # A fit takes time and memory in step with its rows, and so low a threshold shows only bias.
     root = ranks.n**0.5
     counts = np.geomspace(min(ranks.n / 2, 50 * root), min(ranks.n / 2, root), _STEPS).astype(int)
-    nearest = ranks.nearest(counts[0])
-    lowest, *others = {
-        len(tail): tail for tail in (Tail.holding(k, nearest, ranks.n) for k in counts)
-    }.values()
+    nearest = ranks.nearest(counts[0] + 1, spread=method != "gpd")
+    lowest, *others = (Tail.holding(k, nearest) for k in np.unique(counts)[::-1])
     fits = [estimate_eta(lowest, method)]
     for tail in others:
         with suppress(NoFit):
@@ -175,13 +175,14 @@ def _as_quantiles(quantile: ArrayLike) -> Floats:
     return quantiles
 
 
-def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers, Floats]:
-    """Return the quantiles, the rows beyond each, and the values of one column beyond each."""
+def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers, Floats, Band]:
+    """Return the quantiles, the rows and the values of one column beyond each, and χ's band."""
     if quantile is None:
         quantiles = np.unique(1 - np.geomspace(min(10 / ranks.n, 0.5), 0.5, _STEPS))
     else:
         quantiles = _as_quantiles(quantile)
-    counts = ranks.marginal_counts(np.outer(1 - quantiles, np.ones(ranks.dim)))
+    sides = np.outer(1 - quantiles, np.ones(ranks.dim))
+    counts = ranks.marginal_counts(sides)
     splits = ((counts > 0) & (counts < ranks.n)).all(axis=1)
     if not splits.any() or (quantile is not None and not splits.all()):
         raise ValueError(
@@ -191,7 +192,10 @@ def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers,
     counts = counts[splits]
     corners, least = counts / (ranks.n + 1), counts.min(axis=1, keepdims=True)
     marginal = least[:, 0] * np.exp(np.log(counts / least).mean(axis=1))
-    return quantiles[splits], ranks.path(corners.max(axis=0))(corners), marginal
+    joint = ranks.path(corners.max(axis=0))(corners)
+    slack = (ranks.dim - 1) * np.abs(ranks.mismatch(sides[splits])).mean(axis=1)
+    band = partial(binomial_interval, joint, marginal, slack=slack)
+    return quantiles[splits], joint, marginal, band
 
 
 def _chi_to_bar(shares: Floats, dim: int, chis: Floats) -> Floats:
@@ -199,10 +203,8 @@ def _chi_to_bar(shares: Floats, dim: int, chis: Floats) -> Floats:
         return (dim * np.log(shares) / np.log(shares * chis) - 1) / (dim - 1)
 
 
-def _converted_band(
-    convert: Callable[[Floats], Floats], joint: Integers, marginal: Floats, level: float
-) -> Floats:
-    return convert(np.array(binomial_interval(joint, marginal, level)))
+def _converted_band(convert: Callable[[Floats], Floats], band: Band, level: float) -> Floats:
+    return convert(np.array(band(level)))
 
 
 def _curve(
@@ -211,7 +213,7 @@ def _curve(
     quantiles: Floats,
     estimates: Floats,
     counts: Any,
-    band: Callable[[float], ArrayLike],
+    band: Band,
 ) -> ThresholdCurve:
     single = asked is not None and np.ndim(asked) == 0
     quantile, estimate, count = (one_or_many(x, single) for x in (quantiles, estimates, counts))

@@ -31,7 +31,7 @@ class TailDependence(Result):
     eta : float
         The estimate. Sampling error can take it outside (0, 1], and it is not clipped.
     standard_error : float
-        For ``"gpd"``, from the observed information; for ``"pivot"``, ``eta / √exceedances``.
+        From the observed information; for ``"pivot"`` that is ``eta / √exceedances``.
     method : str
     quantile : float
         Where the threshold lies among the rows.
@@ -89,16 +89,19 @@ def tail_dependence(
     Parameters
     ----------
     sample : array_like of shape (n, d)
-        One row per independent observation, in any units. Ties take their average rank.
+        One row per independent observation, in any units.
     quantile : float, optional
         The threshold, as a quantile of the rows: at 0.8, the nearest fifth is used. By default
-        ``"pivot"`` takes √n rows. ``"gpd"`` takes 4√n, or down to 2√n where those would lie
+        the pivot takes √n rows. A Pareto fit takes 4√n, or down to 2√n where those would lie
         farther out than they do for two independent columns.
-    method : {"gpd", "pivot"}, optional
-        ``"gpd"`` is the shape of a generalised Pareto law, fitted by maximum likelihood to the
-        excesses of ``-1 / log(1 - r)``. ``"pivot"`` is Hill's estimator: for the k distances
-        below a threshold h, ``sum(log(h / r)) / η`` is Gamma(k) in the Poisson limit. It is
-        more precise, and more biased. The default is ``"gpd"`` from 250 rows on.
+    method : {"gpd-spread", "gpd", "pivot"}, optional
+        ``"gpd"`` is the published recipe: the shape of a generalised Pareto law, fitted by
+        maximum likelihood to the excesses of ``-1 / log(1 - r)``, with ties at their average
+        rank. ``"gpd-spread"`` first spaces tied rows evenly over the ranks that they share, so
+        that rounding does not bias it. ``"pivot"`` spreads them too, and is Hill's estimator:
+        for the k distances below a threshold h, ``sum(log(h / r)) / η`` is Gamma(k) in the
+        Poisson limit. It is more precise, and more biased. The default is ``"gpd-spread"``,
+        or ``"pivot"`` below 250 rows.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
 
@@ -113,30 +116,32 @@ def tail_dependence(
     >>> result = tail_dependence(sample)
     >>> low, high = result.confidence_interval()
     >>> result.method, low < 0.5 < high < 1
-    ('gpd', True)
+    ('gpd-spread', True)
     """
     ranks = Ranks(sample, at)
     method = as_method(method, ranks.n)
-    if quantile is None and method == "gpd":
-        return estimate_eta(default_tail(ranks), method)
-    return estimate_eta(Tail.choose(ranks, quantile, usual_count(ranks.n, 1)), method)
+    if method == "pivot":
+        return estimate_eta(Tail.choose(ranks, quantile, usual_count(ranks.n, 1)), method)
+    return estimate_eta(pareto_tail(ranks, quantile, spread=method != "gpd"), method)
 
 
 def as_method(method: str | None, n: int) -> str:
     """Return the method's name, or the default one for n rows."""
     if method is None:
-        return "gpd" if n >= _FEWEST_ROWS_FOR_GPD else "pivot"
-    if method not in ("gpd", "pivot"):
-        raise ValueError(f"method must be 'gpd' or 'pivot', not {method!r}")
+        return "gpd-spread" if n >= _FEWEST_ROWS_FOR_GPD else "pivot"
+    if method not in ("gpd-spread", "gpd", "pivot"):
+        raise ValueError(f"method must be 'gpd-spread', 'gpd' or 'pivot', not {method!r}")
     return method
 
 
-def default_tail(ranks: Ranks) -> Tail:
-    """Return 2√n to 4√n rows. Bias grows with the cube's side, so a wide cube takes fewer."""
+def pareto_tail(ranks: Ranks, quantile: float | None, *, spread: bool = True) -> Tail:
+    """Return the tail at a quantile, or 2√n to 4√n rows: fewer in a wide cube, for its bias."""
     least, most = usual_count(ranks.n, 2), usual_count(ranks.n, 4)
-    nearest = ranks.nearest(most)
-    near = np.searchsorted(nearest, math.sqrt(most / ranks.n))
-    return Tail.holding(int(np.clip(near, least, most)), nearest, ranks.n)
+    if quantile is not None:
+        return Tail.choose(ranks, quantile, most, spread=spread)
+    nearest = ranks.nearest(most + 1, spread=spread)
+    near = np.searchsorted(nearest.distances, math.sqrt(most / ranks.n))
+    return Tail.holding(int(np.clip(near, least, most)), nearest)
 
 
 def estimate_eta(tail: Tail, method: str) -> TailDependence:

@@ -33,8 +33,8 @@ class Counted:
         return self.log_given + math.log(self.hits / self.trials)
 
     def log_interval(self, confidence_level: float) -> Floats:
-        ends = np.log(binomial_interval(self.hits, self.trials, confidence_level))
-        return self.log_given + np.minimum(ends + self.slack * np.array([-1, 1]), 0)
+        ends = binomial_interval(self.hits, self.trials, confidence_level, self.slack)
+        return self.log_given + np.log(ends)
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def box_probability(
     if len(tail) and math.log(tail.side) <= log_side:
         sides = np.exp(log_sides)
         counts = ranks.marginal_counts(sides)
-        slack = np.abs(np.log(counts / ranks.n) - log_sides).sum()
+        slack = np.abs(ranks.mismatch(sides)).sum()
         hits = ranks.path(sides)(counts / (ranks.n + 1))
         return Counted(hits, int(counts[log_sides.argmin()]), log_side, float(slack))
     tail.checked(FEWEST_FOR_PIVOT)

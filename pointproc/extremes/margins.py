@@ -8,6 +8,7 @@ from pointproc.checks import Floats
 from pointproc.extremes.extrapolation import Counted
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.tail import NoFit, require_fittable, usual_count
+from pointproc.extremes.ties import describe_ties, tied_span
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def margin(ordered: Floats, level: float, column: int) -> Counted | FittedMargin
     if (hits := int(np.searchsorted(ordered, level))) >= usual:
         return Counted(hits, n + 1)
     count = min(int(np.searchsorted(ordered, ordered[usual - 1], side="right")), n - 1)
-    require_fittable(ordered[:count], FEWEST_EXCESSES, f"the {n} values of column {column}")
+    ties = describe_ties(*tied_span(ordered, ordered[:count, None]), n + 1)
+    require_fittable(ties, FEWEST_EXCESSES, f"the {n} values of column {column}")
     threshold = ordered[count - 1] / 2 + ordered[count] / 2
     fit = ParetoFit(threshold - ordered[:count])
     fitted = FittedMargin(Counted(count, n + 1), fit, threshold - level)

@@ -1,9 +1,12 @@
 """A sample's ranks, counted from a corner of the unit cube, as a path."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats, Integers, as_floats, as_sample
+from pointproc.extremes.ties import describe_ties, spread_evenly, tied_span
 from pointproc.processes import PointPath
 
 
@@ -26,6 +29,14 @@ def inward_signs(at: ArrayLike, dim: int) -> Floats:
             f"at is a corner, with 1 for a column's upper tail and 0 for its lower, not {at!r}"
         )
     return 1 - 2 * corner
+
+
+class Nearest(NamedTuple):
+    """The smallest ``distances`` among n rows, in order, with each row's ``ties``."""
+
+    distances: Floats
+    ties: Floats
+    n: int
 
 
 class Ranks:
@@ -53,47 +64,63 @@ class Ranks:
         """Return how many values of each column lie within its side, along the last axis."""
         counts = []
         for ordered, side in zip(self.ordered, sides.T, strict=True):
-            reach = np.round(side * (self.n + 1), 9)
-            last = ordered[np.clip(reach.astype(int), 1, self.n) - 1]
-            before, through = _tied_span(ordered, last)
+            reach = side * (self.n + 1) * (1 + 1e-12)  # 1 - 0.9 falls short of 0.1
+            last = ordered.take(reach.astype(int) - 1, mode="clip")
+            before, through = tied_span(ordered, last)
             counts.append(np.where((before + through + 1) / 2 <= reach, through, before))
         return np.array(counts).T
 
+    def mismatch(self, sides: Floats) -> Floats:
+        """Return the log of each column's count over what its side would hold without ties."""
+        counts, wanted = self.marginal_counts(sides), sides * (self.n + 1)
+        return np.where(np.abs(counts - wanted) <= 1, 0, np.log((counts + 1) / (wanted + 1)))
+
     def path(self, sides: Floats, scale: float = 1.0) -> PointPath:
         """Return the distances of the rows in the corner's box with these sides."""
-        return self._path(self._rows(sides), scale)
+        return self._path(*self._spans(self._rows(self.marginal_counts(sides))), scale)
 
-    def nearest(self, k: int, powers: Floats | float = 1.0) -> Floats:
-        """Return the smallest of the rows' ``max(distances**powers)``, in order.
+    def nearest(self, k: int, powers: Floats | float = 1.0, *, spread: bool = True) -> Nearest:
+        """Return at least the k smallest of the rows' ``max(distances**powers)``, or all n.
 
-        They reach past the kth and all that tie with it, unless the sample ends there.
+        With ``spread``, tied rows are spaced evenly over the ranks that they share. Otherwise
+        they form heaps, and a fit depends on where its threshold falls between two of them.
         """
-        side, roots = k / self.n, np.ones(self.dim) / powers
+        side, roots, size = k / self.n, np.ones(self.dim) / powers, self.n + 1
         while True:
-            side = min(2 * side, 1.0)
-            if len(rows := self._rows(side**roots)) > k or side == 1:
-                found = np.sort((self._path(rows).points ** powers).max(axis=1))
-                if side == 1 or found[-1] > found[k - 1]:
-                    return found
+            side = min(1.5 * side, 1.0)
+            counts = self.marginal_counts(side**roots)
+            if len(rows := self._rows(counts)) < k and side < 1:
+                continue
+            before, through = self._spans(rows)
+            distances = (self._path(before, through).points ** powers).max(axis=1)
+            ties = describe_ties(before, through, size, powers)
+            ties = ties[np.lexsort([*ties.T, distances])]
+            if spread:  # past the box's nearest edge, rows outside it would have a share
+                edge = (np.where(counts < self.n, (counts + 0.5) / size, 1) ** powers).min()
+                ends = ((((x + 0.5) / size) ** powers).max(axis=1) for x in (before, through))
+                # Within a tie, rows thin out towards the corner as they do in the whole box.
+                index = np.log(len(rows) / size) / np.log(edge) if edge < 1 and ties.any() else 1
+                distances = spread_evenly(*(x**index for x in ends)) ** (1 / index)
+                distances = distances[distances < edge]
+            if len(distances) >= k or side == 1:
+                return Nearest(np.sort(distances), ties, self.n)
 
-    def _rows(self, sides: Floats) -> Integers:
+    def _rows(self, counts: Integers) -> Integers:
         inside = np.ones(self.n, dtype=bool)
-        counts = self.marginal_counts(sides)
         for column, ordered, count in zip(self.columns, self.ordered, counts, strict=True):
             if count < self.n:
                 inside &= column < ordered[count]
         return np.flatnonzero(inside)
 
-    def _path(self, rows: Integers, scale: float = 1.0) -> PointPath:
-        ranks = np.empty((self.dim, len(rows)))
-        for rank, column, ordered in zip(ranks, self.columns[:, rows], self.ordered, strict=True):
+    def _spans(self, rows: Integers) -> tuple[Integers, Integers]:
+        spans = np.empty((2, self.dim, len(rows)), dtype=np.int64)
+        for j, column in enumerate(self.columns[:, rows]):
             order = np.argsort(column)  # searches in order stay in cache
-            rank[order] = (sum(_tied_span(ordered, column[order])) + 1) / 2
-        return PointPath(ranks.T, scale=(self.n + 1) * scale)
+            spans[:, j, order] = tied_span(self.ordered[j], column[order])
+        return spans[0].T, spans[1].T
 
-
-def _tied_span(ordered: Floats, values: Floats) -> tuple[Integers, Integers]:
-    return np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
+    def _path(self, before: Integers, through: Integers, scale: float = 1.0) -> PointPath:
+        return PointPath((before + through + 1) / 2, scale=(self.n + 1) * scale)
 
 
 def corner_path(sample: ArrayLike, *, at: ArrayLike = 1) -> PointPath:

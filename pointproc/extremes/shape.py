@@ -9,10 +9,10 @@ from scipy import special
 
 from pointproc import drawing
 from pointproc.checks import Floats, as_rows, one_or_many
-from pointproc.extremes.eta import default_tail
+from pointproc.extremes.eta import pareto_tail
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.results import Result
-from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail
+from pointproc.extremes.tail import FEWEST_FOR_PIVOT, NoFit
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.processes import PointPath
 
@@ -39,6 +39,7 @@ class EmpiricalW(Result):
     scale: float
     quantile: float
     exceedances: int
+    _ranks: Ranks
 
     _shown = ("scale", "quantile", "exceedances")
 
@@ -54,6 +55,7 @@ class EmpiricalW(Result):
 
         They solve ``(N(t) - W N(1))² = z² W (D + 1)``, where D rows lie in one box only: for
         Poisson counts, W D estimates the left side's mean. The 1 keeps a width where D is zero.
+        Where ties make the boxes' sides inexact, the bounds widen by as much.
         """
         corners, single = self._corners(t)
         counts = self.path(corners)
@@ -61,6 +63,9 @@ class EmpiricalW(Result):
         spread = special.ndtri(each_tail(confidence_level)) ** 2 * (apart + 1) / self.exceedances
         high = (counts + spread / 2 + np.sqrt(spread * (counts + spread / 4))) / self.exceedances
         low = (counts / self.exceedances) ** 2 / high
+        misses = self._ranks.mismatch(self.scale * np.vstack([np.ones(self.path.dim), corners]))
+        slack = np.exp(np.abs(misses[1:] - misses[0]).sum(axis=1))
+        low, high = low / slack, high * slack
         # W rises along each axis, from zero, and is 1 at (1, ..., 1).
         low = np.where((corners >= 1).all(axis=1), np.maximum(low, 1), low)
         high = np.where((corners <= 1).all(axis=1), np.minimum(high, 1), high)
@@ -98,7 +103,7 @@ def empirical_W(
     ----------
     sample : array_like of shape (n, d)
     quantile : float, optional
-        Sets h, as in :func:`tail_dependence` and with the default of its ``"gpd"``.
+        Sets h, as in :func:`tail_dependence` and with the default of its Pareto fit.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
 
@@ -109,7 +114,8 @@ def empirical_W(
     array([1. , 0.5, 1. ])
     """
     ranks = Ranks(sample, at)
-    tail = default_tail(ranks) if quantile is None else Tail.choose(ranks, quantile, 0)
-    tail.checked(FEWEST_FOR_PIVOT)
+    tail = pareto_tail(ranks, quantile).checked(FEWEST_FOR_PIVOT)
     path = ranks.path(np.ones(ranks.dim), tail.side)
-    return EmpiricalW(path, tail.side, tail.quantile, path(np.ones(ranks.dim)))
+    if not (count := path(np.ones(ranks.dim))):
+        raise NoFit("ties leave no row in the unit box; choose a lower quantile")
+    return EmpiricalW(path, tail.side, tail.quantile, count, ranks)

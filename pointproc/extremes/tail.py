@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointproc.checks import Floats, as_probability
-from pointproc.extremes.ranks import Ranks
+from pointproc.extremes.ranks import Nearest, Ranks
+from pointproc.extremes.ties import tie_fault
 from pointproc.limits.pivots import GammaPivot
 
 FEWEST_FOR_PIVOT = 3
-
-# The shares of a tail that may tie: anywhere, and at its far end, which a fit leans on most.
-MOST_TIED, MOST_TIED_AT_END = 0.4, 0.1
 
 
 class NoFit(ValueError):
@@ -40,35 +38,43 @@ class Tail:
     side: float
     quantile: float
     n: int
+    ties: Floats
 
     @classmethod
     def choose(
-        cls, ranks: Ranks, quantile: float | None, count: int, powers: Floats | float = 1.0
+        cls,
+        ranks: Ranks,
+        quantile: float | None,
+        count: int,
+        powers: Floats | float = 1.0,
+        *,
+        spread: bool = True,
     ) -> "Tail":
-        """Return the tail at a quantile, or else that of about ``count`` rows."""
+        """Return the tail at a quantile, or else that of ``count`` rows."""
         if quantile is None:
-            return cls.holding(count, ranks.nearest(count, powers), ranks.n)
+            return cls.holding(count, ranks.nearest(count + 1, powers, spread=spread))
         quantile = as_probability(quantile, "quantile")
-        nearest = ranks.nearest(math.ceil(ranks.n * (1 - quantile)) + 1, powers)
-        return cls.beyond(quantile, nearest, ranks.n)
+        count = math.ceil(ranks.n * (1 - quantile))
+        return cls.beyond(quantile, ranks.nearest(count + 1, powers, spread=spread))
 
     @classmethod
-    def holding(cls, count: int, nearest: Floats, n: int) -> "Tail":
-        """Return ``count`` rows and their ties, with the threshold halfway to the next row."""
-        count = int(np.searchsorted(nearest, nearest[count - 1], side="right"))
-        return cls._at(min(count - 0.5, n - 1), nearest, n)
+    def holding(cls, count: int, nearest: Nearest) -> "Tail":
+        """Return ``count`` rows, with the threshold halfway to the next."""
+        return cls._at(count - 0.5, nearest)
 
     @classmethod
-    def beyond(cls, quantile: float, nearest: Floats, n: int) -> "Tail":
+    def beyond(cls, quantile: float, nearest: Nearest) -> "Tail":
         """Return the rows strictly beyond a linearly interpolated quantile."""
-        return cls._at(round((n - 1) * (1 - quantile), 6), nearest, n)
+        return cls._at(round((nearest.n - 1) * (1 - quantile), 6), nearest)
 
     @classmethod
-    def _at(cls, position: float, nearest: Floats, n: int) -> "Tail":
-        inner, outer = nearest[math.floor(position)], nearest[math.ceil(position)]
-        threshold = np.interp(position % 1, [0, 1], frechet(np.array([inner, outer])))
-        side = outer if inner == outer else -np.expm1(-1 / threshold)
-        return cls(nearest[nearest < outer], float(side), 1 - position / (n - 1), n)
+    def _at(cls, position: float, nearest: Nearest) -> "Tail":
+        distances, ties, n = nearest
+        inner, outer = around = distances[[math.floor(position), math.ceil(position)]]
+        threshold = np.interp(position % 1, [0, 1], frechet(around))
+        side = float(outer if inner == outer else -np.expm1(-1 / threshold))
+        count = np.searchsorted(distances, outer)
+        return cls(distances[:count], side, float(1 - position / (n - 1)), n, ties[:count])
 
     def __len__(self) -> int:
         return len(self.distances)
@@ -84,22 +90,19 @@ class Tail:
 
     def checked(self, least: int) -> "Tail":
         """Return the tail, if a law can be fitted to it."""
-        require_fittable(self.distances, least, f"the sample's {self.n} rows")
+        require_fittable(self.ties, least, f"the sample's {self.n} rows")
         return self
 
 
-def require_fittable(ordered: Floats, least: int, source: str) -> None:
-    """Raise unless there are enough values, the most extreme first, and few of them tie."""
-    if (count := len(ordered)) < least:
+def require_fittable(ties: Floats, least: int, source: str) -> None:
+    """Raise unless there are enough points, and their ties leave them sharp enough."""
+    if len(ties) < least:
         raise NoFit(
-            f"{count} of {source} lie beyond the threshold, but a tail fit needs at least "
+            f"{len(ties)} of {source} lie beyond the threshold, but a tail fit needs at least "
             f"{least}; it takes more data or a lower quantile"
         )
-    tied = np.unique(ordered, return_counts=True)[1]
-    for size, share in (tied[0], MOST_TIED_AT_END), (tied.max(), MOST_TIED):
-        if size > max(share * count, 3):
-            raise NoFit(
-                f"{size} of the {count} points beyond the threshold are tied, too many for a "
-                "tail fit: a column is capped or coarsely rounded. Counts need no fit: see "
-                "chi and exceedances"
-            )
+    if fault := tie_fault(ties):
+        raise NoFit(
+            f"{len(ties)} of {source} lie beyond the threshold, but {fault}. No tail can be "
+            "fitted; chi and exceedances need no fit"
+        )

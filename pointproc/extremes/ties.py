@@ -1,0 +1,51 @@
+"""Tied values: where they lie, how to spread them, and when they defeat a fit."""
+
+import numpy as np
+
+from pointproc.checks import Floats, Integers
+
+# Intervals lose their level past these: the mean squared blur, and capped points over √k.
+_MOST_BLUR, _MOST_CAPPED = 2.5, 0.7
+
+
+def tied_span(ordered: Floats, values: Floats) -> tuple[Integers, Integers]:
+    """Return how many of the ordered values come before each of them, and up to its last tie."""
+    before = np.searchsorted(ordered, values)
+    through = np.array(before + 1)
+    tied = ordered.take(through, mode="clip") == values  # most are not, and need no second search
+    through[tied] = np.searchsorted(ordered, values[tied], side="right")
+    return before, through
+
+
+def spread_evenly(low: Floats, high: Floats) -> Floats:
+    """Return where the count reaches 1/2, 3/2, ..., if each point is uniform between its ends."""
+    ends, slopes = np.r_[low, high], np.r_[1 / (high - low), -1 / (high - low)]
+    order = np.lexsort([slopes, ends])
+    # Summed from the right, so that rounding in the steep first slopes spoils no later one.
+    densities = -np.cumsum(slopes[order[:0:-1]])[::-1]
+    counts = np.cumsum(densities * np.diff(ends[order]))
+    return np.interp(np.arange(len(low)) + 0.5, np.r_[0, counts], ends[order])
+
+
+def describe_ties(
+    before: Integers, through: Integers, size: int, powers: Floats | float = 1.0
+) -> Floats:
+    """Return each row's blur, and whether it is capped, from its columns' spans.
+
+    The blur is the log ratio of the largest distance that its ties allow to the smallest. A row
+    is capped if that largest distance comes from a tie at the very end of a column.
+    """
+    first, last = powers * np.log((before + 1) / size), powers * np.log(through / size)
+    largest = last.max(axis=1, keepdims=True)
+    capped = ((before == 0) & (through > 1) & (last == largest)).any(axis=1)
+    return np.c_[largest[:, 0] - first.max(axis=1), capped]
+
+
+def tie_fault(ties: Floats) -> str | None:
+    """Return why points with these ties admit no tail fit, if they do not."""
+    blur, capped = ties.T
+    if capped.sum() > max(_MOST_CAPPED * np.sqrt(len(ties)), 3):
+        return f"{capped.sum():.0f} are tied at the most extreme value of a column, as if capped"
+    if np.mean(blur**2) > _MOST_BLUR:
+        return "too many are tied, as if a column were coarsely rounded"
+    return None
