@@ -10,6 +10,7 @@ from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.results import Result
 from pointproc.extremes.tail import Tail, usual_count
+from pointproc.extremes.ties import require_small_heaps
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,6 +75,8 @@ def dependence_test(
     ranks, textbook = Ranks(sample, at), method == "gpd"
     tail = Tail.choose(ranks, quantile, usual_count(ranks.n, 9), spread=not textbook)
     tail.checked(FEWEST_EXCESSES)
+    if textbook:
+        require_small_heaps(tail.ties)
     allowance = 0.0 if textbook else (1 - tail.quantile) ** (1 / 3) / 6
     null = 1 - allowance
     fit = ParetoFit(tail.excesses)

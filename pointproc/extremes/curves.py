@@ -15,7 +15,8 @@ from pointproc.extremes.counts import binomial_interval
 from pointproc.extremes.eta import TailDependence, as_method, estimate_eta
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.results import Result
-from pointproc.extremes.tail import NoFit, Tail
+from pointproc.extremes.tail import Tail
+from pointproc.extremes.ties import NoFit
 from pointproc.intervals import ConfidenceInterval
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 Band: TypeAlias = Callable[[float], ArrayLike]
 
 _STEPS = 40
-_TICKS = (0.01, 0.1, 0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 0.99999)
+_TICKS = (0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999, 0.99999)
 # Each coefficient's label, and its value under the hypothesis that its plot is read for.
 _PLOTS = {"chi": (r"$\chi$", 0), "chi_bar": (r"$\bar\chi$", 1), "eta": (r"$\eta$", 1)}
 
@@ -64,8 +65,10 @@ class ThresholdCurve(Result):
         drawing.curve(ax, x, y, label, "o" if len(x) == 1 else "")
         drawing.band(ax, x, low, high)
         ax.set_xscale("logit")
-        if len(ticks := [tick for tick in _TICKS if x[0] <= tick <= x[-1]]) < 2:
-            ticks = [x[0], x[-1]]
+        ticks = [tick for tick in _TICKS if x[0] <= tick <= x[-1]]
+        if len(ticks) < 4:
+            ticks = [tick for tick in (*_TICKS, 0.75, 0.97, 0.997) if x[0] <= tick <= x[-1]]
+        ticks = sorted(ticks) if len(ticks) > 1 else [x[0], x[-1]]
         ax.set_xticks(ticks, [f"{tick:.5g}" for tick in ticks])
         ax.minorticks_off()
         return ax
@@ -193,7 +196,7 @@ def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers,
     corners, least = counts / (ranks.n + 1), counts.min(axis=1, keepdims=True)
     marginal = least[:, 0] * np.exp(np.log(counts / least).mean(axis=1))
     joint = ranks.path(corners.max(axis=0))(corners)
-    slack = (ranks.dim - 1) * np.abs(ranks.mismatch(sides[splits])).mean(axis=1)
+    slack = np.abs(ranks.mismatch(sides[splits])).sum(axis=1)
     band = partial(binomial_interval, joint, marginal, slack=slack)
     return quantiles[splits], joint, marginal, band
 

@@ -12,7 +12,8 @@ from pointproc.checks import Floats
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.results import Result
-from pointproc.extremes.tail import FEWEST_FOR_PIVOT, NoFit, Tail, frechet, usual_count
+from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail, frechet, usual_count
+from pointproc.extremes.ties import NoFit, require_small_heaps
 from pointproc.intervals import ConfidenceInterval
 
 if TYPE_CHECKING:
@@ -50,7 +51,12 @@ class TailDependence(Result):
     _shown = ("eta", "standard_error", "method", "quantile", "exceedances")
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return the profile-likelihood interval, or the pivot's equal-tailed one."""
+        """Return the profile-likelihood interval, or the pivot's equal-tailed one.
+
+        ``"gpd"`` has none where rounding biases it by more than its sampling error.
+        """
+        if self.method == "gpd":
+            require_small_heaps(self._tail.ties)
         if self._fit is not None:
             return self._fit.shape_interval(confidence_level)
         low, high = self._tail.pivot().log_interval(confidence_level)

@@ -13,6 +13,7 @@ from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail, usual_count
 from pointproc.intervals import each_tail
 
+_WIDE_SIDE = 0.2
 _SCORES, _WEIGHTS = special.roots_hermitenorm(32)
 
 
@@ -42,12 +43,14 @@ class Extrapolated:
     """The probability of the cube of side ``exp(log_side)``, which lies inside a tail's cube.
 
     The mass is a power of the side h only in the limit. To first order it is a power of
-    ``h / (1 + bend h)``, so the interval spans those with and without the fitted bend.
+    ``h / (1 + bend h)``, so the interval spans those with and without the fitted bend. Where
+    the index may yet fall, the upper bound also allows for a fall to ``settled_index``.
     """
 
     tail: Tail
     log_side: float
     bend: float
+    settled_index: float | None
 
     @property
     def hits(self) -> int:
@@ -56,8 +59,7 @@ class Extrapolated:
     @property
     def log_estimate(self) -> float:
         # No index is below 1, since a box is no likelier than one of its sides.
-        drop = max(self.hits * self._reach(0), math.log(self.tail.side) - self.log_side)
-        return min(math.log(self.hits / self.tail.n) - drop, self.log_side)
+        return self._log_value(max(self.hits / math.exp(self.tail.pivot().log_exposure), 1))
 
     def log_interval(self, confidence_level: float) -> Floats:
         chance = each_tail(confidence_level)
@@ -67,7 +69,13 @@ class Extrapolated:
             for upper in (False, True)
         ]
         ends.append(self.log_estimate)
+        if self.settled_index is not None:
+            ends.append(max(self._log_value(self.settled_index), self.log_estimate))
         return np.minimum([min(ends), max(ends)], self.log_side)
+
+    def _log_value(self, index: float) -> float:
+        drop = index * (math.log(self.tail.side) - self.log_side)
+        return min(math.log(self.hits / self.tail.n) - drop, self.log_side)
 
     def _reach(self, bend: float) -> float:
         """Return the log ratio of the two sides, over the pivot's exposure."""
@@ -97,7 +105,11 @@ def box_probability(
         return Counted(hits, int(counts[log_sides.argmin()]), log_side, float(slack))
     tail.checked(FEWEST_FOR_PIVOT)
     wide = Tail.choose(ranks, None, max(usual_count(ranks.n, 10), len(tail)), powers)
-    return Extrapolated(tail, log_side, _bend(wide))
+    # Negative dependence may fade at the corner, as Frank's does, and leave the index of
+    # independence. A falling index hints at that, and from a wide cube it cannot be ruled out.
+    bend, independent = _bend(wide), float((1 / powers).sum())
+    may_fade = bend < 0 or tail.side ** (independent / ranks.dim) > _WIDE_SIDE
+    return Extrapolated(tail, log_side, bend, independent if may_fade else None)
 
 
 def _bend(tail: Tail) -> float:

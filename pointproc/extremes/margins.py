@@ -7,8 +7,8 @@ import numpy as np
 from pointproc.checks import Floats
 from pointproc.extremes.extrapolation import Counted
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
-from pointproc.extremes.tail import NoFit, require_fittable, usual_count
-from pointproc.extremes.ties import describe_ties, tied_span
+from pointproc.extremes.tail import usual_count
+from pointproc.extremes.ties import NoFit, describe_ties, require_fittable, tied_span
 
 
 @dataclass(frozen=True)

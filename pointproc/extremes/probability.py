@@ -34,7 +34,7 @@ class _AtLevels:
         ends = in_quadrature(
             estimate, self.box.log_interval(confidence_level) - estimate, moved - estimate
         )
-        return np.minimum(ends, bounds[1].min())
+        return np.minimum(ends, bounds[1].max())
 
     def _log_estimate_at(self, log_sides: Floats) -> float:
         if log_sides.min() == -np.inf:

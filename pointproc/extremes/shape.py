@@ -12,7 +12,8 @@ from pointproc.checks import Floats, as_rows, one_or_many
 from pointproc.extremes.eta import pareto_tail
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.results import Result
-from pointproc.extremes.tail import FEWEST_FOR_PIVOT, NoFit
+from pointproc.extremes.tail import FEWEST_FOR_PIVOT
+from pointproc.extremes.ties import NoFit
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.processes import PointPath
 
@@ -64,7 +65,7 @@ class EmpiricalW(Result):
         high = (counts + spread / 2 + np.sqrt(spread * (counts + spread / 4))) / self.exceedances
         low = (counts / self.exceedances) ** 2 / high
         misses = self._ranks.mismatch(self.scale * np.vstack([np.ones(self.path.dim), corners]))
-        slack = np.exp(np.abs(misses[1:] - misses[0]).sum(axis=1))
+        slack = np.exp((np.abs(misses[1:]) + np.abs(misses[0])).sum(axis=1))
         low, high = low / slack, high * slack
         # W rises along each axis, from zero, and is 1 at (1, ..., 1).
         low = np.where((corners >= 1).all(axis=1), np.maximum(low, 1), low)

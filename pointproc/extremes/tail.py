@@ -7,14 +7,10 @@ import numpy as np
 
 from pointproc.checks import Floats, as_probability
 from pointproc.extremes.ranks import Nearest, Ranks
-from pointproc.extremes.ties import tie_fault
+from pointproc.extremes.ties import require_fittable
 from pointproc.limits.pivots import GammaPivot
 
 FEWEST_FOR_PIVOT = 3
-
-
-class NoFit(ValueError):
-    """The points beyond a threshold are too few, too tied or too bunched to fit a tail."""
 
 
 def frechet(distances: Floats | float) -> Floats:
@@ -92,17 +88,3 @@ class Tail:
         """Return the tail, if a law can be fitted to it."""
         require_fittable(self.ties, least, f"the sample's {self.n} rows")
         return self
-
-
-def require_fittable(ties: Floats, least: int, source: str) -> None:
-    """Raise unless there are enough points, and their ties leave them sharp enough."""
-    if len(ties) < least:
-        raise NoFit(
-            f"{len(ties)} of {source} lie beyond the threshold, but a tail fit needs at least "
-            f"{least}; it takes more data or a lower quantile"
-        )
-    if fault := tie_fault(ties):
-        raise NoFit(
-            f"{len(ties)} of {source} lie beyond the threshold, but {fault}. No tail can be "
-            "fitted; chi and exceedances need no fit"
-        )

@@ -6,6 +6,12 @@ from pointproc.checks import Floats, Integers
 
 # Intervals lose their level past these: the mean squared blur, and capped points over √k.
 _MOST_BLUR, _MOST_CAPPED = 2.5, 0.7
+# The same for ties that are left in heaps: their median blur, times √k.
+_MOST_HEAPED = 1.5
+
+
+class NoFit(ValueError):
+    """The points beyond a threshold are too few, too tied or too bunched to fit a tail."""
 
 
 def tied_span(ordered: Floats, values: Floats) -> tuple[Integers, Integers]:
@@ -41,11 +47,27 @@ def describe_ties(
     return np.c_[largest[:, 0] - first.max(axis=1), capped]
 
 
-def tie_fault(ties: Floats) -> str | None:
-    """Return why points with these ties admit no tail fit, if they do not."""
+def require_small_heaps(ties: Floats) -> None:
+    """Raise if points at their average ranks bias a fit by more than its sampling error."""
+    if np.median(ties[:, 0]) * np.sqrt(len(ties)) > _MOST_HEAPED:
+        raise NoFit(
+            "the sample is so rounded that average ranks bias method='gpd' by more than its "
+            "interval or test allows for; the default method spreads the ties"
+        )
+
+
+def require_fittable(ties: Floats, least: int, source: str) -> None:
+    """Raise unless there are enough points, and their ties leave them sharp enough."""
     blur, capped = ties.T
-    if capped.sum() > max(_MOST_CAPPED * np.sqrt(len(ties)), 3):
-        return f"{capped.sum():.0f} are tied at the most extreme value of a column, as if capped"
-    if np.mean(blur**2) > _MOST_BLUR:
-        return "too many are tied, as if a column were coarsely rounded"
-    return None
+    if len(ties) < least:
+        fault = f"a tail fit needs at least {least}; it takes more data or a lower quantile"
+    elif capped.sum() > max(_MOST_CAPPED * np.sqrt(len(ties)), 3):
+        fault = f"{capped.sum():.0f} are tied at the very end of a column, as if it were capped"
+    elif np.mean(blur**2) > _MOST_BLUR:
+        fault = "too many are tied for a tail fit, as if a column were coarsely rounded"
+    else:
+        return
+    raise NoFit(
+        f"{len(ties)} of {source} lie beyond the threshold, but {fault}. "
+        "chi and exceedances need no fit"
+    )
