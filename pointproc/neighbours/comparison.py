@@ -1,0 +1,100 @@
+"""A test that two densities are equal: at two points of one sample, or in two samples."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointproc.checks import Floats
+from pointproc.intervals import ConfidenceInterval
+from pointproc.limits.pivots import GammaPivot, RatioPivot, combine_tails
+from pointproc.neighbours.estimates import exp, require_disjoint
+from pointproc.neighbours.survey import Survey
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EqualityTest:
+    """A comparison of two densities.
+
+    Attributes
+    ----------
+    statistic : float
+        The ratio of the first estimate to the second.
+    pvalue : float
+    alternative : str
+    """
+
+    statistic: float
+    pvalue: float
+    alternative: str
+    _least: RatioPivot = field(kw_only=True)
+    _most: RatioPivot = field(kw_only=True)
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """Return equal-tailed bounds on the ratio of the first density to the second."""
+        low = self._least.log_interval(confidence_level).low
+        high = self._most.log_interval(confidence_level).high
+        return ConfidenceInterval(*exp(np.array([low, high])).tolist())
+
+    def __repr__(self) -> str:
+        return (
+            f"EqualityTest(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}, "
+            f"alternative={self.alternative!r})"
+        )
+
+
+def equality_test(
+    sample: ArrayLike,
+    at: ArrayLike,
+    k: int | None = None,
+    support: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    *,
+    other: ArrayLike | None = None,
+    alternative: str = "two-sided",
+    method: str = "ball",
+) -> EqualityTest:
+    """Test that the density is the same at two points, or that two samples have it in common.
+
+    If the densities are equal, ``n1 V1 / (n1 V1 + n2 V2)`` tends to Beta(k1, k2). The test allows
+    for the same bias as the intervals of :func:`density`, whose arguments it shares.
+
+    Parameters
+    ----------
+    at : array_like
+        Two points whose neighbourhoods do not overlap, or one point if ``other`` is given.
+    other : array_like, optional
+        A second sample, independent of the first.
+    alternative : {"two-sided", "greater", "less"}
+        How the first density may compare with the second.
+
+    Examples
+    --------
+    >>> sample = np.random.default_rng(0).exponential(size=5000)
+    >>> equality_test(sample, at=[0.5, 2.5]).pvalue < 1e-6
+    True
+    """
+    samples = [sample] if other is None else [sample, other]
+    sides: list[tuple[GammaPivot, Floats]] = []
+    for points in samples:
+        survey = Survey(points, at, k, support, scale, method)
+        if len(survey.at) * len(samples) != 2:
+            raise ValueError(
+                f"at must hold two points, or one if other is given, not {len(survey.at)}"
+            )
+        balls = survey.measure()
+        if np.isinf(balls.pivot.log_exposure).any():
+            raise ValueError("a point is outside the support, where the density is zero")
+        require_disjoint(balls, survey.at)
+        pivots = (GammaPivot(survey.count, exposure) for exposure in balls.pivot.log_exposure)
+        sides += zip(pivots, balls.slack.T, strict=True)
+    (first, (down, up)), (second, (other_down, other_up)) = sides
+    least = RatioPivot(_moved(first, -down - other_up), second)
+    most = RatioPivot(_moved(first, up + other_down), second)
+    pvalue = combine_tails(least.pvalue("greater"), most.pvalue("less"), alternative)
+    ratio = exp(np.array([first.log_estimate - second.log_estimate]))
+    return EqualityTest(ratio.item(), float(pvalue), alternative, _least=least, _most=most)
+
+
+def _moved(pivot: GammaPivot, log_factor: Floats) -> GammaPivot:
+    return GammaPivot(pivot.count, pivot.log_exposure - log_factor)

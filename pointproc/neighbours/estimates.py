@@ -1,0 +1,213 @@
+"""The density at one point or many, with intervals from the limit's pivot."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from pointproc import drawing
+from pointproc.checks import Floats, one_or_many
+from pointproc.errors import AccuracyError
+from pointproc.geometry.neighbours import overlapping_pair
+from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.laws import Law, ProductLaw, as_law
+from pointproc.neighbours.survey import Neighbourhoods, Survey
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LOG_RANGE = 708  # of a normal float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NeighbourDensity:
+    """Estimates of a density f: numbers for one point, and arrays of shape ``(m,)`` for several.
+
+    Attributes
+    ----------
+    at : ndarray of shape (m, d)
+    k, n : int
+    method : str
+    """
+
+    at: Floats
+    k: int
+    n: int
+    method: str
+    _balls: Neighbourhoods = field(kw_only=True)
+    _is_single: bool = field(kw_only=True)
+
+    @property
+    def log_estimate(self) -> Any:
+        """The log of the estimate, which is in range in any dimension and any units."""
+        return one_or_many(self._balls.pivot.log_estimate, self._is_single)
+
+    @property
+    def estimate(self) -> Any:
+        """``(count - 1) / (n V)``, for a neighbourhood of volume V that holds ``count`` points."""
+        return one_or_many(exp(self._balls.pivot.log_estimate), self._is_single)
+
+    @property
+    def widened(self) -> Any:
+        """Whether the neighbours show an edge, a slope or a bend, for which the interval allows."""
+        return one_or_many(self._balls.slack.max(axis=0), self._is_single) > 0
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, *, simultaneous: bool = False, widen: bool = True
+    ) -> ConfidenceInterval:
+        """Return the quantiles of Gamma(count), divided by n V.
+
+        Parameters
+        ----------
+        confidence_level : float
+        simultaneous : bool
+            Cover at all the points at once. By Bonferroni's bound, overlaps do not matter.
+        widen : bool
+            Allow for the bias that the neighbours show. False gives the bare formula.
+        """
+        logs = self._log_bounds(confidence_level, simultaneous, widen)
+        return ConfidenceInterval(*(one_or_many(exp(end), self._is_single) for end in logs))
+
+    def log_confidence_interval(
+        self, confidence_level: float = 0.95, *, simultaneous: bool = False, widen: bool = True
+    ) -> ConfidenceInterval:
+        """Return the logs of :meth:`confidence_interval`."""
+        logs = self._log_bounds(confidence_level, simultaneous, widen)
+        return ConfidenceInterval(*(one_or_many(end, self._is_single) for end in logs))
+
+    def _log_bounds(self, level: float, simultaneous: bool, widen: bool) -> ConfidenceInterval:
+        if simultaneous:
+            level = 1 - 2 * each_tail(level) / max(len(self.at), 1)
+        low, high = self._balls.pivot.log_interval(level)
+        down, up = self._balls.slack if widen else (0, 0)
+        return ConfidenceInterval(low - down, high + up)
+
+    def ratio_law(self) -> Law:
+        """Return the joint limit law of the ratios of the estimates to the density.
+
+        They are independent, and each is ``(count - 1) / Gamma(count)``: its mean is 1 and its
+        variance ``1 / (count - 2)``. Neighbourhoods that overlap are refused.
+
+        Examples
+        --------
+        >>> law = density(np.sqrt(np.arange(100)), at=[5, 8], k=2).ratio_law()
+        >>> round(law.mass(at=(0, 0), offset=(1, 1)), 4)  # both too low: (2 / e)**2
+        0.5413
+        """
+        if np.isinf(self._balls.pivot.log_exposure).any():
+            raise ValueError("a point is outside the support, where the ratio would be 0 / 0")
+        require_disjoint(self._balls, self.at)
+        count = np.asarray(self._balls.pivot.count)
+        return ProductLaw([as_law(stats.invgamma(count, scale=count - 1))] * len(self.at))
+
+    def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
+        """Draw the estimates with their pointwise band.
+
+        Points that share all coordinates but one are drawn along that one, and others in order.
+        """
+        varying = np.flatnonzero((self.at != self.at[:1]).any(axis=0))
+        dim, axis = self.at.shape[1], varying[0] if len(varying) else 0
+        is_line = len(varying) <= 1
+        x = self.at[:, axis] if is_line else np.arange(len(self.at), dtype=float)
+        name = "point" if not is_line else "x" if dim == 1 else f"x[{axis}]"
+        logs = self._balls.pivot.log_estimate, *self._log_bounds(confidence_level, False, True)
+        order, label = np.argsort(x), f"{100 * confidence_level:g}% interval"
+        x, (middle, low, high) = x[order], exp(np.array(logs))[:, order]
+        ax = drawing.axes(ax, name, "density")
+        if is_line and len(varying):
+            drawing.curve(ax, x, middle, f"estimate, k = {self.k}")
+            drawing.band(ax, x, low, high, label)
+        else:
+            ax.plot(x, middle, "o", color=drawing.COLOURS[0], label=f"estimate, k = {self.k}")
+            ax.vlines(x, low, high, color=drawing.COLOURS[0], alpha=0.5, label=label)
+            ax.locator_params(axis="x", integer=not is_line)
+        ax.set_ylim(bottom=0)
+        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize="small")
+        return ax
+
+    def __repr__(self) -> str:
+        shown = f"{len(self.at)} points, {self._balls.slack.any(axis=0).sum()} widened"
+        if self._is_single:
+            is_plain = abs(self.log_estimate) < _LOG_RANGE - 50 or self.log_estimate == -np.inf
+            name, value = "log_estimate", self.log_estimate
+            low, high = self.log_confidence_interval()
+            if is_plain:
+                name, (value, low, high) = "estimate", np.exp([value, low, high])
+            shown = f"{name}={value:.4g}, 95% interval=({low:.4g}, {high:.4g})"
+        return f"NeighbourDensity({shown}, k={self.k}, n={self.n}, method={self.method!r})"
+
+
+def exp(logs: Floats) -> Floats:
+    """Return the exponential, unless it would overflow or silently become zero."""
+    if len(beyond := logs[(np.abs(logs) > _LOG_RANGE) & np.isfinite(logs)]):
+        raise AccuracyError(
+            f"exp({beyond[0]:.6g}) is beyond the range of a float; use the result's logarithms"
+        )
+    return np.exp(logs)
+
+
+def require_disjoint(balls: Neighbourhoods, at: Floats) -> None:
+    """Raise if two neighbourhoods overlap."""
+    if pair := overlapping_pair(balls.centres, balls.radii):
+        raise ValueError(
+            f"the neighbourhoods of {at[pair[0]].tolist()} and {at[pair[1]].tolist()} overlap, so "
+            "their estimates are not independent; move the points apart or lower k"
+        )
+
+
+def density(
+    sample: ArrayLike,
+    at: ArrayLike,
+    k: int | None = None,
+    support: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    *,
+    method: str = "ball",
+    workers: int = -1,
+) -> NeighbourDensity:
+    """Estimate a density from nearest neighbours, with intervals that hold at any fixed k.
+
+    If V is the volume of the smallest ball that holds k of the n points, ``n f V`` tends to
+    Gamma(k). The estimate ``(k - 1) / (n V)`` is unbiased in that limit.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d) or (n,)
+        Independent draws. Rounded columns are recognised, and spread over their cells.
+    at : array_like of shape (d,) or (m, d); on a line, a number or shape (m,)
+        A point of the sample is left out of its own neighbours.
+    k : int, optional
+        At least 2, or 1 for the two-sided method. By default, :func:`default_k` points in all.
+    support : sequence of (lo, hi), optional
+        A box; V is then the exact volume of the ball inside it. Infinite bounds say that there
+        is no edge. If it is unknown, the bounding box stands in, and intervals widen at edges.
+    scale : float or array_like of shape (d,), optional
+        The length that counts as 1 on each axis; 1 is the Euclidean ball. By default it is each
+        column's interquartile range, and strongly correlated columns are whitened unless the
+        support has a face. The result is in the sample's own units in every case.
+    method : {"ball", "two-sided"}
+        On a line, "two-sided" takes V from the kth neighbour below to the kth above, and so
+        2k points in place of k. With k = 1 it is the naive estimator ``1 / (n V)``.
+    workers : int
+        Threads for a large search in two or more dimensions; -1 is one for each core.
+
+    Examples
+    --------
+    >>> density([0, 1, 4], at=2, k=1, method="two-sided").estimate  # 1 / (3 * 3)
+    0.111...
+    >>> sample = np.random.default_rng(0).random((2000, 2))
+    >>> density(sample, at=(0, 0.5), support=[(0, 1), (0, 1)])
+    NeighbourDensity(estimate=..., 95% interval=(0..., 1...), k=23, n=2000, method='ball')
+    """
+    survey = Survey(sample, at, k, support, scale, method)
+    survey.at.flags.writeable = False
+    return NeighbourDensity(
+        survey.at,
+        survey.k,
+        survey.sample.size,
+        method,
+        _balls=survey.measure(workers),
+        _is_single=survey.is_single,
+    )

@@ -1,0 +1,208 @@
+"""The local index, the power at which mass grows around a point, and the gap test of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointproc.checks import as_count, as_floats, as_positive, as_probability, as_rows
+from pointproc.geometry import as_orthant
+from pointproc.intervals import ConfidenceInterval
+from pointproc.limits import pivots
+from pointproc.neighbours.estimates import exp
+from pointproc.neighbours.sample import Sample
+from pointproc.neighbours.ties import are_crowded, tie_error
+from pointproc.processes import PointPath
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LocalIndex:
+    """An estimate of the index at one point.
+
+    Attributes
+    ----------
+    estimate : float
+    k : int
+    """
+
+    estimate: float
+    k: int
+    _pivot: pivots.GammaPivot = field(kw_only=True)
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """Return the quantiles of Gamma(k - 1), divided by T."""
+        return ConfidenceInterval(*np.exp(self._pivot.log_interval(confidence_level)).tolist())
+
+    def __repr__(self) -> str:
+        low, high = self.confidence_interval()
+        return (
+            f"LocalIndex(estimate={self.estimate:.4g}, 95% interval=({low:.4g}, {high:.4g}), "
+            f"k={self.k})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class GapTest:
+    """A test of the index at one point.
+
+    Attributes
+    ----------
+    log_statistic : float
+        The log of the statistic, -T.
+    pvalue : float
+    k : int
+    index : float
+        The index under the null hypothesis.
+    alternative : str
+    """
+
+    log_statistic: float
+    pvalue: float
+    k: int
+    index: float
+    alternative: str
+
+    @property
+    def statistic(self) -> float:
+        """The product of ``r_i / r_k``, which a gap makes large."""
+        return exp(np.array([self.log_statistic])).item()
+
+    def power(self, index: ArrayLike, size: float = 0.05) -> Any:
+        """Return this test's chance of rejecting at a true index; see :func:`gap_power`."""
+        return gap_power(self.k, index, self.index, size=size, alternative=self.alternative)
+
+    def __repr__(self) -> str:
+        is_plain = self.log_statistic > -700
+        shown = "statistic" if is_plain else "log_statistic"
+        return (
+            f"GapTest({shown}={getattr(self, shown):.4g}, pvalue={self.pvalue:.4g}, k={self.k}, "
+            f"index={self.index:g}, alternative={self.alternative!r})"
+        )
+
+
+def local_index(
+    sample: ArrayLike,
+    at: Any,
+    k: int,
+    *,
+    orthant: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+) -> LocalIndex:
+    """Estimate the index alpha at a point; it is d wherever the density is positive.
+
+    With the k smallest distances r and ``T = sum(log(r_k / r_i))``, ``alpha T`` tends to
+    Gamma(k - 1), and the estimate ``(k - 2) / T`` is unbiased.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d) or (n,)
+    at : number or sequence of d numbers
+        One point. If it is a point of the sample, that one is left out. On a line it may be
+        infinite: a tail ``y**-alpha`` has index alpha.
+    k : int
+        At least 3.
+    orthant : +1, -1 or a tuple of them, optional
+        Use only the neighbours on that side, or in that orthant.
+    scale : float or array_like of shape (d,), optional
+        The length that counts as 1 on each axis; by default, each interquartile range.
+
+    Examples
+    --------
+    >>> sample = np.random.default_rng(0).beta(3, 1, size=2000)  # the mass below r is r**3
+    >>> local_index(sample, at=0, k=200)
+    LocalIndex(estimate=..., 95% interval=(2..., 3...), k=200)
+    """
+    k = as_count(k, "k", least=3)
+    pivot = _pivot(Sample.of(sample), at, k, orthant, scale, is_flat=False)
+    return LocalIndex(float(np.exp(pivot.log_estimate)), k, _pivot=pivot)
+
+
+def gap_test(
+    sample: ArrayLike,
+    at: Any,
+    k: int,
+    index: float | None = None,
+    *,
+    alternative: str = "greater",
+    orthant: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+) -> GapTest:
+    """Test the index at a point; by default, a positive density against one that vanishes there.
+
+    The statistic is the product of ``r_i / r_k``, or ``exp(-T)``. Against a greater index the
+    p-value is the distribution function of Gamma(k - 1) at ``index * T``.
+
+    Parameters
+    ----------
+    sample, at, orthant, scale
+        As in :func:`local_index`.
+    k : int
+        At least 2.
+    index : float, optional
+        The index under the null hypothesis; by default the dimension d.
+    alternative : {"greater", "less", "two-sided"}
+        A greater index is a gap, and a smaller one a pole.
+
+    Examples
+    --------
+    >>> gap_test([9, 10, 25], at=0, k=2)  # 1 - 9 / 10
+    GapTest(statistic=0.9, pvalue=0.1, k=2, index=1, alternative='greater')
+    """
+    k, checked = as_count(k, "k", least=2), Sample.of(sample)
+    null = float(checked.dim) if index is None else as_positive(index, "index")
+    pivot = _pivot(checked, at, k, orthant, scale, is_flat=null == checked.dim)
+    pvalue = float(pivot.pvalue(null, alternative))
+    return GapTest(-float(np.exp(pivot.log_exposure)), pvalue, k, null, alternative)
+
+
+def gap_power(
+    k: int, index: ArrayLike, null_index: float, *, size: float = 0.05, alternative: str = "greater"
+) -> Any:
+    """Return the chance that :func:`gap_test` rejects ``null_index`` when ``index`` is true.
+
+    Against a greater index it is ``G(g(size) * index / null_index)``, where G and g are the
+    distribution and quantile functions of Gamma(k - 1).
+
+    Examples
+    --------
+    >>> gap_power(k=2, index=[1, 2], null_index=1).round(4)  # 1 - 0.95**index
+    array([0.05  , 0.0975])
+    """
+    if ((indices := as_floats(index, "index")) <= 0).any():
+        raise ValueError(f"index must be positive, not {index!r}")
+    ratios, count = indices / as_positive(null_index, "null_index"), as_count(k, "k", least=2) - 1
+    chances = pivots.power(count, ratios, as_probability(size, "size"), alternative)
+    return chances if chances.ndim else float(chances)
+
+
+def _pivot(
+    sample: Sample, at: Any, k: int, orthant: Any, scale: Any, *, is_flat: bool
+) -> pivots.GammaPivot:
+    """Return the pivot of alpha. ``is_flat`` says that it is used only for a positive density."""
+    centres, _ = as_rows(at, sample.dim, "at", infinite=sample.dim == 1)
+    if len(centres) != 1:
+        raise ValueError(f"at must be one point, not {len(centres)}")
+    offsets = PointPath(sample.columns.T, at=centres[0]).points
+    if orthant is not None:
+        offsets = offsets[(offsets * as_orthant(orthant, sample.dim) >= 0).all(axis=1)]
+    at_centre = ~offsets.any(axis=1)
+    if at_centre.sum() > 1:
+        raise tie_error(at)
+    offsets = offsets[~at_centre]
+    if k > len(offsets):
+        raise ValueError(
+            f"k = {k} is more than the n = {len(offsets)} points that can be neighbours of {at!r}"
+        )
+    lengths = np.hypot.reduce(np.abs(offsets) / sample.units(scale), axis=1)
+    rows = np.argpartition(lengths, k - 1)[:k]
+    if np.ptp(lengths[rows]) == 0 or are_crowded(offsets[rows].T[sample.tied], k).any():
+        raise tie_error(at)
+    # Within a step of the centre, spreading rounded values makes any density look flat.
+    blurred = (np.abs(offsets[rows]) < sample.steps * np.isfinite(centres)).any(axis=1).sum()
+    if blurred > (k / 2 if is_flat else np.sqrt(k)):
+        raise ValueError(
+            f"the sample has ties from rounding, and {blurred} of the k = {k} neighbours are "
+            f"within one step of {at!r}, which hides the index; use a larger k"
+        )
+    return pivots.GammaPivot.for_index(np.log(lengths[rows]))

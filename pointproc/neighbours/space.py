@@ -1,0 +1,56 @@
+"""The coordinates in which a neighbourhood is a Euclidean ball, and the box that cuts it."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointproc.checks import Floats
+from pointproc.neighbours.sample import Sample
+
+
+class Space:
+    """A sample in the coordinates of its metric.
+
+    Attributes
+    ----------
+    points : ndarray of shape (n, d)
+        Sorted, on a line.
+    low, high : ndarray of shape (d,)
+        The support if it is known, and otherwise the sample's bounding box, unless whitened.
+    tied_columns : list of ndarray of shape (n,)
+        The columns that repeat a value, in the order of the points.
+    log_cell : float
+        The log volume of a unit cube, in the user's units.
+    """
+
+    def __init__(self, sample: Sample, scale: ArrayLike | None) -> None:
+        faces = np.isfinite(np.inf if sample.support is None else sample.support)
+        self.dim, self.is_known = sample.dim, sample.support is not None
+        self.is_bounded = bool(faces.all())
+        self._units, whitening = sample.units(scale), sample.whitening()
+        # Whitening would shear a known box, and the exact volume needs square faces.
+        self._whitening = whitening if scale is None and not faces.any() else None
+        columns = sample.ordered if sample.dim == 1 else sample.columns
+        self.points = self.place(columns.T)
+        self.tied_columns = [columns[axis] for axis in np.flatnonzero(sample.tied)]
+        self.log_cell = float(np.log(self._units).sum())
+        box = endless = np.outer([-np.inf, np.inf], np.ones(sample.dim))
+        if self._whitening is None:
+            box = self.place(sample.extent if sample.support is None else sample.support)
+        else:
+            self.log_cell -= np.linalg.slogdet(self._whitening)[1]
+        self.low, self.high = np.where(box[0] < box[1], box, endless)
+
+    def place(self, points: Floats) -> Floats:
+        """Return points of shape ``(m, d)`` in these coordinates."""
+        with np.errstate(over="ignore"):
+            scaled = np.empty(points.shape)
+            for axis, unit in enumerate(self._units):
+                np.divide(points[:, axis], unit, out=scaled[:, axis])
+        if self._whitening is None:
+            return scaled
+        # Unlike a matrix product, this rounds a row alike in every array that holds it.
+        return np.einsum("mi,ij->mj", scaled, self._whitening)
+
+    def rooms(self, centres: Floats) -> tuple[Floats, Floats]:
+        """Return the distances to the faces below and above; the box stretches to each centre."""
+        return np.maximum(centres - self.low, 0), np.maximum(self.high - centres, 0)

@@ -1,0 +1,158 @@
+"""Measure the neighbourhood of every query: its volume, and how far to trust it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pointproc.checks import Booleans, Floats, Integers, as_count, as_rows
+from pointproc.geometry.balls import log_volume_in_box
+from pointproc.geometry.neighbours import Neighbours, nearest
+from pointproc.limits.pivots import GammaPivot
+from pointproc.neighbours import flatness
+from pointproc.neighbours.reference import slack_for_width
+from pointproc.neighbours.sample import Sample
+from pointproc.neighbours.space import Space
+from pointproc.neighbours.ties import are_crowded, tie_error
+
+_FARTHEST = 1e100  # in spreads of the sample; beyond it, squared distances may overflow
+
+
+def default_k(n: int, dim: int) -> int:
+    """Return the number of neighbours in a ball when none is given.
+
+    It is ``0.3 n**(4 / (d + 4)) / d``, kept between 3 and 32. That leaves the bias well below
+    the noise, so that intervals cover; a k that minimised the error would be larger.
+
+    Examples
+    --------
+    >>> [default_k(2000, dim) for dim in (1, 2, 3, 5)]
+    [32, 23, 7, 3]
+    """
+    return int(np.clip(0.3 * n ** (4 / (dim + 4)) / dim, 3, 32))
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhoods:
+    """One ball for each of m queries.
+
+    Attributes
+    ----------
+    pivot : GammaPivot
+        Of each density. The exposure is infinite outside a known support.
+    slack : ndarray of shape (2, m)
+        How far each interval's log bounds move down and up.
+    centres, radii : ndarray of shapes (m, d) and (m,)
+        In the coordinates of the metric.
+    """
+
+    pivot: GammaPivot
+    slack: Floats
+    centres: Floats
+    radii: Floats
+
+
+class Survey:
+    """A sample and the points at which its density is wanted, checked against each other."""
+
+    def __init__(
+        self, sample: ArrayLike, at: ArrayLike, k: Any, support: Any, scale: Any, method: str
+    ) -> None:
+        if method not in ("ball", "two-sided"):
+            raise ValueError(f"method must be 'ball' or 'two-sided', not {method!r}")
+        self.sample = Sample.of(sample, support)
+        n, dim, sides = self.sample.size, self.sample.dim, 1 if method == "ball" else 2
+        if sides == 2 and dim > 1:
+            raise ValueError(f"the two-sided estimator needs one dimension, not {dim}")
+        self.at, self.is_single = as_rows(at, dim, "at", infinite=False)
+        names, given = (list(getattr(x, "columns", [])) for x in (sample, at))
+        if names != given and set(names) == set(given):
+            raise ValueError(f"at has the columns {given}, but the sample's order is {names}")
+        default = min(default_k(n, dim), n) // sides
+        self.k = default if k is None else as_count(k, "k", least=2 // sides)
+        self.method, self.count = method, sides * self.k
+        if self.count > n:
+            raise ValueError(f"k = {self.k} needs {self.count} points, but the sample has n = {n}")
+        self.space = Space(self.sample, scale)
+        is_sample = np.array_equal(self.at, self.sample.given.T)
+        self.centres = self.space.place(self.sample.columns.T if is_sample else self.at)
+        extent = self.space.place(self.sample.extent)
+        if not max(np.abs(x).max(initial=0) for x in (self.centres, extent)) < _FARTHEST:
+            raise ValueError(f"a point is over {_FARTHEST:.0e} times the sample's spread away")
+
+    def measure(self, workers: int = -1) -> Neighbourhoods:
+        """Search for the neighbours of every query."""
+        space, n, m = self.space, self.sample.size, len(self.at)
+        low, high = (-np.inf, np.inf) if self.sample.support is None else self.sample.support
+        wanted = np.flatnonzero(((self.at < low) | (self.at > high)) @ np.ones(space.dim) == 0)
+        inside = self.centres.take(wanted, axis=0)
+        radii, own, slack = np.zeros(m), np.zeros(m, dtype=np.int64), np.zeros((2, m))
+        size = min(max(self.count + 1, flatness.WITNESSES), n)
+        for found in nearest(space.points, inside, size, workers=workers):
+            rows, at = wanted[found.centres], inside.take(found.centres, axis=0)
+            own[rows] = mine = self._own(found, rows)
+            radii[rows] = reach = found.distances[np.arange(len(rows)), self.count - 1 + mine]
+            if (tied := self._are_tied(found, at, reach)).any():
+                raise tie_error(self.at[rows[tied][0]])
+            if size >= flatness.WITNESSES:
+                slack[0, rows], slack[1, rows] = flatness.slack(
+                    found, mine, self.count, *space.rooms(at), may_end=not space.is_known
+                )
+        if size >= flatness.WITNESSES and not (self.sample.is_small or space.is_bounded):
+            slack = np.maximum(
+                slack, slack_for_width(space.points, self.centres, radii, self.count)
+            )
+        centres, logs = self.centres.copy(), np.full(m, np.inf)
+        if self.method == "ball":
+            logs[wanted] = log_volume_in_box(radii[wanted], *space.rooms(inside))
+        elif len(wanted):
+            left, right = self._two_sided(wanted, own[wanted])
+            centres[wanted, 0], radii[wanted] = (left + right) / 2, (right - left) / 2
+            logs[wanted] = np.log(right - left)
+        pivot = GammaPivot(self.count, np.log(n - own) + logs + space.log_cell)
+        return Neighbourhoods(pivot, slack, centres, radii)
+
+    def _own(self, found: Neighbours, rows: Integers) -> Integers:
+        """Return 1 for each query that is one of the sample's points, and so no neighbour."""
+        own = (found.distances[:, 0] == 0) & (found.distances[:, 1] > 0)
+        if own.any() and self.count == self.sample.size:
+            raise ValueError(
+                f"{self.at[rows[own][0]].tolist()} is a point of the sample, which is left out "
+                f"of its own neighbours, so k = {self.k} is too large for n = {self.sample.size}"
+            )
+        return own.astype(np.int64)
+
+    def _are_tied(self, found: Neighbours, at: Floats, radii: Floats) -> Booleans:
+        """Which balls have no radius beyond rounding error, or repeat a value too often."""
+        tied = radii <= 1e-15 * np.einsum("md->m", np.abs(at)) + 1 / _FARTHEST
+        for column in self.space.tied_columns:
+            values = column[found.rows]
+            suspects = np.flatnonzero(are_crowded(values, 3))
+            lengths = np.linalg.norm(found.offsets[:, suspects], axis=0)
+            inner = np.where(
+                lengths <= radii[suspects, None] * (1 + 1e-12), values[suspects], np.nan
+            )
+            tied[suspects] |= are_crowded(values[suspects], values.shape[1])
+            tied[suspects] |= are_crowded(inner, self.count)
+        return tied
+
+    def _two_sided(self, rows: Integers, own: Integers) -> tuple[Floats, Floats]:
+        """Return the kth neighbours below and above. A short side runs to the edge instead."""
+        space, line, at = self.space, self.space.points[:, 0], self.centres[rows, 0]
+        first = np.searchsorted(line, at, side="right") - own - self.k
+        last = first + self.count - 1 + own
+        shift = np.maximum(-first, 0) - np.maximum(last + 1 - len(line), 0)
+        edges = np.r_[space.low, space.high]
+        are_faces = np.isfinite(edges) & space.is_known
+        if (shift != 0).all() and not are_faces[(shift < 0).astype(int)].any():
+            raise ValueError(
+                f"the two-sided estimator needs k = {self.k} neighbours on each side, and at "
+                f"{self.at[rows[0], 0]} the n = {len(line)} points leave one side short. Give "
+                "the support, lower k, or use method='ball'"
+            )
+        low, high = np.where(are_faces, edges, line[[0, -1]])
+        return (
+            np.where(shift > 0, np.minimum(low, at), line[first + shift]),
+            np.where(shift < 0, np.maximum(high, at), line[last + shift]),
+        )
