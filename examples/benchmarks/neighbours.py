@@ -11,26 +11,22 @@ from examples.benchmarks.timing import best, header, row, seconds
 from pointproc.neighbours import default_k, density
 
 
-def compare(law, dim, n, m, k, peer, rng):
+def compare(law, dim, n, m, k, rng):
+    """The first two ratios are on one thread. In the last, both sides use every core."""
     sample, at = getattr(rng, law)(size=(n, dim)), getattr(rng, law)(size=(m, dim))
     k, repeats = k or default_k(n, dim), 3 if n * dim > 10**6 else 7
-    searches = {
-        "KDTree": lambda: KDTree(sample).query(at, k),
-        "NearestNeighbors": lambda: NearestNeighbors(n_neighbors=k).fit(sample).kneighbors(at),
-    }
-    ours = best(lambda: density(sample, at, k).confidence_interval(), repeats)
-    theirs = best(searches[peer], repeats)
-    row(
-        law,
-        dim,
-        f"{n:,}",
-        f"{m:,}",
-        k,
-        seconds(ours),
-        f"`{peer}`",
-        seconds(theirs),
-        f"{theirs / ours:.1f}",
-    )
+
+    def ours(workers):
+        return best(lambda: density(sample, at, k, workers=workers).confidence_interval(), repeats)
+
+    def scikit(workers):
+        search = NearestNeighbors(n_neighbors=k, n_jobs=workers)
+        return best(lambda: search.fit(sample).kneighbors(at), repeats)
+
+    alone, tree = ours(1), best(lambda: KDTree(sample).query(at, k), repeats)
+    serial = scikit(1)
+    ratios = tree / alone, serial / alone, min(serial, scikit(-1)) / ours(-1)
+    row(law, dim, f"{n:,}", f"{m:,}", k, seconds(alone), *(f"{x:.1f}" for x in ratios))
 
 
 def memory(size, rng):
@@ -48,15 +44,16 @@ def memory(size, rng):
 
 def main(size=10**6):
     rng = np.random.default_rng(0)
-    header("Law", "d", "Points", "Queries", "k", "pointproc", "Peer", "Peer's time", "Ratio")
+    peers = "`KDTree`", "`NearestNeighbors`", "The same, on all cores"
+    header("Law", "d", "Points", "Queries", "k", "pointproc", *peers)
     for k in (5, None):
-        compare("normal", 1, size, size // 10, k, "KDTree", rng)
-    for dim in (2, 3, 4, 5):
-        for law in ("normal", "uniform"):
-            compare(law, dim, size, size // 10, None, "NearestNeighbors", rng)
-    for n, m in [(size // 10, size // 100), (2000, 200), (2000, 1)]:
-        for dim in (1, 2, 3, 5):
-            compare("normal", dim, n, m, None, "KDTree" if dim == 1 else "NearestNeighbors", rng)
+        compare("normal", 1, size, size // 10, k, rng)
+    for law, dims in [("normal", (2, 3, 4, 5)), ("uniform", (2, 5))]:
+        for dim in dims:
+            compare(law, dim, size, size // 10, None, rng)
+    for n, m in [(size // 10, size // 100), (2000, 200)]:
+        for dim in (1, 2, 5):
+            compare("normal", dim, n, m, None, rng)
     memory(size, rng)
 
 

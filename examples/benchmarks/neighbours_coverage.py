@@ -1,6 +1,7 @@
 """Measure how often the density's nominal 95% intervals cover, and where they stop doing so."""
 
 import argparse
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +16,7 @@ from pointproc.replication import run_tasks
 
 QUERIES = 20  # for each sample
 DIMS = (1, 2, 3, 5)
+HIGH = dict(zip(DIMS, (8, 10, 15, 20), strict=True))
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,25 @@ def ball(dim, depth=0.0):
     )
 
 
+def simplex(dim, vertex=False):
+    """A uniform simplex, with queries on its slanted face or at that face's sharp vertices."""
+    return Case(
+        lambda size, rng: rng.dirichlet(np.ones(dim + 1), size)[:, :dim],
+        lambda size, rng: np.eye(dim) if vertex else rng.dirichlet(np.full(dim, 3), size),
+        lambda x: math.factorial(dim),
+    )
+
+
+def clusters(dim, apart=100.0):
+    """Two standard normal clusters, so far apart that neither adds to the other's density."""
+    one = normal(dim)
+    return replace(
+        one,
+        draw=lambda size, rng: one.draw(size, rng) + apart * rng.integers(2, size=(size, 1)),
+        pdf=lambda x: one.pdf(x) / 2,
+    )
+
+
 def rounded(case, step):
     return replace(case, draw=lambda size, rng: step * np.round(case.draw(size, rng) / step))
 
@@ -105,14 +126,16 @@ def promised(samples, rng):
         "normal, correlation 0.95": partial(normal, rho=0.95),
         "normal, units from 1 to 10^6": lambda d: normal(d, units=np.geomspace(1e6, 1, d)),
         "normal, rounded to 0.2": lambda d: rounded(normal(d), 0.2),
+        "two distant normal clusters": clusters,
         "uniform box, inside": partial(product, uniform),
         "uniform box, on a face": partial(product, uniform, faces=1),
         "uniform box, near a corner": lambda d: product(uniform, d, faces=d, depth=0.05),
         "sloped box, on a face": partial(product, sloped, faces=1),
     }
+    edges = {"uniform ball, on its edge": ball, "uniform simplex, on its slanted face": simplex}
     for known in (True, False):
         header("Support " + ("given" if known else "not given"), *(f"d = {d}" for d in DIMS))
-        for name, make in (cases if known else cases | {"uniform ball, on its edge": ball}).items():
+        for name, make in (cases if known else cases | edges).items():
             laws = [make(dim) if known else make(dim).unknown for dim in DIMS]
             shares = ([coverage(x, samples, rng, k=k)[0] for k in (5, None)] for x in laws)
             row(name, *("{:.3f}, {:.3f}".format(*pair) for pair in shares))
@@ -125,13 +148,16 @@ def limits(samples, rng):
         "ball, 0.6 inside its edge": (partial(ball, depth=0.6), None),
         "ball, 0.3 outside its edge": (partial(ball, depth=-0.3), None),
         "ball, 1 outside its edge": (partial(ball, depth=-1), None),
+        "simplex, at a sharp vertex": (partial(simplex, vertex=True), None),
         "normal, on the 99% contour": (partial(normal, level=0.99), None),
         "normal, on the 99.9% contour": (partial(normal, level=0.999), None),
+        "the same, support not given": (lambda d: normal(d, level=0.999).unknown, None),
         "normal, on the 99.999% contour": (partial(normal, level=0.99999), None),
         "normal, central 90%, k = 100": (normal, 100),
         "normal, central 90%, k = 400": (normal, 400),
         "normal, central 90%, n = 200": (lambda d: replace(normal(d), n=200), None),
         "normal, central 90%, d = 8, 10, 15, 20": (lambda d: normal(HIGH[d]), None),
+        "exponential margins, on a face": (partial(product, stats.expon(), faces=1), None),
         "lognormal margins": (partial(product, stats.lognorm(1)), None),
         "Cauchy margins": (partial(product, stats.cauchy()), None),
     }
@@ -139,9 +165,6 @@ def limits(samples, rng):
     for name, (make, k) in cases.items():
         shares = (coverage(make(dim), samples, rng, k=k) for dim in DIMS)
         row(name, *("{:.2f} ({:.2f})".format(*pair) for pair in shares))
-
-
-HIGH = dict(zip(DIMS, (8, 10, 15, 20), strict=True))
 
 
 def main(samples=1000):

@@ -14,7 +14,7 @@ MAX_NEIGHBOURS = 10**10
 MAX_COMPARISONS = 10**13
 
 _BATCH = 2**16  # neighbours at a time, so that a batch stays in the processor's cache
-_FEW_CENTRES = 8  # up to here a scan costs less than building a tree
+_FEW_CENTRES, _FEW_PAIRS = 8, 50_000  # up to here a scan costs less than building a tree
 _MOST_TREE_DIMENSIONS = 12
 _WORTH_THREADS = 500  # centres
 
@@ -63,7 +63,8 @@ def nearest(points: Floats, centres: Floats, k: int, *, workers: int = -1) -> It
         raise TooLarge(f"k times the number of centres is past the limit of {MAX_NEIGHBOURS:.0e}")
     if points.shape[1] == 1:
         return _on_a_line(points[:, 0], centres[:, 0], k)
-    if len(centres) <= _FEW_CENTRES or points.shape[1] > _MOST_TREE_DIMENSIONS:
+    is_cheap = len(centres) <= _FEW_CENTRES or len(centres) * len(points) <= _FEW_PAIRS
+    if is_cheap or points.shape[1] > _MOST_TREE_DIMENSIONS:
         if points.size * len(centres) > MAX_COMPARISONS:
             raise TooLarge(
                 f"in {points.shape[1]} dimensions every point is compared with every centre, and "

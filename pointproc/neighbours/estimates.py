@@ -185,7 +185,7 @@ def density(
         is no edge. If it is unknown, the bounding box stands in, and intervals widen at edges.
     scale : float or array_like of shape (d,), optional
         The length that counts as 1 on each axis; 1 is the Euclidean ball. By default it is each
-        column's interquartile range, and strongly correlated columns are whitened unless the
+        column's typical spread, and strongly correlated columns are whitened unless the
         support has a face. The result is in the sample's own units in every case.
     method : {"ball", "two-sided"}
         On a line, "two-sided" takes V from the kth neighbour below to the kth above, and so

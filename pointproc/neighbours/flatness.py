@@ -37,7 +37,7 @@ _EMPTY_AT_AN_EDGE, _EMPTY = 1e-3, 1e-7
 class _Shape(NamedTuple):
     """How the neighbours of each centre lie in their ball, whose radius is taken as 1."""
 
-    count: Integers
+    witnesses: Integers
     shrinkage: Floats  # the radius of the estimate's own ball
     log_boxed: Floats  # roughly, the share of that ball in the box
     first: Floats  # the distance to the nearest
@@ -87,16 +87,18 @@ def slack(
     """
     size, dim = below.shape
     ball, shape = profiles(dim), _Shape.of(found, own, k, below, above)
-    lopsidedness = shape.surplus * np.sqrt(shape.count * (dim + 2))
-    bulge = (shape.square * (dim + 2) - dim) * np.sqrt((shape.count - 1) * (dim + 4) / (4 * dim))
+    lopsidedness = shape.surplus * np.sqrt(shape.witnesses * (dim + 2))
+    bulge = (shape.square * (dim + 2) - dim) * np.sqrt(
+        (shape.witnesses - 1) * (dim + 4) / (4 * dim)
+    )
     steep, bent = _evidence(lopsidedness, dim, _SLOPE), _evidence(np.abs(bulge), 1, _BEND)
     edge = _evidence(lopsidedness, dim, _EDGE) * may_end
     at_edge = (steep > 0) | (shape.log_boxed < np.log(0.51))
     chance = np.where(at_edge, _EMPTY_AT_AN_EDGE, _EMPTY)
-    is_empty = shape.first**dim > 1 - chance ** (1 / (shape.count - 1))
+    is_empty = shape.first**dim > 1 - chance ** (1 / (shape.witnesses - 1))
 
     rows = np.flatnonzero(steep + bent + edge)
-    shape, is_hollow = _Shape(*(field[rows] for field in shape)), bulge[rows] > 0
+    shape, is_hollow = _Shape._make(field[rows] for field in shape), bulge[rows] > 0
     steep, bent, edge = steep[rows], bent[rows], edge[rows]
     # Where the density climbs away from a face, the face hardly matters to the mass.
     slope = np.where(
@@ -113,7 +115,7 @@ def slack(
     moves = np.zeros((2, size))
     moves[0, rows] = np.maximum(slope, bent * _beyond_noise(bend, k, _BEND_NOISE))
     moves[1, rows] = edge * lost + bent * _beyond_noise(-bend, k, _BEND_NOISE)
-    moves[:, is_empty] = [[np.inf], [0]]
+    moves[0, is_empty], moves[1, is_empty] = np.inf, 0
     return moves
 
 

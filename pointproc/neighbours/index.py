@@ -105,7 +105,7 @@ def local_index(
     orthant : +1, -1 or a tuple of them, optional
         Use only the neighbours on that side, or in that orthant.
     scale : float or array_like of shape (d,), optional
-        The length that counts as 1 on each axis; by default, each interquartile range.
+        The length that counts as 1 on each axis; by default, each column's typical spread.
 
     Examples
     --------

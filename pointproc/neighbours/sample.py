@@ -1,6 +1,7 @@
 """A user's sample, made ready for a search: checked, freed of rounding, and given a metric."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,6 @@ from numpy.typing import ArrayLike
 from pointproc.checks import Booleans, Floats, as_floats, as_sample
 from pointproc.neighbours.ties import rounding_step, unround
 
-_WORST_CONDITION = 8  # of a correlation matrix that a ball can ignore: 0.78 between two columns
 _ROWS_PER_COLUMN = 20
 
 
@@ -69,12 +69,16 @@ class Sample:
         """Which columns still repeat a value, in a sample large enough for that to tell."""
         return (self.ordered[:, 1:] == self.ordered[:, :-1]).any(axis=1) & (not self.is_small)
 
-    @property
+    @cached_property
     def spreads(self) -> Floats:
-        """Each column's interquartile range, or its range where that is zero."""
-        quarter = self.size // 4
-        least, lower, upper, most = self.ordered[:, [0, quarter, -1 - quarter, -1]].T
-        return np.where(upper > lower, upper - lower, most - least)
+        """Each column's interquartile range, were it everywhere as dense as it typically is.
+
+        That is 8 times the median gap between 16-quantiles, which ignores tails and the voids
+        between clusters. Where it is zero, the range stands in.
+        """
+        knots = self.ordered[:, np.linspace(0, self.size - 1, 17).round().astype(int)]
+        typical = np.sort(np.diff(knots), axis=1)[:, 8]
+        return np.where(typical > 0, 8 * typical, knots[:, -1] - knots[:, 0])
 
     def units(self, scale: ArrayLike | None) -> Floats:
         """Return the length that counts as 1 on each axis, such that squares stay in range."""
@@ -95,30 +99,6 @@ class Sample:
         units = np.broadcast_to(units, self.dim)
         # A power of two changes no digit.
         return np.ldexp(units, (np.frexp(spreads)[1] - np.frexp(units)[1])[spreads > 0].max())
-
-    def whitening(self) -> Floats | None:
-        """Return a matrix that decorrelates columns in units of their spreads, if one is needed."""
-        if self.dim == 1 or self.is_small:
-            return None
-        glance = np.linalg.eigvalsh(self._correlation(1 + self.size // (5000 * self.dim)))
-        if glance[-1] < 0.7 * _WORST_CONDITION * glance[0]:
-            return None
-        values, vectors = np.linalg.eigh(self._correlation(1))
-        if values[0] < 1e-12 * values[-1]:
-            raise ValueError(
-                "a column of the sample is a linear function of the others, so there is no "
-                "density; drop it"
-            )
-        return vectors / np.sqrt(values) if values[-1] > _WORST_CONDITION * values[0] else None
-
-    def _correlation(self, stride: int) -> Floats:
-        """Return the correlations among every so many rows, outliers aside."""
-        middle = self.ordered[:, [self.size // 2]]
-        scaled = (self.columns[:, ::stride] - middle) / self.spreads[:, None]
-        central = scaled[:, np.abs(scaled).max(axis=0) < 4]
-        if central.shape[1] < _ROWS_PER_COLUMN * self.dim / 2 or not np.ptp(central, axis=1).all():
-            return np.eye(self.dim)
-        return np.asarray(np.corrcoef(central))
 
 
 def _as_support(support: ArrayLike, extent: Floats) -> Floats:

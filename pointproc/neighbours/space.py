@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats
+from pointproc.neighbours.metric import local_shape
 from pointproc.neighbours.sample import Sample
+
+_MOST_OBLIQUE = 2  # the ratio of the axes of an ellipse with correlation 0.6
 
 
 class Space:
@@ -26,9 +29,13 @@ class Space:
         faces = np.isfinite(np.inf if sample.support is None else sample.support)
         self.dim, self.is_known = sample.dim, sample.support is not None
         self.is_bounded = bool(faces.all())
-        self._units, whitening = sample.units(scale), sample.whitening()
-        # Whitening would shear a known box, and the exact volume needs square faces.
-        self._whitening = whitening if scale is None and not faces.any() else None
+        self._units, self._whitening = sample.units(scale), None
+        if (shape := local_shape(sample)) is not None and scale is None:
+            widths = np.linalg.norm(shape, axis=0)
+            self._units = self._units * widths / widths.max()
+            # Whitening would shear a box, and the exact volume needs square faces.
+            if not faces.any() and np.linalg.cond(shape / widths) > _MOST_OBLIQUE:
+                self._whitening = np.linalg.inv(shape / widths)
         columns = sample.ordered if sample.dim == 1 else sample.columns
         self.points = self.place(columns.T)
         self.tied_columns = [columns[axis] for axis in np.flatnonzero(sample.tied)]

@@ -6,7 +6,7 @@ from pointproc.geometry.neighbours import nearest, overlapping_pair
 from tests.helpers import close
 
 
-@pytest.mark.parametrize(("dim", "m"), [(1, 3000), (2, 3), (2, 600), (5, 40), (15, 40)])
+@pytest.mark.parametrize(("dim", "m"), [(1, 3000), (2, 3), (2, 600), (5, 600), (15, 40)])
 @pytest.mark.parametrize("k", [1, 7, 32, 100])
 @pytest.mark.parametrize("decimals", [1, 12])
 def test_every_search_agrees_with_brute_force(dim, m, k, decimals):

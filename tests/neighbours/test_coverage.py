@@ -6,11 +6,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from examples.benchmarks.neighbours_coverage import ball, normal, product, rounded, trial
+from examples.benchmarks.neighbours_coverage import ball, clusters, normal, product, rounded, trial
 from pointproc.neighbours import density
 from tests.helpers import FALSE_ALARM, assert_mean, assert_uniform
 
 UNIFORM = stats.uniform()
+# Two thin ridges side by side, to which neither the columns' spreads nor the covariance fit.
+RIDGE = normal(2, rho=0.9999)
+STRIPES = replace(
+    RIDGE,
+    draw=lambda size, rng: RIDGE.draw(size, rng) + rng.integers(2, size=(size, 1)) * [2, -2],
+    pdf=lambda x: RIDGE.pdf(x) / 2,
+)
 
 
 def assert_covers(case, least, most=1.0, samples=60, **options):
@@ -35,6 +42,9 @@ def test_coverage_in_a_normal_law(dim, k):
         product(UNIFORM, 5, faces=2, depth=0.1),
         normal(2, units=np.array([1, 1e6])),
         normal(3, rho=0.999),
+        clusters(3),
+        clusters(5, apart=100 * np.eye(5)[0]),
+        STRIPES,
         rounded(normal(1), 0.25),
         rounded(normal(2), 0.25),
     ],
@@ -65,9 +75,7 @@ def test_widening_repairs_what_the_bare_formula_misses(case, k, least):
 
 
 def test_a_sharp_peak_widens_the_interval_upwards():
-    laplace = product(stats.laplace(), 1)
-    case = replace(laplace, queries=lambda size, rng: np.zeros((1, 1)), support=[(-99, 99)])
-    result = density(case.draw(2000, np.random.default_rng(0)), 0, k=1500, support=case.support)
+    result = density(np.random.default_rng(0).laplace(size=2000), 0, k=1500, support=[(-99, 99)])
     assert result.confidence_interval().high > 1.3 * result.confidence_interval(widen=False).high
 
 

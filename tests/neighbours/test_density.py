@@ -81,10 +81,13 @@ def test_units_and_the_order_of_rows_change_nothing(mixing, decimals):
     )
 
 
-def test_a_batch_gives_what_its_points_give_alone():
-    at = np.r_[2 * CLOUD[:12], CLOUD[:2]]
-    alone = [density(CLOUD, x).confidence_interval() for x in at]
-    assert np.transpose(density(CLOUD, at).confidence_interval()) == close(np.array(alone))
+@pytest.mark.parametrize("mixing", [np.eye(3), np.tril(np.ones((3, 3)))])
+def test_a_batch_gives_what_its_points_give_alone(mixing):
+    sample = CLOUD @ mixing
+    at = np.r_[sample[:12], 2 * sample[:200]]
+    alone = [density(sample, x).confidence_interval() for x in at[:24]]
+    assert np.transpose(density(sample, at).confidence_interval())[:24] == close(np.array(alone))
+    assert density(sample, at).estimate[:12] == close(density(sample, sample).estimate[:12])
 
 
 def test_a_point_is_not_its_own_neighbour():
