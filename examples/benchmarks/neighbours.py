@@ -35,7 +35,7 @@ def memory(size, rng):
         for n in (size // 10, size):
             sample, at = rng.normal(size=(n, dim)), rng.normal(size=(n // 10, dim))
             tracemalloc.start()
-            density(sample, at).confidence_interval()
+            density(sample, at, workers=1).confidence_interval()
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             ratio = peak / (sample.nbytes + at.nbytes)

@@ -167,7 +167,7 @@ def limits(samples, rng):
         row(name, *("{:.2f} ({:.2f})".format(*pair) for pair in shares))
 
 
-def main(samples=1000):
+def main(samples=500):
     rng = np.random.default_rng(0)
     promised(samples, rng)
     limits(samples // 2, rng)
@@ -175,5 +175,5 @@ def main(samples=1000):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=1000, help="samples for each figure")
+    parser.add_argument("--size", type=int, default=500, help="samples for each figure")
     main(parser.parse_args().size)
