@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from pointproc import copulas, diagnostics, measures
+from pointproc.copulas import SklarLaw
 from pointproc.errors import (
     AccuracyError,
     InfiniteMass,
@@ -84,6 +85,7 @@ __all__ = [
     "SampleProcess",
     "SetIndexedProcess",
     "SingleJumpProcess",
+    "SklarLaw",
     "StarCompensator",
     "Study",
     "TooLarge",

@@ -1,22 +1,25 @@
 """The Clayton copula."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats, as_count
-from pointproc.copulas.copula import Copula, log_both_ways
-from pointproc.measures import Measure
-from pointproc.measures.rays import Ray
-from pointproc.numerics.exact import Centre, exact, power
-from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.logspace import log_expm1, log_log1p, log_one_minus_exp
+from pointproc.checks import Floats
+from pointproc.copulas.cells import Cells
+from pointproc.copulas.corners import Far, StrictFamily
+from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
+from pointproc.copulas.frailty import Frailty
+from pointproc.copulas.sides import log_depth, log_spans, offsets_below
+from pointproc.errors import NoMass
+from pointproc.numerics.exact import Centre, evaluate, power
+from pointproc.numerics.logspace import log_expm1, log_exponential_below, softplus
+from pointproc.rates import Rate
 
 
-class Clayton(Copula):
+class Clayton(StrictFamily):
     """The copula ``C(u) = max(sum(u_i**-theta) - d + 1, 0)**(-1/theta)``.
 
     Parameters
@@ -33,111 +36,137 @@ class Clayton(Copula):
     """
 
     def __init__(self, theta: Any, dim: int = 2) -> None:
-        self.theta = exact(theta, "theta")
-        self._dim = as_count(dim, "dim", least=2)
-        if self.theta.is_infinite or (self.theta * (self._dim - 1) + 1).is_negative:
-            raise ValueError(f"theta must be finite and at least -1/{self._dim - 1}, not {theta}")
+        super().__init__(dim)
+        self.theta = as_parameter(theta, "theta", sp.Rational(-1, self._dim - 1))
+
+    def generator(self, u: sp.Expr) -> sp.Expr:
+        return (power(u, -self.theta) - 1) / self.theta
+
+    def inverse(self, t: sp.Expr) -> sp.Expr:
+        return power(1 + self.theta * t, -1 / self.theta)
 
     def formula(self, *u: sp.Symbol) -> sp.Expr:
-        if self.theta == 0:
-            return sp.prod(u)
         total = sum(power(x, -self.theta) for x in u) - len(u) + 1
         return power(total if self.theta.is_positive else sp.Max(total, 0), -1 / self.theta)
 
-    @cached_property
-    def _is_frailty(self) -> bool:
-        """Whether the coordinates are independent given a Gamma(1/theta) variable."""
-        return bool(self.theta.is_number and self.theta > 0)
+    @property
+    def _is_product(self) -> bool:
+        return bool(self.theta == 0)
 
     @property
     def has_density(self) -> bool:
         return bool(self.theta * (self.dim - 1) + 1 != 0)
 
-    def _log_total(self, log_u: Floats) -> Floats:
-        """Return the logarithm of ``sum(u**-theta) - d + 1``, which is 1 + a sum of positives."""
-        with np.errstate(divide="ignore"):
-            excess = log_expm1(np.log(-float(self.theta) * log_u))
-        return np.logaddexp(0, np.logaddexp.reduce(excess, axis=-1))
+    def _own_cells(self) -> Cells | None:
+        return _Gamma(self.theta) if self.theta > 0 else None
 
-    def log_density(self, at: Centre, offset: Floats) -> Floats:
-        if not self._is_frailty:
-            return super().log_density(at, offset)
-        theta, (log_u, _) = float(self.theta), log_both_ways(at, offset)
-        if ((zeros := (log_u == -np.inf).sum(axis=1)) == self.dim).any():
-            raise ValueError("the Clayton density has no limit at the origin")
-        log_u = np.where(zeros[:, None], 0.0, log_u)
-        level = np.log1p(theta * np.arange(self.dim)).sum() - (1 + theta) * log_u.sum(axis=1)
-        return np.where(zeros, -np.inf, level - (1 / theta + self.dim) * self._log_total(log_u))
+    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
+        theta, low = float(self.theta), np.minimum(u, v)
+        log_high = theta * np.log(np.maximum(u, v))
+        loss = -np.exp(theta * np.log(low) - log_high) * np.expm1(log_high)
+        if theta < 0:  # next to the curve where the mass ends, 1 + loss has no digits
+            return np.where(loss > -0.9999, low * np.exp(np.log1p(loss) / -theta), np.nan)
+        return low * np.exp(np.log1p(loss) / -theta)
 
-    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
-        return [[sp.S.Zero]] * self.dim if self._is_frailty else super().knots(at)
+    def _columns(self, size: int, rng: np.random.Generator) -> Iterator[Floats]:
+        """Invert each coordinate's law given the earlier ones, of which only C(u) matters."""
+        theta, first = float(self.theta), rng.random(size)
+        yield first
+        log_joint = np.log(first)
+        for k in range(1, self.dim):
+            step = np.log(rng.random(size)) / np.float64(1 + k * theta)
+            if 0 < theta < 15 or theta < 0:
+                rise = np.log1p((np.exp(-theta * log_joint) * np.expm1(-theta * step)).clip(-1))
+            else:
+                rise = softplus(np.log(np.expm1(-theta * step)) - theta * log_joint)
+            yield np.exp(rise / -theta)
+            log_joint += step
 
-    def integrand(self, ray: Ray) -> Integrand:
-        return Measure.integrand(self, ray) if self._is_frailty else super().integrand(ray)
-
-    def _log_spans(self, at: Centre, low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return the logs of the top corner, of the total there, and of each side's share x.
-
-        Given the frailty V, a side holds its coordinate with odds ``1 - exp(-V x)``.
-        """
-        theta = float(self.theta)
-        (log_low, _), (log_high, _) = log_both_ways(at, low), log_both_ways(at, high)
-        total = self._log_total(log_high)
-        growth = np.log(theta) + log_log1p(np.log(high - low) - log_low)
-        return log_high, total, log_expm1(growth) - theta * log_high - total[..., None]
-
-    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        if not self._is_frailty or self.dim > 2:
-            return super().log_box(at, low, high)
-        with np.errstate(all="ignore"):
-            _, total, spans = self._log_spans(at, low, high)
-            shape = 1 / float(self.theta)
-            # With A = (1 + x)**-shape and B likewise, inclusion-exclusion is (1 - A)(1 - B) plus
-            # (1 + x + y)**-shape - A B, and both parts are positive.
-            apart = log_one_minus_exp(np.log(shape) + log_log1p(spans)).sum(axis=1)
-            both = np.logaddexp(0, np.logaddexp(*spans.T))
-            gain = np.log(shape) + log_log1p(spans.sum(axis=1) - both)
-            together = np.where(both < np.inf, log_one_minus_exp(gain) - shape * both, -np.inf)
-        return np.logaddexp(apart, together) - shape * total
-
-    def draw(
+    def _draw_rare(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        if not self._is_frailty:
-            return super().draw(at, low, high, size, rng)
-        theta = float(self.theta)
-        with np.errstate(all="ignore"):
-            log_high, total, spans = self._log_spans(at, low, high)
-            log_v = _log_frailties(1 / theta, spans, size, rng)[:, None]
-            # Each coordinate's share is then exponential with rate V, cut off at x.
-            log_p = log_one_minus_exp(log_v + spans) - rng.exponential(size=(size, self.dim))
-            log_wait = np.where(log_p < -40, log_p, np.log(-np.log1p(-np.exp(log_p))))
-            drop = np.logaddexp(0, log_wait - log_v + total + theta * log_high) / theta
-        near_top = high + np.exp(log_high) * np.expm1(-drop)
-        return np.where(drop < 0.5, near_top, np.exp(log_high - drop) - np.asarray(at))
+        if self._cells or not self.has_density:
+            return super()._draw_rare(at, low, high, size, rng)
+        # With a = -θ and y = (high**a - u**a) / C(high)**a, the density is a power of 1 - Σ y.
+        a, centre = float(-self.theta), np.asarray(at)
+        units = np.exp(a * (np.log(centre + high) - self.log_box(at, -centre[None], high[None])))
+        widths = -units * np.expm1(-a * log_spans(centre, low, high))
+        y = _under_simplex(widths.clip(max=1), float(-1 / self.theta - self.dim + 1), size, rng)
+        return offsets_below(centre, high, -np.log1p(-y / units) / a)
 
-    def _key(self) -> Any:
-        return self.theta, self._dim
+    @property
+    def _conditions(self) -> list[sp.Basic]:
+        return [self.theta > 0]
 
-    def __repr__(self) -> str:
-        return f"Clayton(theta={self.theta}, dim={self._dim})"
+    def _declared_rate(self, at: Centre) -> Rate | None:
+        if not (self.theta.is_negative and sp.Tuple(self.theta, *at.exact).free_symbols == set()):
+            return super()._declared_rate(at)
+        room = evaluate(
+            sum(
+                sp.Pow(x, -self.theta, evaluate=x in (0, 1) or self.theta.q < 100) for x in at.exact
+            )
+            - self.dim
+            + 1
+        )
+        if room == 0:  # on the surface where the mass ends
+            return None
+        if room < 0 or not self.has_density:
+            raise NoMass(f"{self} has no mass next to {at}")
+        return at_centre(self._product_rate(point := in_symbols(at)), point, at, self.theta)
+
+    def _slope(self, u: sp.Expr) -> sp.Expr:
+        return power(u, -self.theta - 1)
+
+    def _derivative(self, order: int, level: sp.Expr) -> sp.Expr:
+        return self._growth(order) * power(1 + self.theta * level, -1 / self.theta - order)
+
+    def _growth(self, order: int) -> sp.Expr:
+        return sp.Mul(*(1 + k * self.theta for k in range(order)))
+
+    def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
+        theta, index = self.theta, 1 + order * self.theta
+        remote = is_below(theta, 20 / DEPTH)
+        if len(t) == 1:
+            return Far(index, self._growth(order), power(t[0], index), remote=remote)
+        total = sum(power(x, -theta) for x in t)
+        intensity = (
+            self._growth(order + len(t)) / self._growth(order) * power(sp.prod(t), -theta - 1)
+        )
+        intensity *= power(total, -index / theta - len(t))
+        shape = power(total, -index / theta)
+        return Far(index, self._growth(order), shape, intensity=intensity, remote=remote)
 
 
-def _log_frailties(shape: float, spans: Floats, size: int, rng: np.random.Generator) -> Floats:
-    """Draw log V from the Gamma density times ``prod(1 - exp(-V x))``, by rejection.
+def _under_simplex(widths: Floats, shape: float, size: int, rng: np.random.Generator) -> Floats:
+    """Draw from ``(1 - Σ y)**(shape - 1)`` on a box: the widest axis given the others' draws."""
+    last, others = widths.max(), np.delete(widths, widths.argmax())
+    rate = max(shape - 1, 1e-30)
 
-    A factor is at most 1 and at most V x. The bound V x, which adds one to the shape, is used on
-    the narrow sides, for as long as it shrinks the envelope.
-    """
-    spans = np.sort(spans)
-    narrow = int((spans + np.log(shape + np.arange(len(spans))) < 0).sum())
-    found = np.empty(0)
-    while len(found) < size:
-        tries = min(2 * (size - len(found)) + 64, 2**18)
-        # Boosting the shape by one keeps a tiny Gamma variable from underflowing.
-        log_v = np.log(rng.gamma(shape + narrow + 1, size=tries))
-        log_v -= rng.exponential(size=tries) / (shape + narrow)
-        scaled = log_v[:, None] + spans
-        log_odds = log_one_minus_exp(scaled).sum(axis=1) - scaled[:, :narrow].sum(axis=1)
-        found = np.r_[found, log_v[log_odds > -rng.exponential(size=tries)]]
-    return found[:size]
+    def reached(room: Floats) -> Floats:
+        return -np.expm1(shape * np.log1p(-np.minimum(last / room, 1)))
+
+    peak = np.array(1.0 if shape >= 1 else max(last, 1 - others.sum()))
+    found = []
+    while size > 0:
+        limits = np.tile(np.log(rate) + np.log(others), (min(4 * size + 32, 2**16), 1))
+        y = np.exp(log_exponential_below(limits, rng) - np.log(rate))
+        used = y.sum(axis=1)
+        log_odds = shape * (np.log1p(-used) - np.log(peak)) + rate * used
+        kept = rng.random(len(y)) < np.exp(log_odds) * reached(1 - used) / reached(peak)
+        room = 1 - used[kept]
+        final = -room * np.expm1(np.log1p(-rng.random(len(room)) * reached(room)) / shape)
+        found.append(np.insert(y[kept], widths.argmax(), final, axis=1)[:size])
+        size -= len(found[-1])
+    return np.concatenate(found)
+
+
+class _Gamma(Frailty):
+    def log_generator(self, logit: Floats) -> Floats:
+        return log_expm1(np.log(self.theta) + log_depth(logit)) - np.log(self.theta)
+
+    def log_derivative(self, order: int, log_t: Floats) -> Floats:
+        level = np.log1p(self.theta * np.arange(order)).sum()
+        return level - (1 / self.theta + order) * softplus(log_t + np.log(self.theta))
+
+    def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
+        return [x**-theta - 1 if x else mpmath.inf for x in u], lambda t: (1 + t) ** (-1 / theta)

@@ -1,22 +1,33 @@
 """What every copula family shares."""
 
 from abc import abstractmethod
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property, reduce
+from typing import Any, TypeAlias, final
 
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats, as_rows, one_or_many
+from pointproc.copulas.cells import ByOffsets, Cells, Uniform
+from pointproc.copulas.sides import Sides, offsets_at
+from pointproc.copulas.tails import TailCoefficients
 from pointproc.frozen import Frozen
-from pointproc.geometry import Rectangles
+from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
-from pointproc.measures import CdfMeasure, Support
+from pointproc.measures import CdfMeasure, Measure, Support
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import symbols
 from pointproc.numerics.exact import Centre
-from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
+from pointproc.numerics.rows import blocks
+from pointproc.rates import Rate, volume_rate
+
+Columns: TypeAlias = Iterable[Floats]
+
+_SMALLEST_PLAIN = 1e-200  # below it, a plain formula may have underflowed on the way
+_LOG_COMMON = np.log(0.05)
 
 
 class Copula(Frozen, Law):
@@ -35,65 +46,232 @@ class Copula(Frozen, Law):
     """
 
     _dim = 2
+    # What a family may offer in plain floats: its cdf at two columns, which is folded over more,
+    # and whole-law draws as one array per axis. A cdf that is not finite is computed again.
+    _pair_cdf: Callable[[Floats, Floats], Floats] | None = None
+    _columns: Callable[[int, np.random.Generator], Columns] | None = None
 
     @abstractmethod
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         """Return the distribution function, in one symbol per coordinate."""
 
     @property
+    def _is_product(self) -> bool:
+        """Whether the parameters are those of independence."""
+        return False
+
+    def _own_cells(self) -> Cells | None:
+        """Return the family's numerical methods, if it does not leave them to its formula."""
+        return None
+
+    @cached_property
+    def _cells(self) -> Cells | None:
+        return Uniform() if self._is_product else None if self.parameters else self._own_cells()
+
+    @property
+    def cells(self) -> Cells:
+        """The copula's masses, draws and density, in logarithms and logits."""
+        self.extent(Centre.origin(self.dim))  # refuses free symbols
+        return self._cells or ByOffsets(self)
+
+    @property
     def support(self) -> Support:
         return [(0, 1)] * self._dim
 
+    @final
     def cdf(self, u: ArrayLike) -> Any:
-        """Return C(u), at one point of shape ``(d,)`` or at the rows of an ``(m, d)`` array."""
-        points, single = self._in_cube(u)
-        return one_or_many(self.mass(Centre.origin(self.dim), points), single)
+        """Return C(u), at one point of shape ``(d,)`` or at the rows of an ``(m, d)`` array.
 
+        Its relative accuracy is that of :meth:`log_mass`, however small it is.
+        """
+        points, single, has_ones = self._in_cube(u)
+        values = np.empty(len(points))
+        with np.errstate(all="ignore"):
+            for rows in blocks(len(points)):
+                values[rows] = self._plain_cdf(points[rows])
+        if not _SMALLEST_PLAIN < values.min(initial=1) <= values.max(initial=1) < 2:
+            again = ~((values > _SMALLEST_PLAIN) & (values < 2))
+            values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again]))
+        if has_ones:
+            on_margin = (points < 1).sum(axis=1) < 2
+            values[on_margin] = points[on_margin].min(axis=1)
+        return one_or_many(values, single)
+
+    def _plain_cdf(self, points: Floats) -> Floats:
+        pair = np.multiply if self._is_product else self._pair_cdf
+        if pair is None or self.parameters:
+            return np.full(len(points), np.nan)
+        return reduce(pair, points.T)
+
+    @final
     def pdf(self, u: ArrayLike) -> Any:
-        """Return the density, at one point or at the rows of an array."""
-        points, single = self._in_cube(u)
+        """Return the density, at one point or at the rows of an array; on a face, its limit."""
+        points, single, _ = self._in_cube(u)
         return one_or_many(np.exp(self.logpdf(points)), single)
 
-    def _in_cube(self, u: ArrayLike) -> tuple[Floats, bool]:
+    def _in_cube(self, u: ArrayLike) -> tuple[Floats, bool, bool]:
         points, single = as_rows(u, self.dim, "u")
-        if ((points < 0) | (points > 1)).any():
+        if points.min(initial=0) < 0 or (top := points.max(initial=0)) > 1:
             raise ValueError("u must lie in the unit cube")
-        return points, single
+        return points, single, top == 1
+
+    @final
+    def tail_dependence(self, corner: ArrayLike | None = None) -> TailCoefficients:
+        """Return χ, η and the tail order at a corner of 0s and 1s; by default, the upper one.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> pp.copulas.Gaussian(0.5).tail_dependence()
+        TailCoefficients(chi=0, chi_bar=1/2, eta=3/4, order=4/3)
+        """
+        return TailCoefficients.of(self, np.ones(self.dim) if corner is None else corner)
+
+    @final
+    def rotated(self, degrees: int) -> "Copula":
+        """Return the copula turned anticlockwise by 90, 180 or 270 degrees.
+
+        That is the law of (1 - V, U), of 1 - U on every axis, or of (V, 1 - U).
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> pp.copulas.Clayton(1).rotated(180).tail_dependence(corner=(1, 1)).chi
+        1/2
+        """
+        from pointproc.copulas.rotated import Rotated  # itself a Copula
+
+        return Rotated.by(self, degrees)
+
+    @final
+    def reflected(self, *axes: int) -> "Copula":
+        """Return the copula with u → 1 - u on some axes, which count from 0."""
+        from pointproc.copulas.rotated import Rotated
+
+        return Rotated(self, axes)
+
+    @property
+    def symbolic(self) -> CdfMeasure | None:
+        return self._formula
 
     @cached_property
-    def symbolic(self) -> CdfMeasure:
+    def _formula(self) -> CdfMeasure:
         u = symbols("u", self.dim)
-        return CdfMeasure(self.formula(*u), dict.fromkeys(u, (0, 1)))
+        expr = sp.prod(u) if self._is_product else self.formula(*u)
+        return CdfMeasure(expr, dict.fromkeys(u, (0, 1)))
+
+    @cached_property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return self._formula.parameters
 
     @property
     def has_density(self) -> bool:
-        return self.symbolic.has_density
+        return self._cells is not None or self._formula.has_density
 
+    @np.errstate(all="ignore")
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        return self.symbolic.log_masses(at, Rectangles(low, high))
+        if self._cells is None:
+            return self._formula.log_masses(at, Rectangles(low, high))
+        parts = (Sides.of(at, low[rows], high[rows]) for rows in blocks(len(low)))
+        return np.minimum(np.concatenate(list(map(self._cells.log_mass, parts))), 0)
 
+    @np.errstate(all="ignore")
     def log_density(self, at: Centre, offset: Floats) -> Floats:
-        return self.symbolic.log_density(at, offset)
+        if self._cells is None and not self.parameters and not self.has_density:
+            raise self._no_density()
+        self.extent(at)  # refuses free symbols
+        if self._cells is None:
+            return self._formula.log_density(at, offset)
+        below, _, above = Sides.of(at, offset, offset)
+        return log_pdf_on_cube(self._cells, below - above)
 
     def integrand(self, ray: Ray) -> Integrand:
-        return self.symbolic.integrand(ray)
+        return self._formula.integrand(ray) if self._cells is None else _OnRay(self._cells, ray)
 
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        return Measure.knots(self, at)
+
+    @np.errstate(all="ignore")
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        return self.symbolic.draw(at, low, high, size, rng)
+        if self._columns and (log_mass := self.log_box(at, low[None], high[None])[0]) > _LOG_COMMON:
+            found: list[Floats] = []
+            while (missing := size - sum(map(len, found))) > 0:
+                tries = min(int(1.1 * missing * np.exp(-log_mass)) + 20, 2**20)
+                offsets = self.draw_anywhere(tries, rng) - np.asarray(at)
+                found.append(offsets[((low <= offsets) & (offsets <= high)).all(axis=1)][:missing])
+            return np.concatenate(found)
+        return self._draw_rare(at, low, high, size, rng)
 
-    @property
-    def parameters(self) -> frozenset[sp.Symbol]:
-        return self.symbolic.parameters
-
-
-def log_both_ways(at: Centre, offset: Floats) -> tuple[Floats, Floats]:
-    """Return log u and log(1 - u) at ``u = at + offset``, each with relative accuracy."""
-    u = np.asarray(at) + offset
-    rest = Centre((sp.S.One,) * len(at)).offset_from(at) - offset
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return (
-            np.where(u < 0.5, np.log(u), np.log1p(-rest)),
-            np.where(rest < 0.5, np.log(rest), np.log1p(-u)),
+    def _draw_rare(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        """Draw from a box that whole-law draws would seldom hit."""
+        if self._cells is None:
+            return self._formula.draw(at, low, high, size, rng)
+        return offsets_at(
+            self._cells.draw(Sides.of(at, low[None], high[None]), size, rng), low, high
         )
+
+    @np.errstate(all="ignore")
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        if self._is_product:
+            return rng.random((size, self.dim))
+        if self._columns is None or self.parameters:
+            return super().draw_anywhere(size, rng)
+        points = np.empty((size, self.dim))
+        for rows in blocks(size):
+            for axis, column in enumerate(self._columns(rows.stop - rows.start, rng)):
+                points[rows, axis] = column
+        return points
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        if self._is_product:
+            return volume_rate(sp.S.One, self.dim)
+        return self._declared_rate(at) or super().derive_rate(at, orthant)
+
+    def _declared_rate(self, at: Centre) -> Rate | None:
+        """Return the rate that all orthants at a point share, if the family knows it."""
+        return None
+
+    def _key(self) -> Hashable:
+        return super()._key(), self._dim
+
+    def __repr__(self) -> str:
+        text = super().__repr__()
+        return text if self._dim == 2 else f"{text[:-1]}{', ' * (text[-2] != '(')}dim={self._dim})"
+
+
+def log_pdf_on_cube(cells: Cells, logits: Floats) -> Floats:
+    """Return the log density at the rows of an array; on a face, its limit from within."""
+    logs, on_face = np.empty(len(logits)), np.isinf(logits).any(axis=1)
+    logs[~on_face] = cells.log_pdf(list(logits[~on_face].T))
+    if on_face.any():
+        x = logits[on_face]
+        near, nearer = (
+            cells.log_pdf(list(np.where(np.isinf(x), np.sign(x) * depth, x).T))
+            for depth in (40, 60)
+        )
+        settled = np.abs(nearer - near) < 1e-9
+        if (~settled & (nearer > near) & (np.isinf(x).sum(axis=1) > 1)).any():
+            raise ValueError("the density has no limit where these faces of the cube meet")
+        logs[on_face] = np.where(settled, nearer, -np.inf)
+    return logs
+
+
+class _OnRay(Integrand):
+    def __init__(self, cells: Cells, ray: Ray) -> None:
+        self._cells, self._ray = cells, ray
+
+    @np.errstate(all="ignore")
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
+        axes = zip(self._ray.anchor.exact, self._ray.signs, log_r, strict=True)
+        return self._cells.log_pdf([_logit(*axis) for axis in axes])
+
+
+def _logit(anchor: sp.Expr, sign: int, log_r: Floats) -> Floats:
+    if anchor in (0, 1):
+        return sign * (log_r - np.log(-np.expm1(log_r)))
+    step = sign * np.exp(log_r)
+    return np.log(float(anchor) + step) - np.log(float(1 - anchor) - step)

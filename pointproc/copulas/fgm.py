@@ -5,14 +5,19 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from pointproc.checks import Floats
-from pointproc.copulas.copula import Copula, log_both_ways
-from pointproc.numerics.exact import Centre, exact
+from pointproc.copulas.cells import Cells
+from pointproc.copulas.copula import Columns
+from pointproc.copulas.family import Family, as_parameter
+from pointproc.copulas.sides import Sides, log_of
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.logspace import log_add
 
 
-class FGM(Copula):
-    """The copula ``C(u, v) = u v (1 + theta (1 - u) (1 - v))``.
+class FGM(Family):
+    """The Farlie-Gumbel-Morgenstern copula ``C(u, v) = u v (1 + theta (1 - u) (1 - v))``.
 
     Parameters
     ----------
@@ -26,9 +31,7 @@ class FGM(Copula):
     """
 
     def __init__(self, theta: Any) -> None:
-        self.theta = exact(theta, "theta")
-        if (abs(self.theta) - 1).is_extended_positive:
-            raise ValueError(f"theta must lie between -1 and 1, not {theta}")
+        self.theta = as_parameter(theta, "theta", -1, 1)
 
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         return u[0] * u[1] * (1 + self.theta * (1 - u[0]) * (1 - u[1]))
@@ -36,18 +39,37 @@ class FGM(Copula):
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return [[], []]
 
-    def log_density(self, at: Centre, offset: Floats) -> Floats:
-        return self._log_density(*log_both_ways(at, offset))
+    def _own_cells(self) -> Cells:
+        return _Bilinear(self.theta)
 
-    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        # The density is bilinear, so its mean is its value at the middle.
-        middle = np.logaddexp(log_both_ways(at, low), log_both_ways(at, high)) - np.log(2)
-        return np.log(high - low).sum(axis=1) + self._log_density(*middle)
+    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
+        return u * v * (float(1 + self.theta) - float(self.theta) * (u + v * (1 - u)))
 
-    def _log_density(self, log_u: Floats, log_rest: Floats) -> Floats:
-        """Interpolate between the corners, where the density is 1 ± theta: nothing cancels."""
-        alike = np.logaddexp(log_u.sum(axis=1), log_rest.sum(axis=1))
-        unlike = np.logaddexp(*(log_u + log_rest[:, ::-1]).T)
+    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+        u, level = rng.random((2, size))
+        tilt = float(self.theta) * (1 - 2 * u)
+        return [u, 2 * level / (1 + tilt + np.sqrt((1 + tilt) ** 2 - 4 * tilt * level))]
+
+
+class _Bilinear(Cells):
+    def __init__(self, theta: sp.Expr) -> None:
         with np.errstate(divide="ignore"):
-            plus, minus = np.log([float(1 + self.theta), float(1 - self.theta)])
-        return np.logaddexp(plus + alike, minus + unlike)
+            self._alike, self._unlike = np.log([float(1 + theta), float(1 - theta)])
+
+    def log_pdf(self, logits: Sequence[Floats]) -> Floats:
+        """Interpolate between the corners, where the density is 1 ± theta: nothing cancels."""
+        (u, not_u), (v, not_v) = ((log_of(x), log_of(-x)) for x in logits)
+        alike, unlike = log_add(u + v, not_u + not_v), log_add(u + not_v, not_u + v)
+        return log_add(self._alike + alike, self._unlike + unlike)
+
+    def log_mass(self, sides: Sides) -> Floats:
+        """The mean of the density is its value at the middle."""
+        return sides.width.sum(axis=1) + self.log_pdf(list(sides.lower_part(np.zeros(1)).high.T))
+
+    def draw(self, sides: Sides, size: int, rng: np.random.Generator) -> Floats:
+        """The density is a mixture of four products of triangles, which peak at the corners."""
+        ends = np.concatenate([sides.low, sides.high])
+        logs = self.log_pdf([ends[:, :1], ends[:, 1]]).ravel()
+        corners = rng.choice(4, size, p=special.softmax(logs))
+        towards = np.sqrt(rng.random((size, 2)))
+        return np.where(np.column_stack(np.divmod(corners, 2)), 1, -1) * special.logit(towards)

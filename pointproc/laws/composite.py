@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -70,12 +71,14 @@ class ProductLaw(_Composite):
             yield law, Centre(at.exact[axes]), axes
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        logs = np.zeros(len(low))
+        return reduce(np.add, self.log_parts(at, Rectangles(low, high)))
+
+    def log_parts(self, at: Centre, boxes: Rectangles) -> Iterator[Floats]:
+        """Yield, for each law, the log masses of the boxes' sides on its axes."""
         for law, centre, axes in self._parts(at):
-            sides = Rectangles(low[:, axes], high[:, axes])
+            sides = Rectangles(boxes.low[:, axes], boxes.high[:, axes])
             first, rows = distinct_rows(*sides.low.T, *sides.high.T)
-            logs += law.log_masses(centre, sides[first])[rows]
-        return logs
+            yield law.log_masses(centre, sides[first])[rows]
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         return np.sum([law.log_density(x, offset[:, k]) for law, x, k in self._parts(at)], 0)

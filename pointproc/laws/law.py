@@ -8,6 +8,7 @@ from typing import Any, final
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
+from scipy import special
 
 from pointproc.checks import (
     Floats,
@@ -22,6 +23,7 @@ from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
 from pointproc.laws.maps import Map, as_maps
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
+from pointproc.measures.inversion import points_at_shares
 from pointproc.numerics.exact import Centre, is_rounded
 from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate, derive, estimate
@@ -91,6 +93,19 @@ class Law(Measure):
         """Return draws from the whole law. Define this where there is a direct method."""
         at = Centre(tuple(low if low.is_finite else sp.S.Zero for low, _ in self.bounds))
         return np.asarray(at) + self.draw_in(at, *self.extent(at), size, rng)
+
+    def quantile(self, levels: Floats) -> Floats:
+        """Return the quantiles of a law on the line. Define this where there is a direct method."""
+        at = Centre((low if (low := self.bounds[0][0]).is_finite else sp.S.Zero,))
+        (start,), (stop,) = self.extent(at)
+        return at[0] + self.at_shares(at, start, stop, special.logit(levels))
+
+    @final
+    def at_shares(self, at: Centre, low: float, high: float, shares: Floats) -> Floats:
+        """Return the offsets, on the line, that cut an interval's mass at given log odds."""
+        return points_at_shares(
+            lambda *ends: self.log_masses(at, Rectangles(*ends)), low, high, shares
+        )
 
     @final
     def sample_box(self, at: Any, offset: ArrayLike, size: int, *, rng: Seed = None) -> Floats:

@@ -84,7 +84,10 @@ class ScipyLaw(Frozen, Law):
     @cached_property
     @np.errstate(all="ignore")
     def _quantiles(self) -> Floats:
-        return (self._distribution.ppf if self._is_classic else self._distribution.icdf)(_LEVELS)
+        return self.quantile(_LEVELS)
+
+    def quantile(self, levels: Floats) -> Floats:
+        return (self._distribution.ppf if self._is_classic else self._distribution.icdf)(levels)
 
     @cached_property
     @np.errstate(all="ignore")

@@ -68,7 +68,9 @@ class PoissonLimit(PoissonProcess):
                 self._rates[orthant] = self.law.rate(self.at, orthant)
         if not self._rates:
             raise NoMass(f"{self.law} has no mass near {self.at}")
-        if normalisation == "index" and any(rate.log_power != 0 for rate in self._rates.values()):
+        if normalisation == "index" and any(
+            rate.log_power != 0 or rate.drifts for rate in self._rates.values()
+        ):
             raise ValueError("the rate has a logarithmic factor, so n**(-1/index) gives no limit")
         measure = LimitMeasure(self._rates, (self.law, self.at), normalisation == "index")
         super().__init__(measure)

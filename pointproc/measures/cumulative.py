@@ -19,7 +19,7 @@ from pointproc.measures.measure import Bounds, Measure
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import SymbolicMeasure, probes, symbols
 from pointproc.numerics.branches import has_branches, independent_factors, seams
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.exact import Centre, with_held_exponents
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.limits import limit
@@ -203,7 +203,7 @@ def _mass_formula(cdf: sp.Expr, bounds: Bounds, ray: Ray, sides: tuple[int, ...]
         near = anchor if side in (_Side.FROM_ANCHOR, _Side.WHOLE) else anchor + sign * start
         far = sign * sp.oo if side in (_Side.TO_INFINITY, _Side.WHOLE) else near + sign * width
         corners.append((near,) if side == _Side.SECTION else (near, far)[::sign])
-    mass = mass_between(cdf, bounds, corners)
+    mass = mass_between(with_held_exponents(cdf), bounds, corners)
     if sides[0] == _Side.SECTION:
         mass = ray.signs[0] * mixed_derivative(mass, starts[:1])
     return Formula(mass, starts + widths)

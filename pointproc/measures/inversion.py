@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from pointproc.checks import Floats, Integers
 
@@ -38,6 +39,24 @@ def draw_by_inversion(
             half = np.zeros(size)
         lows[:, axis] = np.maximum(x - half, low[axis])
         highs[:, axis] = np.minimum(x + half, high[axis])
+    return points
+
+
+def points_at_shares(
+    log_mass: Callable[[Floats, Floats], Floats], low: float, high: float, shares: Floats
+) -> Floats:
+    """Return the points of an interval below which lie given shares, as logits, of its mass."""
+    points = np.empty(len(shares))
+    log_total = log_mass(np.array([[low]]), np.array([[high]]))
+    for sign in (1, -1):  # search from the nearer end, where the mass has its digits
+
+        def reflected(lows: Floats, highs: Floats, _: Floats, sign: int = sign) -> Floats:
+            return log_mass(*(sign * ends for ends in (lows, highs)[::sign]))
+
+        if (rows := (shares < 0) == (sign > 0)).any():
+            lows, highs = (np.full((rows.sum(), 1), sign * end) for end in (low, high)[::sign])
+            targets = log_total + special.log_expit(sign * shares[rows])
+            points[rows] = sign * _quantiles(reflected, lows, highs, 0, targets, targets)
     return points
 
 

@@ -168,7 +168,7 @@ class Cubature:
             if (rows := members & left).any():
                 weight = log_jacobian[rows]
                 distance = None if hints.log_distance is None else hints.log_distance[rows]
-                told = Hints(weight, least[rows], hints.cut, hints.side, distance)
+                told = Hints(weight, least[rows], hints.cut, hints.side, distance, cells.box[rows])
                 values = self._integrand([axis[rows] for axis in log_r], told)
                 logs[rows] = np.where(weight > -np.inf, values + weight, -np.inf)
                 left &= ~rows

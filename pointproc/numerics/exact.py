@@ -71,6 +71,33 @@ def rational(exponent: sp.Expr) -> sp.Expr:
     return exponent.xreplace({x: sp.Rational(x).limit_denominator(10**26) for x in floats})
 
 
+class held(sp.Function):  # type: ignore[misc]
+    """A number that SymPy does no arithmetic with, until it is evaluated."""
+
+    _imp_ = staticmethod(lambda x: x)
+    is_extended_real = is_finite = True
+
+    @classmethod
+    def _should_evalf(cls, arg: sp.Expr) -> int:
+        return -1
+
+    def _eval_evalf(self, prec: int) -> sp.Expr:
+        return self.args[0]._evalf(prec)
+
+    def _eval_is_extended_positive(self) -> bool:
+        return bool(self.args[0] > 0)
+
+    def _eval_is_extended_negative(self) -> bool:
+        return bool(self.args[0] < 0)
+
+
+def with_held_exponents(expr: sp.Expr) -> sp.Expr:
+    """Keep the floats of :func:`power` from rounding ``x**p`` when x becomes a number."""
+    return expr.replace(
+        lambda node: node.is_Pow and node.exp.is_Float, lambda node: node.base ** held(node.exp)
+    )
+
+
 def evaluate(number: sp.Expr) -> sp.Expr:
     """Return a number to 30 digits, however much cancels in it."""
     for digits in (100, 12_000):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc.checks import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Hints:
 
     With ``log_weight``, an error only matters beside the weighted sum within its row, or beside
     ``log_total``. With ``cut``, the nodes lie on that ``side`` of it, at ``log_distance``, which
-    is known to more digits than the coordinate itself.
+    is known to more digits than the coordinate itself. ``box`` says which box each row is in.
     """
 
     log_weight: Floats | None = None
@@ -37,6 +37,7 @@ class Hints:
     cut: Cut | None = None
     side: int = 0
     log_distance: Floats | None = None
+    box: Integers | None = None
 
 
 NO_HINTS = Hints()

@@ -119,14 +119,32 @@ def log_subtract(larger: Any, smaller: Any) -> Any:
     return np.where(larger > smaller, larger + np.log(-np.expm1(smaller - larger)), -np.inf)
 
 
+def softplus(x: Any) -> Any:
+    """Return ``log(1 + exp(x))``, several times faster than ``np.logaddexp``."""
+    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
+
+
+def log_add(a: Any, b: Any) -> Any:
+    """Return ``log(exp(a) + exp(b))``, several times faster than ``np.logaddexp``."""
+    top = np.maximum(a, b)
+    return top + np.log1p(np.exp(np.fmin(np.minimum(a, b) - top, 0)))
+
+
 def log_log1p(log_x: Any) -> Any:
     """Return ``log(log(1 + x))`` from log x."""
-    return np.where(log_x < -40, log_x, np.log(np.logaddexp(0, log_x)))
+    return np.where(log_x < -40, log_x, np.log(softplus(log_x)))
 
 
 def log_one_minus_exp(log_x: Any) -> Any:
     """Return ``log(1 - exp(-x))`` from log x."""
-    return np.where(log_x < -40, log_x, np.log(-np.expm1(-np.exp(log_x))))
+    x = np.exp(log_x)
+    return np.where(x > 1, np.log1p(-np.exp(-x)), np.where(x < 1e-18, log_x, np.log(-np.expm1(-x))))
+
+
+def log_exponential_below(log_limit: Any, rng: np.random.Generator) -> Any:
+    """Return the logs of standard exponential draws, given that they are below the limits."""
+    log_level = log_one_minus_exp(log_limit) - rng.standard_exponential(np.shape(log_limit))
+    return np.where(log_level < -40, log_level, np.log(-np.log1p(-np.exp(log_level))))
 
 
 def log_expm1(log_x: Any) -> Any:

@@ -33,8 +33,8 @@ def time_limit(seconds: float) -> Iterator[None]:
     --------
     >>> import pointproc as pp
     >>> with time_limit(120):
-    ...     pp.copulas.Clayton(2).rate(at=(1, 1), orthant=(-1, -1)).constant
-    3
+    ...     pp.copulas.AMH(0.5).rate(at=(1, 1), orthant=(-1, -1)).constant
+    3/2
     """
     token = _seconds.set(as_positive(seconds, "the time limit"))
     try:

@@ -1,6 +1,6 @@
 """Rates of regular variation, the engine that derives them, and its guard. Knows no law."""
 
-from pointproc.rates.compose import mixture_rate, product_rate, volume_rate
+from pointproc.rates.compose import mixture_rate, product_rate, rate_of, volume_rate
 from pointproc.rates.derivation import derive
 from pointproc.rates.numerical import NumericalRate, estimate
 from pointproc.rates.rate import Rate
@@ -12,5 +12,6 @@ __all__ = [
     "estimate",
     "mixture_rate",
     "product_rate",
+    "rate_of",
     "volume_rate",
 ]

@@ -49,7 +49,7 @@ def along_rays(density: sp.Expr, dim: int) -> Rate:
         raise
     index = _index(term.order + dim)
     if (rate := _integrated(term, t, index, dim)) is None:
-        return _by_quadrature(term, index, dim)
+        return by_quadrature(term, index, dim)
     shape = sp.factor_terms(term.coefficient) / rate.constant
     return replace(rate, density=rate.W.diff(t[0]) if dim == 1 else shape)
 
@@ -71,7 +71,8 @@ def _integrated(term: Term, sides: Sequence[sp.Symbol], index: sp.Expr, dim: int
     return _rate(index, term.log_power, by_cones(mass, dim), dim, positive)
 
 
-def _by_quadrature(term: Term, index: sp.Expr, dim: int) -> Rate:
+def by_quadrature(term: Term, index: sp.Expr, dim: int) -> Rate:
+    """Return the rate of a density's leading term, with W as an integral."""
     t = directions(dim)
     scale, shape = sp.factor_terms(term.coefficient).as_independent(*t, as_Add=False)
     mass = over_far_sides(shape, t, index)
@@ -100,7 +101,7 @@ def _rate(
 ) -> Rate:
     """Return the rate in which ``constant * W`` is ``mass``, if all of ``positive`` are."""
     t = directions(dim)
-    scale, shape = sp.factor_terms(mass).as_independent(*t, as_Add=False)
+    scale, shape = sp.factor_terms(_without_zeros(mass, t)).as_independent(*t, as_Add=False)
     at_one = shape.xreplace(dict.fromkeys(t, sp.S.One))
     constant = scale * at_one
     if not constant.free_symbols and not evaluate(constant).is_positive:
@@ -108,6 +109,15 @@ def _rate(
     W = t[0] ** index if dim == 1 else sp.piecewise_fold(sp.powsimp(shape, combine="exp") / at_one)
     conditions = _all_positive([index, *positive, constant])
     return Rate(index, log_power, constant, W, dim, conditions=conditions)
+
+
+def _without_zeros(mass: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Expr:
+    """Drop the terms of a polynomial whose coefficients are zero in disguise."""
+    if mass.free_symbols - set(t) or not mass.is_polynomial(*t):
+        return mass
+    terms = sp.Poly(mass, *t, domain=sp.EXRAW).terms()
+    kept = [level * sp.prod(map(sp.Pow, t, powers)) for powers, level in terms if evaluate(level)]
+    return mass if len(kept) == len(terms) else sp.Add(*kept)
 
 
 def _all_positive(values: Sequence[sp.Expr]) -> tuple[sp.Rel, ...]:

@@ -36,12 +36,12 @@ def shapes(dim: int) -> Floats:
 def confirm(rate: Rate, log_mass: LogMass) -> None:
     """Raise unless the masses of small boxes tend to the rate's asymptote, W included."""
     sides = shapes(rate.dim)
-    log_shape = rate.log_W(sides) + rate.log_constant
+    log_shape = rate.log_W(sides)
 
     @cache
     def misfit(h: float) -> Floats:
         size = float(rate.index) * np.log(h) + float(rate.log_power) * np.log(-np.log(h))
-        return log_mass(h * sides) - log_shape - size
+        return log_mass(h * sides) - log_shape - size - rate.log_constant_at(np.log(h))
 
     tolerance = _TOLERANCE + 1e-11 * float(rate.index)
     if np.abs(misfit(_SMALL)).max() < tolerance:

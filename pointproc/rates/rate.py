@@ -21,6 +21,13 @@ from pointproc.rates.cones import directions
 _H, _N = sp.symbols("h n", positive=True)
 
 
+class _Side(sp.Symbol):  # type: ignore[misc]
+    """A symbol that no parameter of the same name equals."""
+
+
+SIDE = _Side("h", positive=True)
+
+
 def undecided(conditions: Iterable[sp.Basic]) -> tuple[sp.Rel, ...]:
     """Return the conditions that are not known to hold, each once."""
     return tuple(dict.fromkeys(x for x in conditions if x not in (True, sp.true)))
@@ -37,7 +44,8 @@ class Rate:
     Attributes
     ----------
     index, log_power, constant : sympy.Expr
-        As in the formula.
+        As in the formula. Where a slowly varying factor is no power of the logarithm, as on an
+        edge of the Gaussian copula, it stays in ``constant``, which is then a function of h.
     W : sympy.Expr
         A function of the positive symbols ``t1, ..., td``, homogeneous of order ``index``, with
         W(1, ..., 1) = 1. It is an ``Integral`` where no closed form was found.
@@ -47,6 +55,8 @@ class Rate:
         The density of W, where that was derived first.
     conditions : tuple of sympy.Rel
         What free parameters must meet, beyond their own assumptions, for the rate to hold.
+    remote : bool
+        Whether the masses are known to near the asymptote too slowly for floats to show it.
     numerical : bool
         Whether it is a :class:`NumericalRate`, which was fitted to masses and has error estimates.
 
@@ -68,6 +78,7 @@ class Rate:
     dim: int = field(repr=False)
     density: sp.Expr | None = field(default=None, repr=False, compare=False)
     conditions: tuple[sp.Rel, ...] = ()
+    remote: bool = field(default=False, compare=False)
     numerical: ClassVar[bool] = False
 
     @property
@@ -79,7 +90,7 @@ class Rate:
     def parameters(self) -> frozenset[sp.Symbol]:
         """The free symbols of the law that the rate depends on."""
         parts = sp.Tuple(self.index, self.log_power, self.constant, self.W)
-        return frozenset(parts.free_symbols - set(self.variables))
+        return frozenset(parts.free_symbols - {SIDE, *self.variables})
 
     @cached_property
     def intensity(self) -> sp.Expr:
@@ -93,7 +104,9 @@ class Rate:
         """Whether some of the mass of W lies on a set of no volume."""
         if self.density is not None or self.dim == 1:
             return False
-        if any(self.W.xreplace({t: 0}) not in (0, sp.nan) for t in self.variables):
+        probe = dict(zip(self.variables, sp.primerange(2, 8000), strict=False))
+        faces = (self.W.xreplace({t: 0}).xreplace(probe) for t in self.variables)
+        if any(x is not sp.nan and (not x.is_number or evaluate(x) != 0) for x in faces):
             return True  # mass on a face
         return not CdfMeasure(self.W, dict.fromkeys(self.variables, (0, 1))).has_density
 
@@ -112,7 +125,19 @@ class Rate:
     def asymptote(self) -> sp.Expr:
         """The leading term of the mass of the cube with side ``h``."""
         h = self._own(_H)
-        return self.constant * h**self.index * (-sp.log(h)) ** self.log_power
+        return self.constant.xreplace({SIDE: h}) * h**self.index * (-sp.log(h)) ** self.log_power
+
+    @property
+    def drifts(self) -> bool:
+        """Whether ``constant`` is a slowly varying function of h, and not a number."""
+        return bool(self.constant.has(SIDE))
+
+    def _require_steady(self) -> None:
+        if self.drifts:
+            raise ValueError(
+                f"the factor {self.constant} varies slowly with h, so the scale has no closed "
+                "form; PoissonLimit.scale(n) gives its value"
+            )
 
     def _own(self, symbol: sp.Symbol) -> sp.Symbol:
         """Return the symbol, or a fresh one if a parameter has taken its name."""
@@ -132,6 +157,7 @@ class Rate:
     @property
     def omega(self) -> sp.Expr:
         """``constant**(1 / index)``: without a logarithm, the limit of ``n**(-1/index) / a_n``."""
+        self._require_steady()
         return power(self.constant, 1 / self.index)
 
     def subs(self, values: Mapping[sp.Symbol, Any]) -> "Rate":
@@ -161,7 +187,9 @@ class Rate:
         parts = parts.xreplace(numbers)
         parts = parts.xreplace({x: x.evalf(20) for x in parts.atoms(sp.Integral) if x.is_number})
         density = None if self.density is None else parts[4]
-        return Rate(parts[0], parts[1], parts[2], parts[3], self.dim, density, conditions)
+        return Rate(
+            parts[0], parts[1], parts[2], parts[3], self.dim, density, conditions, self.remote
+        )
 
     def __call__(self, t: ArrayLike) -> Any:
         """Return W at one point of shape ``(d,)``, or at the rows of an ``(m, d)`` array."""
@@ -177,9 +205,15 @@ class Rate:
     @cached_property
     def log_constant(self) -> float:
         """The logarithm of the constant, which may itself be past the range of floats."""
+        self._require_steady()
+        return self.log_constant_at(-1.0)
+
+    def log_constant_at(self, log_h: float) -> float:
+        """Return the logarithm of the constant, at a side that matters only if it drifts."""
         if self.parameters:
             raise ValueError(f"the rate has the free symbols {set(self.parameters)}; use subs")
-        return float(sp.log(evaluate(self.constant)))
+        value = self.constant.xreplace({sp.log(SIDE): sp.Float(log_h, 50)})
+        return float(sp.log(evaluate(value)))
 
     def latex(self) -> str:
         """Return LaTeX, without dollar signs, for the asymptote, W, the intensity and the scale."""
@@ -187,7 +221,7 @@ class Rate:
             rf"F(B_h) &\sim {_latex(self.asymptote)}",
             rf"W(t) &= {_latex(self.W)}",
             rf"\text{{intensity}} &= {_latex(self.intensity)}",
-            rf"a_n &\sim {_latex(self.scale)}",
+            *([] if self.drifts else [rf"a_n &\sim {_latex(self.scale)}"]),
             *(rf"\text{{if }} & {_latex(condition)}" for condition in self.conditions),
             *([r"& \text{(numerical estimate)}"] if self.numerical else []),
         ]

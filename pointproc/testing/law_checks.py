@@ -23,10 +23,10 @@ def check_law(law: Any, rng: Seed = 0) -> None:
     """Raise an ``AssertionError`` unless a law is consistent with itself.
 
     Its mass must total one and add up over the parts of a box, large or tiny; its density must
-    integrate to its masses; its draws must follow them; and a rate that it declares must be theirs.
-    Boxes are put at the corners of the support and inside it. Refusing a box with an
-    ``AccuracyError`` is allowed, and a wrong number is not. The false-alarm rate is below 1 in
-    1,000.
+    integrate to its masses; its draws must follow them; and a rate that it declares must be theirs,
+    unless it is marked ``remote``. Boxes are put at the corners of the support and inside it.
+    Refusing a box with an ``AccuracyError`` is allowed, and a wrong number is not. The false-alarm
+    rate is below 1 in 1,000.
 
     Examples
     --------
@@ -132,7 +132,7 @@ def _check_rate(law: Law, at: Centre, orthant: tuple[int, ...]) -> None:
         rate = law.rate(at, orthant)
     except RateUndecided:
         return
-    if not rate.numerical:
+    if not (rate.numerical or rate.remote):
         try:
             guard.confirm(rate, guard.masses_of(law, at, orthant))
         except RateUndecided as error:

@@ -7,7 +7,7 @@ import sympy as sp
 from hypothesis import strategies as st
 from scipy import stats
 
-from pointproc.copulas import FGM, Clayton, Copula
+from pointproc.copulas import FGM, Clayton, Copula, Frank, Gaussian, Gumbel
 from pointproc.geometry import Box, Orthant, Region, increment
 from pointproc.laws import DensityLaw, Law, MixtureLaw, ProductLaw, as_law
 from pointproc.processes import (
@@ -76,8 +76,12 @@ def increments(
 
 def copulas(dim: int = 2) -> st.SearchStrategy[Copula]:
     """Copulas with a density, from independence to strong dependence."""
-    clayton = st.sampled_from([1, 2, 0.5, 4]).map(lambda theta: Clayton(theta, dim))
-    return st.sampled_from([0, 1, -1, 0.5, -0.5]).map(FGM) | clayton if dim == 2 else clayton
+    families = {Clayton: [1, 2, 0.5, 4], Frank: [2, 8], Gumbel: [2, 1.5], Gaussian: [0.5, 0.8]}
+    options = [
+        st.builds(family, st.sampled_from(x), st.just(dim)) for family, x in families.items()
+    ]
+    plane = [st.sampled_from([0, 1, -1, 0.5, -0.5]).map(FGM)] * (dim == 2)
+    return st.one_of(*plane, *options)
 
 
 def _margins() -> st.SearchStrategy[Law]:

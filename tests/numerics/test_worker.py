@@ -10,9 +10,10 @@ from pointproc.numerics import worker
 
 SCRIPT = """
 import multiprocessing, joblib, pointproc as pp
+from sympy.abc import x
 
 def index(theta):
-    return pp.copulas.Clayton(theta).rate((0, 1), (1, -1)).index
+    return pp.CdfLaw(x ** (theta + 2), {x: (0, 1)}).rate(0, 1).index
 
 print(index(1))
 print(joblib.Parallel(n_jobs=2)(joblib.delayed(index)(theta) for theta in (2, 3)))
@@ -31,7 +32,7 @@ def test_a_derivation_that_runs_on_is_stopped_and_the_next_one_works():
 
 
 def test_rates_keep_the_limit_and_a_longer_one_helps():
-    copula = pp.copulas.Clayton(1.25)
+    copula = pp.copulas.AMH(0.125)
     with pp.time_limit(1e-6), pytest.raises(pp.RateUndecided, match="took more than"):
         copula.rate((1, 1), (-1, -1))
     assert copula.rate((1, 1), (-1, -1)).index == 2

@@ -1,16 +1,17 @@
 """The multivariate normal and Student laws."""
 
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy import linalg, special
 
 from pointproc.checks import Floats, as_floats
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant
+from pointproc.laws.elliptical.boxes import Standard
+from pointproc.laws.elliptical.line import Intervals
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
 from pointproc.measures.rays import Ray
@@ -30,14 +31,10 @@ class EllipticalLaw(Frozen, Law):
         self.location = Centre.of(location)
         self.shape = tuple(map(tuple, as_floats(shape, "the covariance").tolist()))
         self.df = float(df)
-        try:
-            self._root = linalg.cholesky(self.shape, lower=True)
-        except linalg.LinAlgError:
-            raise ValueError("the covariance is singular, so the law has no density") from None
-        dim = len(self.location)
-        self._whiten = linalg.solve_triangular(self._root, np.eye(dim), lower=True)
-        peak = special.poch(df / 2, dim / 2) / (df / 2) ** (dim / 2) if df < np.inf else 1.0
-        self._log_peak = np.log(peak) - np.log(np.sqrt(2 * np.pi) * np.diag(self._root)).sum()
+        if not (np.diag(self.shape) > 0).all():
+            raise ValueError("the covariance is singular, so the law has no density")
+        self._scales = np.sqrt(np.diag(self.shape))
+        self._standard = Standard(self.shape / np.outer(self._scales, self._scales), self.df)
 
     @property
     def support(self) -> Support:
@@ -45,7 +42,7 @@ class EllipticalLaw(Frozen, Law):
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         # From afar, quadrature could step over the bulk.
-        far = np.abs(at.offset_from(self.location)) > 20 * np.sqrt(np.diag(self.shape))
+        far = np.abs(at.offset_from(self.location)) > 20 * self._scales
         return [[x] if is_far else [] for x, is_far in zip(self.location.exact, far, strict=True)]
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
@@ -54,28 +51,33 @@ class EllipticalLaw(Frozen, Law):
     def log_density_by_axis(self, at: Centre, offsets: Sequence[Floats]) -> Floats:
         """Return the log density from one array per axis; on a grid, most work is on its edges."""
         shifts = at.offset_from(self.location)
-        centred = [x + shift for x, shift in zip(offsets, shifts, strict=True)]
-        white = [
-            reduce(np.add, map(np.multiply, row[: k + 1], centred))
-            for k, row in enumerate(self._whiten)
-        ]
-        with np.errstate(over="ignore"):
-            squared = reduce(np.add, map(np.square, white))
-        if self.df == np.inf:
-            return self._log_peak - squared / 2
-        growth = np.log1p(squared / self.df)
-        if (squared == np.inf).any():
-            growth = 2 * np.log(reduce(np.hypot, white, np.sqrt(self.df)) / np.sqrt(self.df))
-        return self._log_peak - (self.df + self.dim) / 2 * np.where(growth < np.inf, growth, np.nan)
+        axes = zip(offsets, shifts, self._scales, strict=True)
+        with np.errstate(all="ignore"):
+            logs = self._standard.log_pdf([(x + shift) / scale for x, shift, scale in axes])
+        if self.df < np.inf:  # a heavy tail has not run out where floats do
+            logs = np.where(logs > -np.inf, logs, np.nan)
+        return logs - np.log(self._scales).sum()
+
+    def _sides(self, at: Centre, low: Floats, high: Floats) -> Intervals:
+        sides = Intervals(low, high, np.log(high - low))
+        return sides.standardised(self.location.offset_from(at), self._scales)
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        return self._standard.log_masses(self._sides(at, low, high))
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        z, share = self._standard.draw(self._sides(at, low[None], high[None]), size, rng)
+        offsets, short = self.location.offset_from(at) + self._scales * z, high - low < self._scales
+        offsets[:, short] = low[short] + share[:, short] * (high - low)[short]
+        return offsets
 
     def integrand(self, ray: Ray) -> Integrand:
         return _OnRay(self, ray)
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
-        points = rng.standard_normal((size, self.dim)) @ self._root.T
-        if self.df < np.inf:
-            points /= np.sqrt(rng.chisquare(self.df, (size, 1)) / self.df)
-        return np.asarray(self.location) + points
+        return np.asarray(self.location) + self._scales * self._standard.sample(size, rng).T
 
     @cached_property
     def symbolic(self) -> DensityMeasure:

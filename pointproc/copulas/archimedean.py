@@ -1,0 +1,54 @@
+"""Archimedean copulas: ``C(u) = ψ(Σ φ(u_i))``, for a generator φ and its inverse ψ."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import sympy as sp
+
+from pointproc.copulas.copula import Copula
+from pointproc.copulas.family import as_dimension
+from pointproc.laws.maps import Map, X
+from pointproc.numerics.exact import exact
+from pointproc.numerics.limits import limit
+
+
+class Archimedean(Copula):
+    """The copula ``C(u) = ψ(φ(u_1) + ... + φ(u_d))``, where ψ inverts the generator φ.
+
+    A subclass gives ``generator``, in SymPy, and ``inverse`` too if SymPy cannot solve for it.
+    Where φ(0) is finite, ψ is zero beyond it. ``pointproc.testing.check_law`` tells whether the
+    result is a law.
+
+    Examples
+    --------
+    >>> class Nelsen12(Archimedean):
+    ...     def generator(self, u):
+    ...         return (1 / u - 1) ** 2
+    >>> Nelsen12().tail_dependence(corner=(0, 0)).chi
+    sqrt(2)/2
+    """
+
+    def __init__(self, dim: int = 2) -> None:
+        self._dim = as_dimension(dim)
+
+    @abstractmethod
+    def generator(self, u: sp.Expr) -> sp.Expr:
+        """Return φ(u), which is convex and falls to φ(1) = 0."""
+
+    def inverse(self, t: sp.Expr) -> sp.Expr:
+        """Return ψ(t), for t between 0 and φ(0)."""
+        return self._solved.inverse.xreplace({X: t})
+
+    @cached_property
+    def _solved(self) -> Map:
+        return Map.of(exact(self.generator(X), "the generator"), (sp.S.Zero, sp.S.One))
+
+    def formula(self, *u: sp.Symbol) -> sp.Expr:
+        x = sp.Dummy(positive=True)
+        generator = exact(self.generator(x), "the generator")
+        if generator.free_symbols == {x} and limit(generator, x, sp.S.One, -1) != 0:
+            raise ValueError(f"the generator of {self} must be 0 at u = 1")
+        total, top = sum(generator.xreplace({x: y}) for y in u), limit(generator, x, sp.S.Zero, 1)
+        if top.is_finite:
+            return sp.Piecewise((self.inverse(total), total < top), (0, True))
+        return self.inverse(total)

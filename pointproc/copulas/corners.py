@@ -1,0 +1,114 @@
+"""The rates of Archimedean copulas with φ(0) infinite, at every point of the cube.
+
+The mass of a small box is a derivative of ψ at the sum of the φ(u_i), times the rise of φ along
+each side that does not start at 0. Sides that do start at 0 send that sum to infinity.
+"""
+
+import itertools
+from abc import abstractmethod
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy as sp
+
+from pointproc.copulas.archimedean import Archimedean
+from pointproc.copulas.family import Family, at_centre, in_symbols
+from pointproc.errors import TooLarge
+from pointproc.numerics.exact import Centre, power
+from pointproc.rates import Rate, rate_of
+from pointproc.rates.cones import directions
+from pointproc.rates.rate import undecided
+
+_MOST_JOINT_AXES = 12
+
+
+class Far(NamedTuple):
+    """A derivative of ψ, as some sides at 0 shrink: ``factor h**index L**log_power shape(t)``."""
+
+    index: sp.Expr
+    factor: sp.Expr
+    shape: sp.Expr
+    log_power: sp.Expr = sp.S.Zero
+    intensity: sp.Expr | None = None
+    remote: bool = False
+
+
+class StrictFamily(Family, Archimedean):
+    """A built-in Archimedean family with one parameter."""
+
+    theta: sp.Expr
+
+    @property
+    def _conditions(self) -> list[sp.Basic]:
+        """What the parameter must meet for the rates below to hold."""
+        return []
+
+    @property
+    def _upper_power(self) -> sp.Expr:
+        """The β for which φ(1 - x) is of order x**β. Unless it is 1, the constant is 1."""
+        return sp.S.One
+
+    def _slope(self, u: sp.Expr) -> sp.Expr:
+        x = sp.Dummy()
+        return -self.generator(x).diff(x).xreplace({x: u})
+
+    def _derivative(self, order: int, level: sp.Expr) -> sp.Expr:
+        """Return the size of a derivative of ψ."""
+        t = sp.Dummy()
+        return (-1) ** order * self.inverse(t).diff(t, order).xreplace({t: level})
+
+    @abstractmethod
+    def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
+        """Return a derivative of ψ at ``level + Σ φ(h t)``."""
+
+    def _declared_rate(self, at: Centre) -> Rate | None:
+        conditions = undecided(self._conditions)
+        if sp.false in conditions or (conditions and not self._assumes_conditions):
+            return None
+        point = in_symbols(at)
+        if self._upper_power != 1 and all(x == 1 for x in point):
+            rate = logistic_rate(self._upper_power, self.dim)
+        else:
+            rate = self._product_rate(point)
+        return at_centre(replace(rate, conditions=conditions), point, at, self.theta)
+
+    @property
+    def _assumes_conditions(self) -> bool:
+        """Whether a symbol may be taken to meet them, because only independence does not."""
+        return self._upper_power != 1
+
+    def _product_rate(self, point: tuple[sp.Expr, ...]) -> Rate:
+        axes = list(zip(point, directions(self.dim), strict=True))
+        rising = [(x, t, self._upper_power if x == 1 else sp.S.One) for x, t in axes if x != 0]
+        level = sp.Add(*(self.generator(x) for x, _, _ in rising if x != 1))
+        if lower := [t for x, t in axes if x == 0]:
+            far = self._far(len(rising), level, lower)
+        else:
+            far = Far(sp.S.Zero, self._derivative(self.dim, level), sp.S.One)
+        rises = sp.Mul(*(power(t, beta) for _, t, beta in rising))
+        slopes = sp.Mul(*(beta * power(t, beta - 1) for _, t, beta in rising))
+        far_intensity = far.shape.diff(*lower) if lower and far.intensity is None else far.intensity
+        return rate_of(
+            far.index + sum(beta for _, _, beta in rising),
+            far.factor * sp.Mul(*(self._slope(x) for x, _, beta in rising if beta == 1)),
+            far.shape * rises,
+            self.dim,
+            log_power=far.log_power,
+            intensity=(far_intensity or 1) * slopes,
+            remote=far.remote,
+        )
+
+
+def logistic_rate(theta: sp.Expr, dim: int) -> Rate:
+    """Return the rate at an upper corner whose margins have the tail ``(Σ t**θ)**(1/θ)``."""
+    if dim > _MOST_JOINT_AXES:
+        raise TooLarge(f"W would have 2^{dim} terms; the limit is 2^{_MOST_JOINT_AXES}")
+    t = directions(dim)
+    subsets = (itertools.combinations(t, size) for size in range(2, dim + 1))
+    unions = (
+        (-1) ** (len(axes) + 1) * power(sp.Add(*(power(x, theta) for x in axes)), 1 / theta)
+        for axes in itertools.chain(*subsets)
+    )
+    intensity = sp.prod(k * theta - 1 for k in range(1, dim)) * power(sp.prod(t), theta - 1)
+    intensity *= power(sum(power(x, theta) for x in t), 1 / theta - dim)
+    return rate_of(1, 1, sp.Add(*t, *unions), dim, intensity=intensity)

@@ -1,0 +1,130 @@
+"""Extreme-value copulas in the plane: ``C(u, v) = exp(-ℓ(-log u, -log v))``, with ℓ homogeneous."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+from pointproc.copulas.conditional import Conditional
+from pointproc.copulas.copula import Copula
+from pointproc.copulas.family import Family, at_centre, in_symbols
+from pointproc.copulas.sides import log_depth, log_of
+from pointproc.numerics.exact import Centre, power
+from pointproc.numerics.logspace import log_add, log_expm1, log_log1p
+from pointproc.rates import Rate, rate_of, volume_rate
+from pointproc.rates.cones import directions
+from pointproc.rates.rate import undecided
+
+
+class ExtremeValue(Copula):
+    """The copula ``C(u, v) = (u v)**A(log v / log(u v))``, for a Pickands function A.
+
+    A subclass gives ``pickands``, in SymPy. ``pointproc.testing.check_law`` tells whether the
+    result is a law.
+
+    Examples
+    --------
+    >>> class Mixed(ExtremeValue):
+    ...     def pickands(self, w):
+    ...         return 1 - w * (1 - w) / 2
+    >>> Mixed().tail_dependence(corner=(1, 1)).chi
+    1/4
+    """
+
+    @abstractmethod
+    def pickands(self, w: sp.Expr) -> sp.Expr:
+        """Return A(w), which is convex and lies between max(w, 1 - w) and 1."""
+
+    def exponent(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
+        """Return the stable tail dependence function ``ℓ(p, q) = (p + q) A(q / (p + q))``."""
+        return (p + q) * self.pickands(q / (p + q))
+
+    def formula(self, *u: sp.Symbol) -> sp.Expr:
+        p, q = sp.symbols("p q", positive=True, cls=sp.Dummy)
+        exponent = self.exponent(p, q).xreplace({p: -sp.log(u[0]), q: -sp.log(u[1])})
+        return sp.exp(-exponent)
+
+
+class SmoothFamily(Family, ExtremeValue):
+    """A built-in exchangeable family, given by its exponent. A parameter of 0 is independence."""
+
+    theta: sp.Expr
+
+    def pickands(self, w: sp.Expr) -> sp.Expr:
+        return self.exponent(1 - w, w)
+
+    @property
+    def _is_product(self) -> bool:
+        return bool(self.theta == 0)
+
+    @abstractmethod
+    def _overlap(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
+        """Return ``p + q - ℓ(p, q)``."""
+
+    @abstractmethod
+    def _slope(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
+        """Return ∂ℓ/∂p."""
+
+    @abstractmethod
+    def _intensity(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
+        """Return the mixed derivative of the overlap."""
+
+    @abstractmethod
+    def _edge_rate(self, x: sp.Expr, y: sp.Expr, s: sp.Symbol, t: sp.Symbol) -> Rate:
+        """Return the rate at (0, y) or (x, 1), off the diagonal, where s and t are the sides."""
+
+    def exponent(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
+        return p + q - self._overlap(p, q)
+
+    def _declared_rate(self, at: Centre) -> Rate:
+        (x, y), (s, t) = in_symbols(at), directions(2)
+        if x == y == 1:
+            rate = rate_of(1, 1, self._overlap(s, t), 2, intensity=self._intensity(s, t))
+        elif x == y == 0:
+            share = self.exponent(sp.S.One, sp.S.One) / 2
+            shape = power(s, share) * power(t, share)
+            remote = bool(self.theta.is_number and self.theta > 10)
+            rate = rate_of(2 * share, 1, shape, 2, intensity=shape.diff(s, t), remote=remote)
+        elif x == 0 or y == 1:
+            rate = self._edge_rate(x, y, s, t)
+        elif y == 0 or x == 1:
+            rate = self._edge_rate(y, x, t, s)
+        else:
+            p, q = -sp.log(x), -sp.log(y)
+            slopes = self._slope(p, q) * self._slope(q, p)
+            rate = volume_rate(sp.exp(self._overlap(p, q)) * (slopes + self._intensity(p, q)), 2)
+        return at_centre(
+            replace(rate, conditions=undecided([self.theta > 0])), (x, y), at, self.theta
+        )
+
+
+class Spectral(Conditional):
+    """The cells of an exchangeable family, from functions of ``r = log(q / p)``."""
+
+    @abstractmethod
+    def slope(self, r: Floats) -> Floats:
+        """Return the logit of ∂ℓ/∂p."""
+
+    @abstractmethod
+    def log_excess(self, r: Floats) -> Floats:
+        """Return ``log(ℓ / p - 1)``."""
+
+    @abstractmethod
+    def log_bend(self, r: Floats) -> Floats:
+        """Return ``log(-p ∂²ℓ/∂p∂q)``."""
+
+    def log_odds(self, x: Floats, y: Floats) -> Floats:
+        log_p = log_depth(x)
+        r = log_depth(y) - log_p
+        return -log_expm1(log_add(log_p + self.log_excess(r), log_log1p(-self.slope(r))))
+
+    def log_pdf(self, logits: Sequence[Floats]) -> Floats:
+        x, y = map(log_depth, logits)
+        log_p, log_q = np.maximum(x, y), np.minimum(x, y)
+        r = log_q - log_p
+        slopes = log_of(self.slope(r)) + log_of(self.slope(-r))
+        overlap = np.exp(log_q) - np.exp(log_p + self.log_excess(r))
+        return overlap + log_add(slopes, self.log_bend(r) - log_p)

@@ -1,0 +1,104 @@
+"""The Plackett copula."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats
+from pointproc.copulas.cells import Cells, Reflected
+from pointproc.copulas.conditional import Conditional
+from pointproc.copulas.copula import Columns
+from pointproc.copulas.family import Family, as_parameter, within_cube
+from pointproc.copulas.sides import log_of
+from pointproc.numerics.exact import Centre
+from pointproc.rates import Rate, volume_rate
+from pointproc.rates.rate import undecided
+
+
+class Plackett(Family):
+    """The copula in which every 2 by 2 table has the odds ratio ``theta``.
+
+    ``C(u, v) = (S - sqrt(S**2 - 4 theta (theta - 1) u v)) / (2 (theta - 1))``, with
+    ``S = 1 + (theta - 1)(u + v)``.
+
+    Parameters
+    ----------
+    theta : number
+        Positive; 1 is independence.
+
+    Examples
+    --------
+    >>> round(Plackett(9).cdf((0.5, 0.5)), 12)
+    0.375
+    """
+
+    def __init__(self, theta: Any) -> None:
+        self.theta = as_parameter(theta, "theta", 0)
+        if self.theta == 0:
+            raise ValueError("theta must be positive; its limit at 0 is Countermonotone()")
+
+    def formula(self, *u: sp.Symbol) -> sp.Expr:
+        theta, total = self.theta, 1 + (self.theta - 1) * sum(u)
+        root = sp.sqrt(total**2 - 4 * theta * (theta - 1) * sp.prod(u))
+        return 2 * theta * sp.prod(u) / (total + root)
+
+    @property
+    def _is_product(self) -> bool:
+        return bool(self.theta == 1)
+
+    def _declared_rate(self, at: Centre) -> Rate:
+        """The density is positive and continuous on the closed square."""
+        (u, v), gain = at.exact, self.theta - 1
+        apart = gain * (u + v - 2 * u * v)
+        density = self.theta * (1 + apart) / sp.sqrt(1 + 2 * apart + (gain * (u - v)) ** 2) ** 3
+        return replace(
+            volume_rate(density, 2), conditions=undecided([self.theta > 0, *within_cube(at)])
+        )
+
+    def _own_cells(self) -> Cells:
+        if self.theta > 1:
+            return _OddsRatio(float(self.theta), self._pair_cdf)
+        return Reflected(Plackett(1 / self.theta).cells, np.array([False, True]))
+
+    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
+        theta, gain = float(self.theta), float(self.theta - 1)
+        total = 1 - np.maximum(u, v) - np.minimum(u, v) + theta * (u + v)
+        if gain > 0:
+            root = np.sqrt(1 + gain * (2 * (u * (1 - v) + v * (1 - u)) + gain * (u - v) ** 2))
+            return 2 * theta * u * v / (total + root)
+        root = np.sqrt(total**2 - 4 * theta * gain * u * v)
+        return np.where(total > 0, 2 * theta * u * v / (total + root), (total - root) / (2 * gain))
+
+    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+        """Given u, v solves a quadratic."""
+        theta, (u, level) = float(self.theta), rng.random((2, size))
+        spread, gain = level * (1 - level), theta - 1
+        middle = theta + 2 * spread * gain * (u * (theta + 1) - 1)
+        root = np.sqrt(theta * (theta + 4 * spread * u * (1 - u) * gain**2))
+        return [
+            u,
+            ((middle - (1 - 2 * level) * root) / (2 * (theta + spread * gain**2))).clip(0, 1),
+        ]
+
+
+class _OddsRatio(Conditional):
+    """For θ above 1."""
+
+    def log_odds(self, x: Floats, y: Floats) -> Floats:
+        lean = np.tanh(y / 2) - (self.theta - 1) * _gap(x, y)
+        size = np.log(np.abs(lean)) - (np.log(4 * self.theta) + log_of(y) + log_of(-y)) / 2
+        return 2 * np.sign(lean) * np.where(size < 20, np.arcsinh(np.exp(size)), size + np.log(2))
+
+    def log_pdf(self, logits: Sequence[Floats]) -> Floats:
+        (x, y), gain = logits, self.theta - 1
+        apart = gain * (np.exp(log_of(x) + log_of(-y)) + np.exp(log_of(-x) + log_of(y)))
+        spread = np.log1p(2 * apart + (gain * _gap(x, y)) ** 2)
+        return np.log(self.theta) + np.log1p(apart) - 1.5 * spread
+
+
+def _gap(x: Floats, y: Floats) -> Floats:
+    """Return u - v, from their logits."""
+    return np.exp(log_of(x) + log_of(-y)) - np.exp(log_of(-x) + log_of(y))

@@ -1,0 +1,126 @@
+"""Copulas turned, or reflected, in the cube."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats, as_count
+from pointproc.copulas.cells import Cells, Reflected
+from pointproc.copulas.copula import Copula
+from pointproc.copulas.sides import Sides
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.measures import CdfMeasure
+from pointproc.measures.cumulative import mass_between
+from pointproc.numerics.exact import Centre
+from pointproc.rates import Rate
+
+
+class Rotated(Copula):
+    """What :meth:`Copula.rotated` and :meth:`Copula.reflected` return.
+
+    The copula's axes are first reversed in order, if ``swapped``; then those in ``axes`` flip.
+    """
+
+    def __init__(self, copula: Copula, axes: Sequence[int], swapped: bool = False) -> None:
+        self.copula, self._dim = copula, copula.dim
+        self.axes = tuple(sorted(as_count(axis, "an axis") for axis in axes))
+        self.swapped = swapped
+        if len(set(self.axes) & set(range(self._dim))) < len(self.axes):
+            raise ValueError(f"the axes must be distinct, from 0 to {self._dim - 1}, not {axes}")
+        self._flipped = np.isin(range(self._dim), self.axes)
+        self._signs, self._order = np.where(self._flipped, -1, 1), np.s_[:: -1 if swapped else 1]
+
+    @classmethod
+    def by(cls, copula: Copula, degrees: int) -> Copula:
+        """Return a copula turned anticlockwise."""
+        if degrees in (0, 180):
+            return cls(copula, range(copula.dim)) if degrees else copula
+        if degrees not in (90, 270) or copula.dim > 2:
+            raise ValueError(
+                f"a turn is by 0 or 180 degrees, or 90 or 270 in the plane, not {degrees!r}; "
+                "reflected(*axes) flips any axes"
+            )
+        return cls(copula, [degrees // 180], swapped=True)
+
+    def formula(self, *u: sp.Symbol) -> sp.Expr:
+        sides = [
+            (1 - x, sp.S.One) if k else (sp.S.Zero, x)
+            for x, k in zip(u, self._flipped, strict=True)
+        ]
+        return mass_between(self.copula._formula.expr, self.bounds, sides[self._order])
+
+    @property
+    def symbolic(self) -> CdfMeasure | None:
+        return self.copula.symbolic and self._formula
+
+    @cached_property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return self.copula.parameters
+
+    @property
+    def has_density(self) -> bool:
+        return self.copula.has_density
+
+    def _own_cells(self) -> Cells | None:
+        if (cells := self.copula._cells) is None:
+            return None
+        return Reflected(_Swapped(cells) if self.swapped else cells, self._flipped)
+
+    def _source(self, at: Centre) -> Centre:
+        pairs = zip(at.exact, self._flipped, strict=True)
+        return Centre(tuple(1 - x if flipped else x for x, flipped in pairs)[self._order])
+
+    def _back(self, offsets: Floats) -> Floats:
+        return (self._signs * offsets)[..., self._order]
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        boxes = Rectangles.between(self._back(low), self._back(high))
+        return self.copula.log_masses(self._source(at), boxes)
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        return self.copula.log_density(self._source(at), self._back(offset))
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        low, high = np.sort(self._back(np.array([low, high])), axis=0)
+        return (
+            self._signs
+            * self.copula.draw_in(self._source(at), low, high, size, rng)[:, self._order]
+        )
+
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        return self._flipped + self._signs * self.copula.draw_anywhere(size, rng)[:, self._order]
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        signs = tuple(self._back(np.array(orthant)).tolist())
+        rate = self.copula.derive_rate(self._source(at), signs)
+        if not self.swapped:
+            return rate
+        if rate.numerical:
+            return super().derive_rate(at, orthant)
+        swap = dict(zip(rate.variables, rate.variables[::-1], strict=True))
+        density = None if rate.density is None else rate.density.xreplace(swap)
+        return replace(rate, W=rate.W.xreplace(swap), density=density)
+
+    def __repr__(self) -> str:
+        if self.swapped:
+            return f"{self.copula}.rotated({90 + 180 * self.axes[0]})"
+        return f"{self.copula}.reflected({', '.join(map(str, self.axes))})"
+
+
+@dataclass(frozen=True)
+class _Swapped(Cells):
+    cells: Cells
+
+    def log_mass(self, sides: Sides) -> Floats:
+        return self.cells.log_mass(sides.take(np.s_[:, ::-1]))
+
+    def draw(self, sides: Sides, size: int, rng: np.random.Generator) -> Floats:
+        return self.cells.draw(sides.take(np.s_[:, ::-1]), size, rng)[:, ::-1]
+
+    def log_pdf(self, logits: Sequence[Floats]) -> Floats:
+        return self.cells.log_pdf(logits[::-1])

@@ -1,0 +1,174 @@
+"""A copula joined to margins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from pointproc.checks import Floats, require_dimension
+from pointproc.copulas.copula import Copula, log_pdf_on_cube
+from pointproc.copulas.sides import Sides
+from pointproc.frozen import Frozen
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.laws import Law, ProductLaw
+from pointproc.laws.mapped import MappedLaw
+from pointproc.laws.maps import Map
+from pointproc.measures import Support
+from pointproc.numerics.exact import Centre, exact, power
+from pointproc.numerics.logspace import from_log
+from pointproc.rates import Rate, estimate, product_rate, rate_of
+
+
+class SklarLaw(Frozen, Law):
+    """The law with distribution function ``C(F_1(y_1), ..., F_d(y_d))``.
+
+    Parameters
+    ----------
+    copula : Copula
+        The dependence C.
+    margins : sequence
+        The laws F_i, on the line: anything that :func:`as_law` takes.
+
+    Examples
+    --------
+    >>> import pointproc as pp
+    >>> from scipy import stats
+    >>> law = SklarLaw(pp.copulas.Galambos(1), [stats.pareto(2), stats.pareto(2, scale=3)])
+    >>> rate = law.rate(at=(np.inf, np.inf), orthant=(-1, -1))
+    >>> rate.index, rate.constant
+    (2, 9/10)
+    """
+
+    def __init__(self, copula: Copula, margins: Sequence[Any]) -> None:
+        if not isinstance(copula, Copula):
+            raise TypeError(f"expected one of pointproc.copulas, not {copula!r}")
+        self._product = ProductLaw(margins)
+        self.copula, self.margins = copula, self._product.laws
+        for margin in self.margins:
+            require_dimension(margin.dim, 1, f"the margin {margin}")
+        require_dimension(len(self.margins), copula.dim, "the list of margins")
+
+    @property
+    def support(self) -> Support:
+        return self._product.support
+
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return self.copula.parameters | self._product.parameters
+
+    @property
+    def has_density(self) -> bool:
+        return self.copula.has_density and self._product.has_density
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        axes = zip(self._product.knots(at), super().knots(at), strict=True)
+        return [[*inner, *ends] for inner, ends in axes]
+
+    def _sides(self, at: Centre, low: Floats, high: Floats) -> Sides:
+        """Return the images of boxes in the unit cube."""
+        endless = np.full(low.shape, np.inf)
+        stretches = Rectangles(np.r_[-endless, low, high], np.r_[low, high, endless])
+        logs = np.column_stack(list(self._product.log_parts(at, stretches)))
+        return Sides(*np.split(logs, 3))
+
+    @np.errstate(all="ignore")
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        sides, logs = self._sides(at, low, high), np.full(len(low), -np.inf)
+        if (solid := (sides.width > -np.inf).all(axis=1)).any():
+            logs[solid] = self.copula.cells.log_mass(sides.take(solid))
+        return np.minimum(logs, 0)
+
+    @np.errstate(all="ignore")
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        logs = self._product.log_density(at, offset)
+        below, _, above = self._sides(at, *[offset[positive := logs > -np.inf]] * 2)
+        logs[positive] += log_pdf_on_cube(self.copula.cells, below - above)
+        return logs
+
+    @np.errstate(all="ignore")
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        shares = self.copula.cells.draw(self._sides(at, low[None], high[None]), size, rng)
+        axes = zip(self.margins, at.exact, low, high, shares.T, strict=True)
+        return np.column_stack([law.at_shares(Centre((x,)), *side) for law, x, *side in axes])
+
+    @np.errstate(all="ignore")
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        u = self.copula.draw_anywhere(size, rng).clip(2.0**-1000, 1 - 2.0**-53)
+        return np.column_stack([law.quantile(x) for law, x in zip(self.margins, u.T, strict=True)])
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        return self.rate_of_image(self, self.margins, at, orthant, at, orthant)
+
+    def rate_of_image(
+        self,
+        law: Law,
+        margins: Sequence[Law],
+        at: Centre,
+        orthant: Orthant,
+        source: Centre,
+        signs: Orthant,
+    ) -> Rate:
+        """Return the rate of a monotone image of this law, whose margins are given.
+
+        Each side's image in the cube has its margin's mass, which goes into the copula's rate.
+        """
+        parts = [
+            margin.rate(x, sign) for margin, x, sign in zip(margins, at.exact, orthant, strict=True)
+        ]
+        levels = Centre(tuple(map(_level, self.margins, source.exact)))
+        if any(part.numerical for part in parts):
+            return estimate(law, at, orthant)
+        outer = self.copula.derive_rate(levels, signs)
+        return (None if outer.numerical else _composed(outer, parts)) or estimate(law, at, orthant)
+
+    def _image(self, maps: Sequence[Map]) -> Law:
+        return _Image(self, maps)
+
+
+class _Image(MappedLaw):
+    """Monotone maps change the margins alone, so the rate keeps its closed form."""
+
+    law: SklarLaw
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        margins = [x._image([g]) for x, g in zip(self.law.margins, self.maps, strict=True)]
+        source = Centre(tuple(g.reversed(x) for g, x in zip(self.maps, at.exact, strict=True)))
+        signs = tuple(g.sign * sign for g, sign in zip(self.maps, orthant, strict=True))
+        return self.law.rate_of_image(self, margins, at, orthant, source, signs)
+
+
+def _level(margin: Law, x: sp.Expr) -> sp.Expr:
+    """Return a margin's distribution function, keeping its distance from 1."""
+    if x in margin.bounds[0]:
+        return sp.S(margin.bounds[0].index(x))
+    logs = margin.log_mass(x, [-np.inf, np.inf])
+    smaller = exact(float(from_log(logs.min())), "a level") or sp.exp(logs.min())
+    return smaller if logs[0] < logs[1] else 1 - smaller
+
+
+def _composed(outer: Rate, parts: Sequence[Rate]) -> Rate | None:
+    """Return the rate of ``outer`` at sides that shrink at the rates ``parts``, if that follows."""
+    t, joint = outer.variables, product_rate(parts)
+    conditions = (*outer.conditions, *joint.conditions)
+    if len({(x.index, x.log_power) for x in parts}) > 1 or outer.drifts or joint.drifts:
+        # Sides that shrink at different paces are safe only where the density is continuous.
+        if (outer.W, outer.log_power) != (sp.prod(t), 0) or outer.drifts:
+            return None
+        return replace(joint, constant=outer.constant * joint.constant, conditions=conditions)
+    index, log_power = parts[0].index, parts[0].log_power
+    sides = {x: part.constant * power(x, index) for x, part in zip(t, parts, strict=True)}
+    slopes = sp.prod(side.diff(x) for x, side in sides.items())
+    rate = rate_of(
+        outer.index * index,
+        outer.constant * power(index, outer.log_power),
+        outer.W.xreplace(sides),
+        outer.dim,
+        log_power=outer.log_power + outer.index * log_power,
+        intensity=None if outer.density is None else outer.density.xreplace(sides) * slopes,
+        remote=outer.remote or joint.remote,
+    )
+    return replace(rate, conditions=conditions)
