@@ -41,8 +41,8 @@ class Comonotone(CommonShock):
 
     Examples
     --------
-    >>> Comonotone().mass(at=(1 / 3, 1 / 3), offset=(2e-20, 1e-20))
-    1e-20
+    >>> Comonotone().mass(at=(1 / 3, 1 / 3), offset=(2e-20, -1e-20))
+    0.0
     """
 
     def __init__(self, dim: int = 2) -> None:

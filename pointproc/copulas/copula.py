@@ -88,7 +88,7 @@ class Copula(Frozen, Law):
         values = np.empty(len(points))
         with np.errstate(all="ignore"):
             for rows in blocks(len(points)):
-                values[rows] = self._plain_cdf(points[rows])
+                values[rows] = self._plain_cdf(points[rows].T.copy())
         if not _SMALLEST_PLAIN < values.min(initial=1) <= values.max(initial=1) < 2:
             again = ~((values > _SMALLEST_PLAIN) & (values < 2))
             values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again]))
@@ -97,11 +97,11 @@ class Copula(Frozen, Law):
             values[on_margin] = points[on_margin].min(axis=1)
         return one_or_many(values, single)
 
-    def _plain_cdf(self, points: Floats) -> Floats:
+    def _plain_cdf(self, columns: Floats) -> Floats:
         pair = np.multiply if self._is_product else self._pair_cdf
         if pair is None or self.parameters:
-            return np.full(len(points), np.nan)
-        return reduce(pair, points.T)
+            return np.full_like(columns[0], np.nan)
+        return reduce(pair, columns)
 
     @final
     def pdf(self, u: ArrayLike) -> Any:

@@ -11,6 +11,7 @@ from pointproc.checks import as_count
 from pointproc.copulas.copula import Copula
 from pointproc.errors import TooLarge
 from pointproc.numerics.exact import Centre, exact
+from pointproc.numerics.precise import evaluate_at
 from pointproc.rates import Rate
 from pointproc.rates.rate import undecided
 
@@ -64,8 +65,12 @@ def at_centre(rate: Rate, symbols: Sequence[sp.Expr], at: Centre, theta: sp.Expr
     values = {x: value for x, value in zip(symbols, at.exact, strict=True) if x != value}
     known = all(x.is_number for x in (theta, *at.exact)) and not rate.drifts
     short = all(not x.is_Rational or x.q <= 100 for x in (theta, *at.exact))
-    if known and not (short and abs(theta) <= 20 and theta.as_numer_denom()[1] <= 10):
-        return replace(rate, constant=rate.constant.evalf(20, values or None, maxn=10**5))
+    if (
+        known
+        and not rate.constant.is_Rational
+        and not (short and abs(theta) <= 20 and theta.as_numer_denom()[1] <= 10)
+    ):
+        return replace(rate, constant=evaluate_at(rate.constant, values))
     conditions = undecided([*rate.conditions, *within_cube(at)])
     return replace(rate, constant=rate.constant.xreplace(values), conditions=conditions)
 

@@ -10,7 +10,7 @@ from scipy import optimize, special
 from pointproc.checks import Floats
 from pointproc.copulas.elliptical import Elliptical, Place
 from pointproc.errors import RateUndecided
-from pointproc.laws.elliptical.quadrant import log_quadrant
+from pointproc.laws.elliptical.quadrant import central_rise, log_quadrant
 from pointproc.numerics.exact import power
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.rate import SIDE
@@ -44,11 +44,15 @@ class Gaussian(Elliptical):
     def _is_product(self) -> bool:
         return bool(self.rho == 0)
 
-    def _plain_cdf(self, points: Floats) -> Floats:
+    def _plain_cdf(self, columns: Floats) -> Floats:
         if self.dim > 2 or self._is_product or self.parameters:
-            return super()._plain_cdf(points)
-        h, k = map(special.ndtri, points.T)
-        return np.exp(log_quadrant(h, k, float(self.rho)))
+            return super()._plain_cdf(columns)
+        rho, product = float(self.rho), columns[0] * columns[1]
+        h, k = special.ndtri(columns)
+        values = product + central_rise(h, k, rho) if abs(rho) < 0.9999 else np.nan * product
+        if (tails := ~(values > 1e-3 * product)).any():
+            values[tails] = np.exp(log_quadrant(h[tails], k[tails], rho))
+        return values
 
     def _quantile(self, u: sp.Expr) -> sp.Expr:
         return sp.sqrt(2) * sp.erfinv(2 * u - 1)

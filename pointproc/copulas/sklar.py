@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats, require_dimension
+from pointproc.checks import Booleans, Floats, require_dimension
 from pointproc.copulas.copula import Copula, log_pdf_on_cube
 from pointproc.copulas.sides import Sides
 from pointproc.frozen import Frozen
@@ -73,11 +74,35 @@ class SklarLaw(Frozen, Law):
         logs = np.column_stack(list(self._product.log_parts(at, stretches)))
         return Sides(*np.split(logs, 3))
 
+    def _about_centre(
+        self, at: Centre, low: Floats, high: Floats, sides: Sides
+    ) -> tuple[Centre, Rectangles, Booleans]:
+        """Return the images as offsets from the centre's image, and where those keep their digits.
+
+        A singular copula needs them: ends that round apart would cross its curve.
+        """
+        ends = np.r_[low, high]
+        logs = np.column_stack(list(self._product.log_parts(at, Rectangles.between(ends))))
+        first, last = np.split(np.sign(ends) * np.exp(logs), 2)
+        reach = np.maximum(*np.split(logs, 2))
+        usable = np.all(
+            [(x == -np.inf) | (x > np.maximum(reach - 5, -700)) for x in sides], axis=(0, 2)
+        )
+        boxes = Rectangles(
+            np.where(sides.below > -np.inf, first, -1), np.where(sides.above > -np.inf, last, 1)
+        )
+        return Centre(tuple(map(_level, self.margins, at.exact))), boxes, usable
+
     @np.errstate(all="ignore")
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         sides, logs = self._sides(at, low, high), np.full(len(low), -np.inf)
-        if (solid := (sides.width > -np.inf).all(axis=1)).any():
-            logs[solid] = self.copula.cells.log_mass(sides.take(solid))
+        left = (sides.width > -np.inf).all(axis=1)
+        if self.copula._cells is None:
+            centre, boxes, usable = self._about_centre(at, low, high, sides)
+            logs[left & usable] = self.copula.log_masses(centre, boxes[left & usable])
+            left &= ~usable
+        if left.any():
+            logs[left] = self.copula.cells.log_mass(sides.take(left))
         return np.minimum(logs, 0)
 
     @np.errstate(all="ignore")
@@ -91,7 +116,14 @@ class SklarLaw(Frozen, Law):
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        shares = self.copula.cells.draw(self._sides(at, low[None], high[None]), size, rng)
+        sides = self._sides(at, low[None], high[None])
+        centre, box, usable = self._about_centre(at, low[None], high[None], sides)
+        if self.copula._cells is None and usable[0]:
+            box = box.clip(*self.copula.extent(centre))
+            offsets = self.copula.draw_in(centre, box.low[0], box.high[0], size, rng)
+            shares = np.log(offsets - box.low) - np.log(box.high - offsets)
+        else:
+            shares = self.copula.cells.draw(sides, size, rng)
         axes = zip(self.margins, at.exact, low, high, shares.T, strict=True)
         return np.column_stack([law.at_shares(Centre((x,)), *side) for law, x, *side in axes])
 
@@ -141,6 +173,7 @@ class _Image(MappedLaw):
         return self.law.rate_of_image(self, margins, at, orthant, source, signs)
 
 
+@lru_cache(maxsize=1024)
 def _level(margin: Law, x: sp.Expr) -> sp.Expr:
     """Return a margin's distribution function, keeping its distance from 1."""
     if x in margin.bounds[0]:

@@ -5,7 +5,7 @@ intermediate result carries a bound on its error.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -50,6 +50,15 @@ def evaluate_precisely(
     if abs(mpmath.im(value)) > 1e-13 * abs(value) or mpmath.isnan(value):
         return 1.0, np.nan
     return -1.0 if mpmath.re(value) < 0 else 1.0, float(mpmath.log(abs(value)))
+
+
+def evaluate_at(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Float:
+    """Return a real formula's value at exact numbers, to 14 digits. ``evalf`` can lose them all."""
+    with mpmath.workprec(2 * _MOST_BITS):
+        point = tuple((x, y._to_mpmath(mpmath.mp.prec)) for x, y in values.items() if expr.has(x))
+    if (value := _settle(expr, point, 256, -np.inf)) is None:
+        raise AccuracyError(f"{expr} cannot be evaluated with {_MOST_BITS} bits")
+    return sp.Float(mpmath.re(value), 15)
 
 
 def _settle(expr: sp.Expr, point: _Point, first: int, log_floor: float) -> Any:

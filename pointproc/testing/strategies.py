@@ -76,7 +76,12 @@ def increments(
 
 def copulas(dim: int = 2) -> st.SearchStrategy[Copula]:
     """Copulas with a density, from independence to strong dependence."""
-    families = {Clayton: [1, 2, 0.5, 4], Frank: [2, 8], Gumbel: [2, 1.5], Gaussian: [0.5, 0.8]}
+    families: dict[type[Copula], list[float]] = {
+        Clayton: [1, 2, 0.5, 4],
+        Frank: [2, 8],
+        Gumbel: [2, 1.5],
+        Gaussian: [0.5, 0.8],
+    }
     options = [
         st.builds(family, st.sampled_from(x), st.just(dim)) for family, x in families.items()
     ]

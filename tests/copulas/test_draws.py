@@ -1,94 +1,134 @@
-import itertools
+"""Draws against closed forms, and every family's consistency over its whole range."""
 
-import mpmath
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from scipy import stats
 
-from pointproc.copulas import FGM, Clayton
-from tests.helpers import assert_fills_box, close, close_log, reference
+from pointproc.copulas import (
+    AMH,
+    FGM,
+    Clayton,
+    Comonotone,
+    Countermonotone,
+    Frank,
+    Galambos,
+    Gaussian,
+    Gumbel,
+    HuslerReiss,
+    Independence,
+    Joe,
+    MarshallOlkin,
+    Plackett,
+    Student,
+)
+from pointproc.testing import check_law
+from tests.helpers import assert_fills_box, assert_frequencies, assert_mean, assert_uniform
 
-FAMILIES = {"fgm": FGM, "clayton": Clayton}
-TAILS = [case for case in reference("joint_tails") if case["family"] in FAMILIES]
+RANGES = [
+    Independence(3),
+    Comonotone(3),
+    Countermonotone(),
+    *map(Gaussian, [-0.999, 1e-9, 0.5, 0.999999]),
+    Gaussian(0.3, 3),
+    Student(0.5, 4),
+    Student(-0.99, 1),
+    Student(0, 0.3),
+    Student(0.999, 300),
+    *map(Clayton, [-1, -0.5, -0.01, 1e-13, 2, 200]),
+    Clayton(1.5, 4),
+    *map(Gumbel, [1 + 1e-9, 1.1, 2, 400]),
+    Gumbel(2, 3),
+    *map(Frank, [-200, 1e-9, 5, 1000]),
+    Frank(3, 3),
+    *map(Joe, [1 + 1e-9, 2, 200]),
+    Joe(2, 3),
+    *map(AMH, [-1, 1e-9, 0.999999, 1]),
+    *map(FGM, [-1, 1e-9, 1]),
+    *map(Plackett, [1e-6, 1 + 1e-9, 1e6]),
+    *map(Galambos, [0.02, 1, 100]),
+    *map(HuslerReiss, [0.05, 1, 100]),
+    MarshallOlkin(0.3, 0.5),
+    MarshallOlkin(1, 0.2),
+    MarshallOlkin(1e-9, 1e-9),
+    Gumbel(2).rotated(90),
+    MarshallOlkin(0.3, 0.5).rotated(270),
+    Clayton(2, 3).reflected(1),
+]
 
 
-def build(case):
-    extra = {"dim": case["dim"]} if case["dim"] > 2 else {}
-    return FAMILIES[case["family"]](**case["params"], **extra)
+@pytest.mark.parametrize("copula", RANGES, ids=str)
+def test_check_law(copula):
+    check_law(copula)
 
 
 def clayton(theta):
     return lambda *u: np.maximum(sum(x**-theta for x in u) - len(u) + 1, 0) ** (-1 / theta)
 
 
-@pytest.mark.parametrize("case", TAILS, ids=lambda case: f"{case['family']}{case['corner']}")
-def test_reference_corners(case):
-    offset = np.where(case["corner"], -1, 1) * np.array(case["x"])
-    assert build(case).log_mass(case["corner"], offset) == close_log(case["log_p"])
-
-
-@given(
-    theta=st.sampled_from([1e-9, 0.3, 2, 40]),
-    at=st.tuples(*[st.sampled_from([0.125, 0.5, 0.9375])] * 2),
-    sides=st.tuples(*[st.floats(-100, -1.3)] * 2),
-    signs=st.tuples(*[st.sampled_from([1, -1])] * 2),
-)
-def test_clayton_boxes_agree_with_inclusion_exclusion(theta, at, sides, signs):
-    offset = signs * 10 ** np.array(sides)
-    with mpmath.workdps(400):
-        mass = sum(
-            (-1) ** (i + j)
-            * clayton(mpmath.mpf(theta))(
-                at[0] + i * mpmath.mpf(offset[0]), at[1] + j * mpmath.mpf(offset[1])
-            )
-            for i, j in itertools.product((0, 1), repeat=2)
-        )
-        assert Clayton(theta).log_mass(at, offset) == close_log(mpmath.log(abs(mass)))
+def logistic(theta):
+    return lambda s, t: s + t - (s**theta + t**theta) ** (1 / theta)
 
 
 @pytest.mark.parametrize(
-    ("copula", "corner", "cdf"),
+    ("copula", "at", "offset", "cdf"),
     [
-        (FGM(-1), (1, 1), lambda u, v: u * v * (1 - (1 - u) * (1 - v))),
-        (Clayton(2), (1, 1), clayton(2.0)),
-        (Clayton(2), (1e-30, 3e-30), lambda u, v: 1e30 * clayton(2.0)(u, v)),
-        (Clayton(60), (0.7, 0.9), clayton(60.0)),
-        (Clayton(0.5, dim=3), (0.2, 0.6, 1), clayton(0.5)),
-        (Clayton(-0.6), (1, 1), clayton(-0.6)),
-        (Clayton(0), (1, 1), np.multiply),
+        (FGM(-1), (0, 0), (1e-50, 1e-50), lambda s, t: s * t * (s + t)),
+        (AMH(-1), (1, 1), (-1e-50, -1e-50), lambda s, t: s * t * (s + t)),
+        (Clayton(2), (0, 0), (1e-30, 1e-30), lambda s, t: (s**-2 + t**-2) ** -0.5),
+        (Clayton(3), (1, 1), (-1e-100, -1e-100), np.multiply),
+        (Clayton(3), (0, 1), (1e-100, -1e-100), lambda s, t: s**4 * t),
+        (Clayton(0.5, dim=3), (0, 0, 0), (1, 1, 1), clayton(0.5)),
+        (Clayton(-0.6), (0, 0), (1, 1), clayton(-0.6)),
+        (
+            Clayton(-0.8),
+            (0, 1),
+            (1e-50, -1e-41),
+            lambda s, t: s - np.maximum(s**0.8 - 0.08 * t, 0) ** 1.25,
+        ),
+        (Gumbel(3), (1, 1), (-1e-200, -1e-200), logistic(3)),
+        (Joe(1.5), (1, 1), (-1e-200, -1e-200), logistic(1.5)),
+        (Galambos(2), (1, 1), (-1e-200, -1e-200), lambda s, t: (s**-2 + t**-2) ** -0.5),
+        (
+            MarshallOlkin(0.3, 0.5),
+            (1, 1),
+            (-1e-200, -1e-200),
+            lambda s, t: np.minimum(0.3 * s, 0.5 * t),
+        ),
+        (Student(0.5, 3), (0, 0.5), (1e-90, -1e-90), lambda s, t: s ** (4 / 3) * t),
+        (Student(0, 1), (0, 0), (1e-200, 1e-200), logistic(2)),
     ],
+    ids=lambda value: None if callable(value) else str(value),
 )
-def test_draws_below_a_point(copula, corner, cdf):
-    draws = copula.sample_box(np.zeros(len(corner)), corner, 8000, rng=0)
-    assert_fills_box(draws, cdf, corner)
-
-
-def test_clayton_draws_at_its_other_corners():
-    upper = Clayton(3).sample_box((1, 1), (-1e-100, -1e-100), 8000, rng=0)
-    assert_fills_box(upper / -1e-100, np.multiply, (1, 1))
-    mixed = Clayton(3).sample_box((0, 1), (1e-100, -1e-100), 8000, rng=0)
-    assert_fills_box(np.abs(mixed) / 1e-100, lambda s, t: s**4 * t, (1, 1))
-
-
-def test_strong_and_weak_dependence():
-    assert Clayton(200).cdf((0.01, 0.01)) == close(0.00996540262828, 1e-11)
-    assert Clayton(1e-13).cdf((0.2, 0.6)) == close(0.12, 1e-12)
-
-
-@pytest.mark.parametrize("copula", [FGM(1), Clayton(5), Clayton(-0.5), Clayton(0)], ids=str)
-def test_margins_are_uniform(copula):
-    assert copula.cdf([(0.3, 0), (0.3, 1), (1, 0.8), (1, 1)]) == close([0, 0.3, 0.8, 1])
-
-
-def test_densities():
-    assert FGM(0.5).pdf([(0.2, 0.9), (0, 0)]) == close([1 - 0.5 * 0.6 * 0.8, 1.5])
-    assert Clayton(1).pdf([(0.5, 0.25), (0, 0.5)]) == close([2 * 0.125 / 0.625**3, 0])
+def test_draws_from_a_box_follow_its_limit(copula, at, offset, cdf):
+    draws = copula.sample_box(at, offset, 20_000, rng=0) / offset
+    assert_fills_box(draws, cdf, np.ones(copula.dim))
 
 
 @pytest.mark.parametrize(
-    "attempt", [lambda: FGM(1.1), lambda: Clayton(-0.6, dim=3), lambda: FGM(0).cdf((2, 0.5))]
+    "copula",
+    [
+        Gaussian(0.4, 12),
+        Student(0.4, 3, 12),
+        Clayton(2, 12),
+        Gumbel(2, 12),
+        Frank(5, 12),
+        Joe(2, 12),
+    ],
+    ids=str,
 )
-def test_values_out_of_range(attempt):
-    with pytest.raises(ValueError, match="must"):
-        attempt()
+def test_a_dozen_dimensions(copula):
+    sample = copula.sample(20_000, rng=0)
+    assert_uniform(sample[:, -1])
+    assert_mean((sample < 0.8).all(axis=1), copula.cdf([0.8] * 12))
+    at, offset = np.ones(12), np.full(12, -1e-4)
+    inner = np.r_[offset[:2] / 2, offset[2:]]
+    hits = (copula.sample_box(at, offset, 4000, rng=0) > inner).all(axis=1).sum()
+    chance = np.exp(copula.log_mass(at, inner) - copula.log_mass(at, offset))
+    assert_frequencies([hits, 4000 - hits], [chance, 1 - chance])
+
+
+def test_draws_with_a_correlation_matrix():
+    matrix = np.array([[1, 0.6, -0.3], [0.6, 1, 0.2], [-0.3, 0.2, 1]])
+    z = stats.norm.ppf(Gaussian(matrix).sample(20_000, rng=0))
+    for i, j in zip(*np.triu_indices(3), strict=True):
+        assert_mean(z[:, i] * z[:, j], matrix[i, j])

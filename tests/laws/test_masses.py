@@ -198,5 +198,7 @@ def test_accuracy_beyond_three_dimensions_is_kept_or_refused():
     law = pp.as_law(stats.multivariate_normal(np.zeros(4), equicorrelated(4, 0.5)))
     peak = 1 / (2 * np.pi) ** 2 / np.sqrt(5 / 16)
     assert law.mass(np.zeros(4), np.full(4, 1e-9)) == close(1e-36 * peak)
-    with pytest.raises(pp.AccuracyError, match="limit is 8"):
-        pp.as_law(stats.multivariate_t(np.zeros(9))).mass(np.zeros(9), np.ones(9))
+    with pytest.raises(pp.AccuracyError, match="limit is 5"):
+        pp.as_law(stats.multivariate_t(np.zeros(9), equicorrelated(9, -0.1))).mass(
+            np.zeros(9), np.ones(9)
+        )

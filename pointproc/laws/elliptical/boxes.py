@@ -9,8 +9,8 @@ from scipy import linalg
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.laws.elliptical.latent import Chain, Factor, Latent, norm
 from pointproc.laws.elliptical.line import Intervals, Line, Places
-from pointproc.laws.elliptical.quadrant import log_quadrant
-from pointproc.numerics.rows import alike, log_integrals_by_row
+from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
+from pointproc.numerics.rows import alike, blocks, log_integrals_by_row
 
 
 class Standard:
@@ -61,15 +61,24 @@ class Standard:
         if self.dim == 1:
             return self.line.log_mass(boxes.take(np.s_[:, 0]))
         logs = np.full(len(boxes.low), np.nan)
-        if self.dim == 2 and self.line.df == np.inf:
-            rows = (boxes.log_width == np.inf).all(axis=1)
-            upper = boxes.high[rows] == np.inf
-            ends = np.where(upper, -boxes.low[rows], boxes.high[rows])
-            rho = self.correlation[0, 1] * np.where(upper[:, 0] == upper[:, 1], 1, -1)
-            logs[rows] = log_quadrant(ends[:, 0], ends[:, 1], rho)
+        if self.dim == 2:
+            quadrants = np.flatnonzero((boxes.log_width == np.inf).all(axis=1))
+            for block in blocks(len(quadrants), 2**13 if self.line.df == np.inf else 2**8):
+                logs[quadrants[block]] = self._log_quadrants(boxes.take(quadrants[block]))
         if (left := np.isnan(logs)).any():
             latent = self._latent(boxes.take(left))
             logs[left] = log_integrals_by_row(latent.log_function, left.sum(), latent.width)
+        return logs
+
+    def _log_quadrants(self, boxes: Intervals) -> Floats:
+        upper = boxes.high == np.inf
+        h, k = np.where(upper, -boxes.low, boxes.high).T
+        rho = self.correlation[0, 1] * np.where(upper[:, 0] == upper[:, 1], 1, -1)
+        if self.line.df == np.inf:
+            return log_quadrant(h, k, rho)
+        logs, overlap = log_student_rise(h, k, rho, self.line.df), h + k > 0
+        shared = Intervals(-k, h, np.log(h + k)).take(overlap)
+        logs[overlap] = np.logaddexp(logs[overlap], self.line.log_mass(shared))
         return logs
 
     @np.errstate(all="ignore")

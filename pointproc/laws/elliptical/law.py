@@ -63,6 +63,9 @@ class EllipticalLaw(Frozen, Law):
         return sides.standardised(self.location.offset_from(at), self._scales)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        are_quadrants = self.dim == 2 and np.isinf(high - low).all()
+        if len(low) > 16 and self.dim <= 3 and not are_quadrants:
+            return super().log_box(at, low, high)  # many boxes share one table of the density
         return self._standard.log_masses(self._sides(at, low, high))
 
     def draw(

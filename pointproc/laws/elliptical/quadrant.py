@@ -1,4 +1,9 @@
-"""The bivariate normal distribution function, by Owen's T and a quadrature for its tails."""
+"""Bivariate normal and Student distribution functions, by rules with fixed nodes.
+
+Each gives NaN where it would lose digits, and the caller then turns to a slower method.
+"""
+
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -9,10 +14,46 @@ from pointproc.numerics.logspace import EPSILON
 _NODES, _WEIGHTS = special.roots_laguerre(16)
 _FAR = 2.8  # past this many deviations, Laguerre's rule is accurate to 1e-13
 _TOLERANCE = 1e-10
+_STEPS = np.arange(-54, 60) / 16
+_DROPS = np.exp(_STEPS - np.exp(-_STEPS))
+_SLOPES = _DROPS * (1 + np.exp(-_STEPS)) / 16
+_legendre = cache(special.roots_legendre)
+
+
+def central_rise(h: Floats, k: Floats, rho: float) -> Floats:
+    """Return ``P(X < h, Y < k) - Φ(h) Φ(k)`` for standard normals, or NaN beyond 5 deviations.
+
+    It integrates the density over the correlation, from 0, in Fisher's ``z = artanh(rho)``.
+    """
+    top = np.arctanh(rho)
+    nodes, weights = _legendre(8 + int(14 * abs(top)))
+    z = top * (nodes + 1) / 2
+    exponents = np.column_stack([1 + np.exp(-2 * z), 1 + np.exp(2 * z)]) / -8
+    terms = exponents @ np.square([h + k, h - k])
+    rise = (weights * top / (4 * np.pi * np.cosh(z))) @ np.exp(
+        terms.clip(-700, out=terms), out=terms
+    )
+    return np.where(np.maximum(np.abs(h), np.abs(k)) < 5, rise, np.nan)
+
+
+def log_student_rise(h: Floats, k: Floats, rho: Floats, df: float) -> Floats:
+    """Return the log of how far ``P(X < h, Y < k)`` exceeds its value at a correlation of -1.
+
+    It integrates over Fisher's z again, by a double exponential rule that is checked by halving.
+    """
+    stretch = np.sqrt((1 + rho) / (1 - rho)) * np.exp(-_DROPS)[:, None]  # exp(z)
+    growth = 1 + stretch**2
+    squares = growth * ((h + k) ** 2 / stretch**2 + (h - k) ** 2) / (4 * df)
+    logs = -df / 2 * np.log1p(squares)
+    top = logs.max(axis=0)
+    terms = np.exp((logs - top).clip(-700)) * stretch / growth
+    fine, coarse = _SLOPES @ terms, 2 * _SLOPES[::2] @ terms[::2]
+    is_sound = (np.abs(fine - coarse) < 1e-7 * fine) & (squares[-1] < np.inf)
+    return np.where(is_sound, top + np.log(fine / np.pi), np.nan)
 
 
 def log_quadrant(h: Floats, k: Floats, rho: Floats | float) -> Floats:
-    """Return ``log P(X < h, Y < k)`` for standard normals, or NaN where digits would be lost.
+    """Return ``log P(X < h, Y < k)`` for standard normals, by Owen's T or Laguerre's rule.
 
     The ray from the origin through (h, k) cuts the quadrant into two wedges, which count as
     negative where their bound is positive.
@@ -32,11 +73,11 @@ def log_quadrant(h: Floats, k: Floats, rho: Floats | float) -> Floats:
 
 
 def _wedge(h: Floats, gap: Floats) -> tuple[Floats, Floats]:
-    """Return ``Φ(-|h|)/2 - T(h, a)``, with ``a = gap / h``.
+    """Return ``Φ(-|h|)/2 - T(h, a)``, with ``a |h| = -gap``.
 
     It comes as a log unit and, in that unit, its value and the terms that cancelled in it.
     """
-    size, start = np.abs(h), gap * np.sign(h)
+    size, start = np.abs(h), -gap
     log_unit, sizes = np.zeros(len(h)), np.empty((2, len(h)))
     near = ~(start > _FAR)
     x = size[near]
