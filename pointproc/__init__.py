@@ -2,52 +2,55 @@
 
 from importlib import import_module
 from importlib.metadata import version
-from types import ModuleType
-from typing import TYPE_CHECKING
-
-from pointproc import copulas, diagnostics, measures
-from pointproc.copulas import SklarLaw
-from pointproc.errors import (
-    AccuracyError,
-    InfiniteMass,
-    NoCompensator,
-    NoDensity,
-    NoMass,
-    NotRegularlyVarying,
-    RateUndecided,
-    TooLarge,
-)
-from pointproc.geometry import Box, Cube, Region, increment, meet, orthants, precedes
-from pointproc.laws import CdfLaw, DensityLaw, Law, MixtureLaw, ProductLaw, as_law
-from pointproc.limits import Convergence, JointLimit, PoissonLimit, Study, poisson_distance, study
-from pointproc.numerics.worker import time_limit
-from pointproc.processes import (
-    EmpiricalPointProcess,
-    Filtration,
-    JointFiltration,
-    JointProcess,
-    MinimalFiltration,
-    Path,
-    PointPath,
-    PointProcess,
-    PoissonFiltration,
-    PoissonProcess,
-    SampleProcess,
-    SetIndexedProcess,
-    SingleJumpProcess,
-    StarCompensator,
-    integral,
-    superpose,
-    thin,
-    transform,
-)
-from pointproc.rates import NumericalRate, Rate
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pointproc import extremes as extremes
-    from pointproc import frontier as frontier
-    from pointproc import neighbours as neighbours
+    from pointproc import copulas, diagnostics, extremes, frontier, measures, neighbours
     from pointproc import testing as testing
+    from pointproc.copulas import SklarLaw
+    from pointproc.errors import (
+        AccuracyError,
+        InfiniteMass,
+        NoCompensator,
+        NoDensity,
+        NoMass,
+        NotRegularlyVarying,
+        RateUndecided,
+        TooLarge,
+    )
+    from pointproc.geometry import Box, Cube, Region, increment, meet, orthants, precedes
+    from pointproc.laws import CdfLaw, DensityLaw, Law, MixtureLaw, ProductLaw, as_law
+    from pointproc.limits import (
+        Convergence,
+        JointLimit,
+        PoissonLimit,
+        Study,
+        poisson_distance,
+        study,
+    )
+    from pointproc.numerics.worker import time_limit
+    from pointproc.processes import (
+        EmpiricalPointProcess,
+        Filtration,
+        JointFiltration,
+        JointProcess,
+        MinimalFiltration,
+        Path,
+        PointPath,
+        PointProcess,
+        PoissonFiltration,
+        PoissonProcess,
+        SampleProcess,
+        SetIndexedProcess,
+        SingleJumpProcess,
+        StarCompensator,
+        integral,
+        superpose,
+        thin,
+        transform,
+    )
+    from pointproc.rates import NumericalRate, Rate
 
 __version__ = version("pointproc")
 
@@ -92,10 +95,13 @@ __all__ = [
     "as_law",
     "copulas",
     "diagnostics",
+    "extremes",
+    "frontier",
     "increment",
     "integral",
     "measures",
     "meet",
+    "neighbours",
     "orthants",
     "poisson_distance",
     "precedes",
@@ -106,9 +112,27 @@ __all__ = [
     "transform",
 ]
 
+_LAYERS = (
+    "errors",
+    "numerics.worker",
+    "geometry",
+    "rates",
+    "laws",
+    "processes",
+    "limits",
+    "copulas",
+)
 
-def __getattr__(name: str) -> ModuleType:
-    """Load a consumer on first use, because some need scikit-learn or Hypothesis."""
-    if name in ("extremes", "frontier", "neighbours", "testing"):
+
+def __getattr__(name: str) -> Any:
+    """Load each name on first use, so that a program, or a worker, pays only for its layers."""
+    if name.isidentifier() and find_spec(f"pointproc.{name}"):
         return import_module(f"pointproc.{name}")
+    for layer in _LAYERS if name in __all__ else ():
+        if hasattr(module := import_module(f"pointproc.{layer}"), name):
+            return globals().setdefault(name, getattr(module, name))
     raise AttributeError(f"module 'pointproc' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "testing"]

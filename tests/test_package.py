@@ -9,7 +9,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 def test_import_loads_no_optional_package():
     code = (
-        "import sys, pointproc; print({'matplotlib', 'sklearn', 'hypothesis'} & set(sys.modules))"
+        "import sys, pointproc as pp; pp.SklarLaw, pp.PoissonLimit, pp.extremes, pp.neighbours;"
+        "print({'matplotlib', 'sklearn', 'hypothesis'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

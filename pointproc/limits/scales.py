@@ -25,8 +25,8 @@ def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> f
         misfit = max(log_mass, -1e300) + math.log(n)
         return misfit if abs(misfit) > 1e-14 + 4e-16 * math.log(n) else 0.0  # rounding
 
-    index = float(rate.index)
     log_constant = rate.log_constant_at(-1 - math.log(n)) if rate.drifts else rate.log_constant
+    index = float(rate.index)
     near = far = min(max(-(math.log(n) + log_constant) / index, -_LOG_RANGE), _LOG_RANGE)
     if misfit := excess(near):
         step, direction = min(max(2 * abs(misfit) / index, 1e-9), 4.0), -np.sign(misfit)

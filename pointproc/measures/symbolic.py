@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from scipy import special
-from scipy.stats import qmc
 
 from pointproc.checks import Floats
 from pointproc.frozen import Frozen
@@ -105,6 +104,8 @@ def spread(u: Floats, low: Floats, high: Floats) -> Floats:
 @cache
 def probes(dim: int) -> Floats:
     """Return points that fill the unit cube evenly."""
+    from scipy.stats import qmc  # slow to import, and the symbolic worker needs none of it
+
     return qmc.Halton(dim, rng=0).random(4096)
 
 

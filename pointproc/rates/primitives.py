@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 
 import sympy as sp
-from sympy.integrals.manualintegrate import manualintegrate
 
 from pointproc.errors import RateUndecided
 from pointproc.numerics import branches
@@ -108,6 +107,8 @@ def antiderivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
         if (exponent := _exponent(moving, variable)) is not None:
             part = sp.log(variable) if exponent == -1 else moving * variable / (exponent + 1)
         elif _is_simple(moving, variable):
+            from sympy.integrals.manualintegrate import manualintegrate  # slow to import
+
             part = manualintegrate(moving, variable)
         else:
             return None

@@ -104,8 +104,8 @@ class Rate:
         """Whether some of the mass of W lies on a set of no volume."""
         if self.density is not None or self.dim == 1:
             return False
-        probe = dict(zip(self.variables, sp.primerange(2, 8000), strict=False))
-        faces = (self.W.xreplace({t: 0}).xreplace(probe) for t in self.variables)
+        probe = dict(zip(self.variables, map(sp.S, sp.primerange(2, 8000)), strict=False))
+        faces = (sp.S(self.W.xreplace({t: sp.S.Zero})).xreplace(probe) for t in self.variables)
         if any(x is not sp.nan and (not x.is_number or evaluate(x) != 0) for x in faces):
             return True  # mass on a face
         return not CdfMeasure(self.W, dict.fromkeys(self.variables, (0, 1))).has_density
