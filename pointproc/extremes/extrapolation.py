@@ -11,6 +11,7 @@ from pointproc.extremes.counts import binomial_interval
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail, usual_count
+from pointproc.extremes.ties import NoFit
 from pointproc.intervals import each_tail
 
 _WIDE_SIDE = 0.2
@@ -97,11 +98,12 @@ def box_probability(
     # More columns put the threshold farther from the corner, where the bias is larger.
     count = max(usual_count(ranks.n, 1.15 / (ranks.dim - 1)), min(10, usual_count(ranks.n, 1)))
     tail = Tail.choose(ranks, quantile, count, powers)
-    if len(tail) and math.log(tail.side) <= log_side:
+    if len(tail) >= FEWEST_FOR_PIVOT and math.log(tail.side) <= log_side:
         sides = np.exp(log_sides)
         counts = ranks.marginal_counts(sides)
         slack = np.abs(ranks.mismatch(sides)).sum()
-        hits = ranks.path(sides)(counts / (ranks.n + 1))
+        if not (hits := ranks.path(sides)(counts / (ranks.n + 1))):
+            raise NoFit("the event cuts through tied values; state it by its levels instead")
         return Counted(hits, int(counts[log_sides.argmin()]), log_side, float(slack))
     tail.checked(FEWEST_FOR_PIVOT)
     wide = Tail.choose(ranks, None, max(usual_count(ranks.n, 10), len(tail)), powers)
