@@ -122,7 +122,7 @@ def cell(outcomes, widths):
         return "refused"
     text = f"{answers[:, 0].mean():.3f}"
     if widths and not np.isnan(width := np.median(answers[:, 1])):
-        text += f" ({width:.2f})"
+        text += f" ({width:#.3g})"
     refused = 1 - len(answers) / len(outcomes)
     return text + (f", {refused:.1%} refused" if refused else "")
 
@@ -163,7 +163,7 @@ BANDS = {
 }
 TIES = {
     "η, rounded": partial(rounded, 0.5, Case.eta_interval),
-    '`"gpd"`, rounded': partial(rounded, 0.5, METHODS['`"gpd"`']),
+    '`"gpd"`, finely rounded': partial(rounded, 0.02, METHODS['`"gpd"`']),
     "P, rounded": partial(rounded, 0.5, Case.probability),
     "χ(0.9), rounded": partial(rounded, 0.5, BANDS["χ(0.9)"]),
     "W(0.3, 1), rounded": partial(rounded, 0.5, BANDS["W(0.3, 1)"]),

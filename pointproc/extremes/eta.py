@@ -53,7 +53,7 @@ class TailDependence(Result):
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return the profile-likelihood interval, or the pivot's equal-tailed one.
 
-        ``"gpd"`` has none where rounding biases it by more than its sampling error.
+        ``"gpd"`` has none where rounding would take its level away.
         """
         if self.method == "gpd":
             require_small_heaps(self._tail.ties)

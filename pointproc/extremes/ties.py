@@ -7,7 +7,7 @@ from pointproc.checks import Floats, Integers
 # Intervals lose their level past these: the mean squared blur, and capped points over √k.
 _MOST_BLUR, _MOST_CAPPED = 2.5, 0.7
 # The same for ties that are left in heaps: their median blur, times √k.
-_MOST_HEAPED = 1.5
+_MOST_HEAPED = 0.8
 
 
 class NoFit(ValueError):
@@ -48,7 +48,7 @@ def describe_ties(
 
 
 def require_small_heaps(ties: Floats) -> None:
-    """Raise if points at their average ranks bias a fit by more than its sampling error."""
+    """Raise if points at their average ranks bias a fit by a good part of its sampling error."""
     if np.median(ties[:, 0]) * np.sqrt(len(ties)) > _MOST_HEAPED:
         raise NoFit(
             "the sample is so rounded that average ranks bias method='gpd' by more than its "
