@@ -12,6 +12,7 @@ from scipy import special
 import pointproc as pp
 from examples.benchmarks.timing import header, row
 from pointproc import extremes
+from pointproc.extremes.ties import NoFit
 from pointproc.replication import run_tasks
 
 SIZES = 2000, 20_000
@@ -110,7 +111,7 @@ def trial(case, n, measures, rng):
     for measure in measures:
         try:
             outcomes.append(measure(case, sample))
-        except ValueError:
+        except NoFit:
             outcomes.append((np.nan, np.nan))
     return outcomes
 

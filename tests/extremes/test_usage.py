@@ -8,6 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from scipy import stats
 
 import pointproc as pp
 from pointproc import extremes
@@ -58,7 +59,7 @@ def test_a_fit_refuses_too_few_rows_and_heavy_ties(call):
 
 def test_other_refusals():
     column, probability = np.arange(500), partial(extremes.joint_probability, SAMPLE)
-    heaped = extremes.tail_dependence(np.round(12 * SAMPLE), 0.6, "gpd", at=0)
+    heaped = extremes.tail_dependence(np.round(4 * stats.norm.ppf(SAMPLE)), 0.6, "gpd", at=0)
     for call, message in [
         (lambda: extremes.tail_dependence(SAMPLE, method="hill"), "method must be"),
         (lambda: extremes.dependence_test(SAMPLE, method="pivot"), "method must be"),
