@@ -1,7 +1,7 @@
 """Paths: single realisations, which are callable on sets."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from pointproc.checks import (
     Booleans,
     Floats,
     as_count,
+    as_floats,
     as_rows,
     as_sample,
     one_or_many,
@@ -19,6 +20,8 @@ from pointproc.checks import (
 )
 from pointproc.errors import TooLarge
 from pointproc.geometry import Box, Cube, Rectangles, Region, as_region, by_orthant, sum_in_boxes
+from pointproc.geometry.kernels import KernelLike, as_kernel, log_kernel_sums
+from pointproc.geometry.windows import Pairs, Windows
 from pointproc.numerics.exact import Centre
 from pointproc.processes import pictures
 from pointproc.processes.cloud import Cloud
@@ -206,6 +209,65 @@ class PointPath(Path):
         for orthant in [] if self._is_whole else self.region.reach:
             self._observed(Box(nearest[-1] * np.array(orthant)))
         return nearest
+
+    def log_kernel_sums(
+        self,
+        places: ArrayLike,
+        radius: ArrayLike = 1.0,
+        *,
+        kernel: KernelLike = "cosine",
+        log_weights: ArrayLike | None = None,
+    ) -> Floats:
+        """Return the log of ``∫ K(|z - x| / radius) w(z) dN(z)`` at each place x.
+
+        Parameters
+        ----------
+        places : array_like of shape (m, d)
+            In local coordinates.
+        radius : float or array_like of shape (m,)
+        kernel : str or callable
+            A name in ``pointproc.geometry.kernels.KERNELS``, where K(0) = 1, or a function of
+            distances between 0 and 1.
+        log_weights : array_like of shape (n,) or (k, n), optional
+            The log of w at each of ``points``. By default w is 1.
+
+        Returns
+        -------
+        ndarray of shape (m,) or (k, m)
+            Minus infinity where a window is empty.
+
+        Examples
+        --------
+        >>> np.exp(PointPath([0, 1, 4]).log_kernel_sums([0, 0.5, 9], radius=2)).round(4)
+        array([1.5   , 1.7071, 0.    ])
+        """
+        n = len(self.points)
+        logs = np.zeros(n) if log_weights is None else log_weights
+        logs = as_floats(logs, "log_weights", infinite=True)
+        if logs.ndim not in (1, 2) or logs.shape[-1] != n or (logs == np.inf).any():
+            raise ValueError(f"log_weights must have shape ({n},) or (k, {n}), and be below +inf")
+        balls = self._balls(places, radius)
+        sums = log_kernel_sums(self._windows, *balls, as_kernel(kernel), np.atleast_2d(logs))
+        return sums if logs.ndim == 2 else sums[0]
+
+    def pairs_within(self, places: ArrayLike, radius: ArrayLike = 1.0) -> Iterator[Pairs]:
+        """Yield, in batches, the ``points`` within a radius of each place, for other local fits."""
+        return self._windows.pairs(*self._balls(places, radius))
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return Windows(self.points)
+
+    def _balls(self, places: ArrayLike, radius: ArrayLike) -> tuple[Floats, Floats]:
+        """Return checked centres and radii, whose enclosing cubes were observed."""
+        centres, _ = as_rows(places, self.dim, "places", infinite=False)
+        radii = as_floats(radius, "radius")
+        if radii.shape not in ((), (len(centres),)) or (radii <= 0).any():
+            raise ValueError("radius must be one positive number, or one for each place")
+        cubes = Rectangles(centres - radii[..., None], centres + radii[..., None])
+        if self.region != Cube(np.inf, self.dim) and not self.region.covers(cubes).all():
+            raise ValueError(f"a window reaches outside the observed region, {self.region}")
+        return centres, radii
 
     def plot(self, ax: "Axes | None" = None, *, counts: bool = False) -> "Axes":
         """Draw the points in their window; with ``counts``, or on a line, the count on [0, t]."""
