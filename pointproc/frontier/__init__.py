@@ -1,1 +1,19 @@
-"""Frontier estimation."""
+"""Frontier estimation: the best output that given inputs allow, as scikit-learn regressors."""
+
+from pointproc.frontier.base import Frontier
+from pointproc.frontier.geffroy import GeffroyFrontier, KernelGeffroyFrontier
+from pointproc.frontier.hulls import DataEnvelopment, FreeDisposalHull
+from pointproc.frontier.law import FrontierLaw
+from pointproc.frontier.poisson import PoissonFrontier
+from pointproc.frontier.power_kernel import PowerKernelFrontier
+
+__all__ = [
+    "DataEnvelopment",
+    "FreeDisposalHull",
+    "Frontier",
+    "FrontierLaw",
+    "GeffroyFrontier",
+    "KernelGeffroyFrontier",
+    "PoissonFrontier",
+    "PowerKernelFrontier",
+]

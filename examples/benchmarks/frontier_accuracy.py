@@ -1,0 +1,83 @@
+"""Measure the frontiers' errors, and how often their intervals and bands cover.
+
+python -m examples.benchmarks.frontier_accuracy [replications]
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+
+from examples import frontier_table
+from examples.benchmarks import frontier_designs as designs
+from examples.benchmarks.timing import header, row
+from pointproc.frontier import PoissonFrontier, PowerKernelFrontier
+from pointproc.frontier.pictures import OUTLIER_LEVEL
+from pointproc.replication import run_tasks
+
+SHAPED = [
+    (designs.ONE_INPUT[4], {"monotone": True, "concave": True}),
+    (designs.ONE_INPUT[6], {"concave": True}),
+    (designs.ONE_INPUT[8], {"convex": True}),
+    (designs.ONE_INPUT[10], {"monotone": True}),
+    (designs.TWO_INPUTS[0], {"monotone": True, "concave": True}),
+    (designs.TWO_INPUTS[4], {"monotone": True}),
+]
+
+
+def scores(X, y, grid, truth, **shape):
+    """Return two L1 errors, gamma, three coverages on the inner grid, and any outlier's mark."""
+    inner = (np.abs(grid - 0.5) < 0.4).all(axis=1)
+    ours, theirs = PoissonFrontier(**shape).fit(X, y), PowerKernelFrontier().fit(X, y)
+    pointwise, band, asymptotic = (
+        (low <= truth[inner]) & (truth[inner] <= high)
+        for method in (ours.predict_interval, ours.predict_band, theirs.asymptotic_interval)
+        for low, high in [method(grid[inner])]
+    )
+    errors = [np.abs(model.predict(grid) - truth).mean() for model in (theirs, ours)]
+    is_marked = len(y) * ours.residuals().min() < OUTLIER_LEVEL
+    return [*errors, ours.gamma_, pointwise.mean(), band.all(), asymptotic.mean(), is_marked]
+
+
+def on_law(law, n, rng):
+    sample, grid = law.sample(n, rng=rng), frontier_table.GRID
+    return scores(sample[:, :1], sample[:, 1], grid, law.frontier(grid))
+
+
+def on_design(design, rng, **shape):
+    grid = design.grid()
+    return scores(*design.sample(rng), grid, design.frontier(*grid.T), **shape)
+
+
+def coverage(replications, rng):
+    header("gamma", "n", "Mean `gamma_`", "Interval", "Band", "Asymptotic", "False outlier")
+    for gamma in 0.5, 1, 2, 3:
+        law = frontier_table.model("g1", "Beta(2, 2)", gamma)
+        for n in 200, 1000:
+            means = np.mean(run_tasks([partial(on_law, law, n)] * replications, rng), axis=0)
+            row(gamma, n, *(f"{value:.2f}" for value in means[2:]))
+
+
+def held_out(cases, replications, rng):
+    header("Design", "Inputs", "n", "L1 error", "Gain", "Interval", "Band")
+    gains = []
+    for design, shape in cases:
+        task = partial(on_design, design, **shape)
+        theirs, ours, _, pointwise, band, *_ = np.mean(run_tasks([task] * replications, rng), 0)
+        gains.append(theirs / ours)
+        figures = f"{ours:.4f}", f"{gains[-1]:.1f}", f"{pointwise:.2f}", f"{band:.2f}"
+        row("; ".join([design.name, *shape]), design.dim, design.n, *figures)
+    print(f"\nGain over the power kernel, in geometric mean: {np.exp(np.log(gains).mean()):.2f}")
+
+
+def main(replications=100):
+    rng = np.random.default_rng(0)
+    coverage(3 * replications, rng)
+    held_out([(design, {}) for design in designs.ONE_INPUT], replications, rng)
+    for group in designs.TWO_INPUTS, designs.MORE_INPUTS:
+        held_out([(design, {}) for design in group], 1 + replications // 2, rng)
+    held_out(SHAPED, 1 + replications // 2, rng)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

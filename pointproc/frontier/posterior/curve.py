@@ -1,0 +1,101 @@
+"""The posterior of a frontier's height, as a function of the inputs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize, special
+
+from pointproc.checks import Booleans, Floats
+from pointproc.frontier.posterior.basis import Basis
+from pointproc.frontier.posterior.prior import least_move
+
+_DRAWS = 4000
+# The posterior leans away from the data, and the normal fit to it is a little too narrow. These
+# factors, towards the data and away from them, were set by simulation.
+_WIDENING = np.array([[-1.07], [1.28]])
+_UNRESOLVED = 0.06  # the splines' own error, as a share of their third differences
+_BAND_WIDENING = 0.35  # over gamma squared: the sharper the edge, the longer the tails
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Curve:
+    """Heights ``level + unit * basis @ w``, for nearly normal coefficients w.
+
+    Attributes
+    ----------
+    mean, root : ndarray
+        The mean of w, and a root of its covariance given gamma.
+    with_gamma : ndarray
+        How w moves when log gamma rises by its standard deviation, ``gamma_doubt``.
+    amplitude : float
+        How much the frontier may change over the range of an input, in units.
+    anchors : ndarray
+        Positions on the axes that stand for where the data lie.
+    """
+
+    basis: Basis
+    level: float
+    unit: float
+    mean: Floats
+    root: Floats
+    with_gamma: Floats
+    gamma_doubt: float
+    amplitude: float
+    anchors: Floats
+
+    @property
+    def clearance(self) -> float:
+        """A height that keeps a point under the curve through any rounding."""
+        return 1e-9 * self.unit + 2e-15 * abs(self.level)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        """Return the estimate."""
+        return self.at(self.basis.place(inputs))
+
+    def at(self, places: Floats) -> Floats:
+        """Return the estimate at positions on the axes."""
+        return self.level + self.unit * self.basis.apply(lambda rows: rows @ self.mean, places)
+
+    def deviations(self, inputs: Floats) -> Floats:
+        """Return the standard deviation given gamma, and that which gamma adds."""
+        root = np.c_[self.root, _UNRESOLVED * self.basis.unresolved(self.mean)]
+
+        def both(rows: Floats) -> Floats:
+            return np.c_[np.linalg.norm(rows @ root, axis=1), np.abs(rows @ self.with_gamma)]
+
+        own, by_gamma = self.basis.apply(both, self.basis.place(inputs)).T
+        beyond = sum(axis.overshoot(x) for axis, x in zip(self.basis.axes, inputs.T, strict=True))
+        return self.unit * np.array([np.hypot(own, self.amplitude * beyond), by_gamma])
+
+    def margins(self, inputs: Floats, quantile: float) -> Floats:
+        """Return what takes the estimate to bounds that are ``quantile`` normal deviations off.
+
+        The level is close to linear in gamma, whose logarithm is close to normal.
+        """
+        own, by_gamma = self.deviations(inputs)
+        steps = quantile * _WIDENING
+        by_gamma = by_gamma * special.exprel(steps * self.gamma_doubt)
+        return steps * np.hypot(own, by_gamma)
+
+    def simultaneous(self, risk: float, gamma: float) -> float:
+        """Return the quantile that the largest standardised error exceeds with chance ``risk``."""
+        errors = self.basis(self.anchors) @ np.c_[self.root, self.with_gamma]
+        errors /= np.linalg.norm(errors, axis=1, keepdims=True)
+        # A draw is a direction times an independent chi length, whose tail is known exactly.
+        draws = np.random.default_rng(0).standard_normal((errors.shape[1], _DRAWS))
+        peaks = np.abs(errors @ draws).max(axis=0) / np.linalg.norm(draws, axis=0)
+        return (1 + _BAND_WIDENING / gamma**2) * optimize.brentq(
+            lambda q: special.chdtrc(len(draws), (q / peaks) ** 2).mean() - risk, 0, 50
+        )
+
+    def nearest_with(self, rows: Floats, least: Floats) -> tuple["Curve", Booleans]:
+        """Return the likeliest curve with ``rows @ w >= least``, and which of those bind."""
+        # The ridge leaves no direction so certain that the constraints cannot be met in floats.
+        ridge = 1e-4 * np.abs(self.root).max() * np.eye(len(self.mean))
+        root = np.c_[self.root, self.with_gamma, ridge]
+        move, is_binding = least_move(rows @ root, least - rows @ self.mean)
+        return replace(self, mean=self.mean + root @ move), is_binding
+
+    def above(self, places: Floats, heights: Floats) -> tuple[Floats, Floats]:
+        """Return the constraints that keep the curve above some points."""
+        return self.basis.dense(places), (heights - self.level) / self.unit

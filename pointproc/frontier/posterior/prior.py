@@ -1,0 +1,110 @@
+"""A normal prior whose variances are learnt from the evidence."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, optimize
+
+from pointproc.checks import Booleans, Floats
+
+_LONGEST_STEP = 1.5  # in any log variance
+
+
+class Likelihood(NamedTuple):
+    """The function ``exp(shift @ w - w @ precision @ w / 2)`` of coefficients w."""
+
+    precision: Floats
+    shift: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Coefficients that are a sum of ``atoms``, each column with its own normal amplitude.
+
+    The amplitudes have the log variances ``base + loadings @ state``, and the ``state`` is
+    standard normal before the data are seen.
+    """
+
+    atoms: Floats
+    base: Floats
+    loadings: Floats
+    state: Floats
+
+    @classmethod
+    def of(cls, atoms: Floats, base: Floats, loadings: Floats) -> "Prior":
+        """Return the prior before anything is learnt."""
+        return cls(atoms, base, loadings, np.zeros(loadings.shape[1]))
+
+    @cached_property
+    def scaled_atoms(self) -> Floats:
+        """The atoms, times their standard deviations."""
+        return self.atoms * np.exp((self.base + self.loadings @ self.state) / 2)
+
+    @cached_property
+    def root(self) -> Floats:
+        """The Cholesky factor of the covariance."""
+        covariance = self.scaled_atoms @ self.scaled_atoms.T
+        covariance[np.diag_indices_from(covariance)] *= 1 + 1e-11
+        return linalg.cholesky(covariance, lower=True, check_finite=False)
+
+
+class Posterior:
+    """A prior times a likelihood, with its ``mean`` and a ``root`` of its covariance."""
+
+    def __init__(self, prior: Prior, likelihood: Likelihood) -> None:
+        self.prior, self.likelihood = prior, likelihood
+        inner = prior.root.T @ likelihood.precision @ prior.root
+        # The ridge keeps rounding from making a very sharp likelihood indefinite.
+        inner[np.diag_indices_from(inner)] = 1 + (1 + 1e-13) * inner.diagonal()
+        self._white_root = linalg.lapack.dtrtri(np.linalg.cholesky(inner), lower=True)[0].T
+        self.root = prior.root @ self._white_root
+        self._pull = likelihood.shift @ self.root
+        self.mean = self.root @ self._pull
+
+    def improved_prior(self) -> Prior:
+        """Return the prior after one scoring step up the evidence."""
+        gradient, doubt, _ = self._evidence
+        step = doubt @ (gradient @ doubt)
+        step /= max(1.0, np.abs(self.prior.loadings @ step).max() / _LONGEST_STEP)
+        return replace(self.prior, state=self.prior.state + step)
+
+    def doubt_about_prior(self) -> Floats:
+        """Return a root of the covariance that the uncertain state adds, to first order."""
+        _, doubt, moves = self._evidence
+        return self.root @ (self._white_root.T @ moves) @ doubt
+
+    @property
+    def freedom(self) -> float:
+        """The effective number of coefficients that the likelihood has fitted."""
+        return float(len(self.mean) - np.sum(self._white_root**2))
+
+    @cached_property
+    def _evidence(self) -> tuple[Floats, Floats, Floats]:
+        """The gradient in the state, a root of its covariance, and how it pulls the curve."""
+        prior, loadings = self.prior, self.prior.loadings
+        white = linalg.lapack.dtrtri(prior.root, lower=True)[0] @ prior.scaled_atoms
+        learnt = np.eye(len(white)) - self._white_root @ self._white_root.T
+        amplitudes = self._white_root @ self._pull @ white
+        excess = amplitudes**2 - np.einsum("ij,ij->j", white, learnt @ white)
+        # The average of the observed and the expected information needs no matrix over atoms.
+        moves = white @ (amplitudes[:, None] * loadings)
+        information = moves.T @ learnt @ moves / 2 + (loadings.T * np.abs(excess)) @ loadings / 4
+        values, vectors = np.linalg.eigh(information)
+        return excess @ loadings / 2 - prior.state, vectors / np.sqrt(1 + np.abs(values)), moves
+
+
+def least_move(normals: Floats, deficits: Floats) -> tuple[Floats, Booleans]:
+    """Return the shortest v with ``normals @ v >= deficits``, and which constraints bind.
+
+    This is Lawson and Hanson's reduction to non-negative least squares.
+    """
+    lengths = np.linalg.norm(normals, axis=1).clip(1e-100)
+    if (worst := (deficits / lengths).max(initial=0)) <= 0:
+        return np.zeros(normals.shape[1]), np.zeros(len(normals), dtype=bool)
+    system = np.c_[normals, np.maximum(deficits, -1e6 * worst * lengths) / worst].T / lengths
+    target = np.eye(len(system))[-1]
+    multipliers, _ = optimize.nnls(system, target, maxiter=50 * sum(system.shape))
+    residual = system @ multipliers - target
+    return worst * residual[:-1] / max(-residual[-1], 1e-14), multipliers > 0

@@ -1,0 +1,70 @@
+"""The fitted law of depths, and the residuals of the training points under it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointproc.checks import Floats, Integers
+from pointproc.frontier.posterior.curve import Curve
+from pointproc.frontier.posterior.depth import DepthLaw, DepthModel
+from pointproc.frontier.posterior.propagation import Propagation
+from pointproc.frontier.posterior.start import Covariates
+
+_BATCH = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Depths:
+    """The law of depths, in the curve's units, and what each seen point did to the curve.
+
+    Attributes
+    ----------
+    rates : ndarray
+        log c, and then its slopes in the covariates.
+    rows, shifts, variances : ndarray
+        For the points that had sites: how the curve's mean and variance there change if the
+        point is left out.
+    """
+
+    model: DepthModel
+    rates: Floats
+    covariates: Covariates
+    unit: float
+    seen: int
+    rows: Integers
+    shifts: Floats
+    variances: Floats
+
+    @classmethod
+    def of(
+        cls, state: Propagation, rows: Integers, covariates: Covariates, unit: float
+    ) -> "Depths":
+        """Return what is worth keeping of a finished propagation."""
+        mean, variance = state.cavities()
+        changes = mean - state.mean, np.maximum(variance - state.variance, 0)
+        seen = int(state.sites.seen.sum())
+        return cls(state.model, state.rates, covariates, unit, seen, rows, *changes)
+
+    @property
+    def gamma(self) -> float:
+        """The exponent at depth zero."""
+        return float(self.model.exponents[0])
+
+    @property
+    def law(self) -> DepthLaw:
+        """The law at the average covariates, in the units of the heights."""
+        scale, reference = self.unit * self.model.scale, self.unit * self.model.reference
+        return DepthLaw(DepthModel(scale, reference, self.model.exponents), self.rates[0])
+
+    def residuals(self, curve: Curve, inputs: Floats, heights: Floats) -> Floats:
+        """Return minus the log chance of lying deeper than each point, given all the others."""
+        depths = (curve(inputs) - heights) / self.unit
+        variances = np.square(curve.deviations(inputs)[0] / self.unit)
+        depths[self.rows] += self.shifts
+        variances[self.rows] += self.variances
+        log_rates = self.rates[0] + self.covariates(curve.basis.place(inputs)) @ self.rates[1:]
+        residuals = np.empty(len(depths))
+        for rows in np.array_split(np.arange(len(depths)), 1 + len(depths) // _BATCH):
+            belief = depths[rows], np.sqrt(variances[rows])
+            residuals[rows] = self.model.expected_compensator(*belief, log_rates[rows])
+        return residuals

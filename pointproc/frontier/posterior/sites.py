@@ -1,0 +1,121 @@
+"""Which points enter the likelihood, and how."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pointproc.checks import Booleans, Floats, Integers
+from pointproc.frontier.posterior.basis import Basis
+from pointproc.frontier.posterior.prior import Likelihood, Posterior
+
+RESOLUTION = 1e-5  # of heights whose spread is 1
+_SEEN = 200  # times the cube root of n, so that the model grows more local
+_MOST_SEEN = 0.89  # as a share of n
+_CENSORED = 4000  # sites that stand for all the rest
+_GOLDEN = (np.sqrt(5) - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The basis at some points, each of which stands for ``weights`` like it."""
+
+    matrix: Any
+    weights: Floats
+
+    @cached_property
+    def _dense(self) -> Floats:
+        return self.matrix.toarray() if sparse.issparse(self.matrix) else self.matrix
+
+    @cached_property
+    def _fast(self) -> Any:
+        return self.matrix if self._dense.size > 10**5 else self._dense
+
+    def values(self, coefficients: Floats) -> Floats:
+        """Return the curve at each point."""
+        return self._fast @ coefficients
+
+    def variances(self, root: Floats) -> Floats:
+        """Return the curve's variance at each point, given a root of the covariance."""
+        spread = self._fast @ root
+        return np.einsum("ij,ij->i", spread, spread)
+
+    def gather(self, values: Floats) -> Floats:
+        """Return the weighted sum of each basis function times values at the points."""
+        return (values * self.weights) @ self._fast
+
+    def likelihood(self, precisions: Floats, shifts: Floats) -> Likelihood:
+        """Return the product of one normal factor for each point."""
+        weighted = self._dense * (precisions * self.weights)[:, None]
+        return Likelihood(self._fast.T @ weighted, self.gather(shifts))
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Points that are ``seen`` at their ``heights``, or else only known to lie below them.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        Which of the sample they are.
+    scale, reference : float
+        The spread of all the depths, and the median of those that are seen.
+    """
+
+    rows: Integers
+    design: Design
+    heights: Floats
+    seen: Booleans
+    covariates: Floats
+    scale: float
+    reference: float
+
+    @classmethod
+    def under(
+        cls,
+        curve: Posterior,
+        basis: Basis,
+        places: Floats,
+        heights: Floats,
+        covariates: Floats,
+        stretches: Floats,
+    ) -> "Sites":
+        """Censor the points that lie deep under a curve, and let a few of those stand for all.
+
+        The cut follows the ``stretches`` of the depths. It is lower where the curve is in doubt,
+        so that a lone point is never censored.
+        """
+        fitted = basis.apply(lambda rows: rows @ curve.mean, places)
+        depths = fitted - heights
+        doubts = basis.apply(lambda rows: np.linalg.norm(rows @ curve.root, axis=1), places)
+        n = len(depths)
+        wanted = min(_MOST_SEEN * n, _SEEN * n ** (1 / 3))
+        share = wanted / n
+        low, high, cut, reference = np.quantile(depths / stretches, [0.25, 0.75, share, share / 2])
+        cuts = max(cut, 10 * RESOLUTION) * stretches + 2 * doubts
+        seen = depths < cuts
+        if seen.sum() > 3 * wanted:  # the depths are below the resolution
+            seen[np.argsort(depths - cuts)[int(3 * wanted) :]] = False
+        chances = np.ones(len(seen))
+        chances[~seen] = np.minimum(_CENSORED * doubts[~seen] / doubts[~seen].sum(), 1)
+        rows = np.r_[np.flatnonzero(seen), np.flatnonzero(~seen)[spread_out(chances[~seen])]]
+        return cls(
+            rows,
+            Design(basis(places[rows]), 1 / chances[rows]),
+            np.maximum(heights[rows], (fitted - cuts)[rows]),
+            seen[rows],
+            covariates[rows],
+            *np.maximum([0.8 * (high - low), reference], 10 * RESOLUTION),
+        )
+
+
+def evenly(count: int) -> Floats:
+    """Return numbers that fill (0, 1) evenly over any run of them, and need no seed."""
+    return np.arange(count) * _GOLDEN % 1
+
+
+def spread_out(chances: Floats) -> Integers:
+    """Return rows that are each taken with its chance, evenly along the rows."""
+    return np.flatnonzero(evenly(len(chances)) < chances)

@@ -1,0 +1,88 @@
+"""A first guess at the frontier: a high expectile of the heights, lifted to the top of the data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pointproc.checks import Floats
+from pointproc.frontier.posterior.basis import MOST_SPLINED, Basis
+from pointproc.frontier.posterior.beliefs import frontier_prior
+from pointproc.frontier.posterior.prior import Posterior
+from pointproc.frontier.posterior.sites import RESOLUTION, Design
+
+_EXPECTILE = 0.85
+_ROUNDS = 8
+_CRAMPED = 0.4
+_FIRST_AMPLITUDE = 0.5
+
+
+class Start:
+    """The guess, and what it says about scales.
+
+    Attributes
+    ----------
+    curve : Posterior
+    is_cramped : bool
+        Whether the guess uses so much of the basis that the frontier needs a finer one.
+    amplitude : float
+        By how much the frontier is believed to vary: as the guess does, or as the depths do.
+    """
+
+    def __init__(self, basis: Basis, places: Floats, heights: Floats) -> None:
+        design = Design(basis(places), np.ones(len(heights)))
+        prior, fitted = frontier_prior(basis, _FIRST_AMPLITUDE), np.zeros(len(heights))
+        unexplained = 1.0
+        for _ in range(_ROUNDS):
+            low, high = np.quantile(heights - fitted, [0.25, 0.95])
+            spread = max((high - low) / unexplained, 10 * RESOLUTION)
+            residuals = heights - fitted
+            # Huber's weights bound the pull of a point that lies far out on either side.
+            pulls = np.clip(residuals, low - spread, high + spread)
+            sides = np.where(residuals > 0, _EXPECTILE, 1 - _EXPECTILE)
+            weights = sides * np.abs(pulls).clip(RESOLUTION) / np.abs(residuals).clip(RESOLUTION)
+            noise = np.mean((sides * pulls) ** 2) / unexplained**2 + RESOLUTION**2
+            precisions = weights * sides.mean() / noise
+            curve = Posterior(prior, design.likelihood(precisions, precisions * heights))
+            prior, fitted = curve.improved_prior(), design.values(curve.mean)
+            unexplained = max(1 - curve.freedom / len(heights), 0.2)
+
+        self.is_cramped = curve.freedom > _CRAMPED * len(curve.mean)
+        self.amplitude = float(np.hypot(fitted.std(), spread / 2))
+        # The hyperprior moves to the new amplitude, while the variances stay as they were learnt.
+        change, state = 2 * np.log(self.amplitude / _FIRST_AMPLITUDE), prior.state.copy()
+        state[0] -= change / prior.loadings[0, 0]
+        prior = replace(prior, base=prior.base + change, state=state)
+        lift = np.quantile(heights - fitted, 0.99) + 0.1 * spread
+        self.curve = Posterior(prior, design.likelihood(precisions, precisions * (heights + lift)))
+
+        raw = _trends(places, fitted)
+        scales = np.r_[raw[:, :-1].std(axis=0) + 1e-3, np.hypot(fitted.std(), 0.3 * spread)]
+        self.covariates = Covariates(basis, curve.mean, raw.mean(axis=0), scales)
+
+    def stretches(self, covariates: Floats) -> Floats:
+        """Return how the depths scale from point to point, which is not yet known."""
+        return np.ones(len(covariates))
+
+
+@dataclass(frozen=True, eq=False)
+class Covariates:
+    """What the rate of depths may depend on: each input, its square, and the first guess.
+
+    The guess lets multiplicative depth pass for additive, and the other way round.
+    """
+
+    basis: Basis
+    guess: Floats
+    centres: Floats
+    scales: Floats
+
+    def __call__(self, places: Floats) -> Floats:
+        """Return them at some positions, bounded so that far points have no great lever."""
+        guess = self.basis.apply(lambda rows: rows @ self.guess, places)
+        return 2 * np.tanh((_trends(places, guess) - self.centres) / self.scales / 2)
+
+
+def _trends(places: Floats, guess: Floats) -> Floats:
+    if places.shape[1] > MOST_SPLINED:
+        return guess[:, None]
+    return np.c_[places, (places - 0.5) ** 2, guess]
