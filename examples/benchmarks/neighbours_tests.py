@@ -40,7 +40,7 @@ def gap_tests(size, rng):
         ("exponential at 0", lambda rng: rng.exponential(size=N), 0, 2, 1, 1, {}),
         ("normal at 0.5, one side", normal(1), 0.5, 10, 1, 1, {"orthant": 1}),
         ("normal at 0.5, against less", normal(1), 0.5, 10, 1, 1, {"alternative": "less"}),
-        ("normal, rounded to 0.005", lambda g: (normal(1)(g) * 200).round() / 200, 0, 40, 1, 1, {}),
+        ("normal, rounded to 0.002", lambda g: (normal(1)(g) * 500).round() / 500, 0, 40, 1, 1, {}),
         ("normal, d = 2, one orthant", normal(2), (0, 0), 10, 2, 2, {"orthant": (1, -1)}),
         ("normal, d = 3", normal(3), (0.5, 0, 0), 10, 3, 3, {}),
         ("normal, d = 5", normal(5), (0.5,) * 5, 5, 5, 5, {}),

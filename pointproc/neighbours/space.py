@@ -7,6 +7,7 @@ from pointproc.checks import Floats
 from pointproc.neighbours.metric import local_shape
 from pointproc.neighbours.sample import Sample
 
+FARTHEST = 1e100
 _MOST_OBLIQUE = 2  # the ratio of the axes of an ellipse with correlation 0.6
 
 
@@ -30,6 +31,7 @@ class Space:
         self.dim, self.is_known = sample.dim, sample.support is not None
         self.is_bounded = bool(faces.all())
         self._units, self._whitening = sample.units(scale), None
+        self.require_in_range(sample.extent)
         if (shape := local_shape(sample)) is not None and scale is None:
             widths = np.linalg.norm(shape, axis=0)
             self._units = self._units * widths / widths.max()
@@ -57,6 +59,11 @@ class Space:
             return scaled
         # Unlike a matrix product, this rounds a row alike in every array that holds it.
         return np.einsum("mi,ij->mj", scaled, self._whitening)
+
+    def require_in_range(self, points: Floats) -> None:
+        """Raise if squared distances to these points might overflow."""
+        if (np.abs(points) / FARTHEST > self._units).any():
+            raise ValueError(f"a point is over {FARTHEST:.0e} times the sample's spread away")
 
     def rooms(self, centres: Floats) -> tuple[Floats, Floats]:
         """Return the distances to the faces below and above; the box stretches to each centre."""

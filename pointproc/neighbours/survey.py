@@ -13,10 +13,8 @@ from pointproc.limits.pivots import GammaPivot
 from pointproc.neighbours import flatness
 from pointproc.neighbours.reference import slack_for_width
 from pointproc.neighbours.sample import Sample
-from pointproc.neighbours.space import Space
+from pointproc.neighbours.space import FARTHEST, Space
 from pointproc.neighbours.ties import are_crowded, tie_error
-
-_FARTHEST = 1e100  # in spreads of the sample; beyond it, squared distances may overflow
 
 
 def default_k(n: int, dim: int) -> int:
@@ -75,11 +73,9 @@ class Survey:
         if self.count > n:
             raise ValueError(f"k = {self.k} needs {self.count} points, but the sample has n = {n}")
         self.space = Space(self.sample, scale)
+        self.space.require_in_range(self.at)
         is_sample = np.array_equal(self.at, self.sample.given.T)
         self.centres = self.space.place(self.sample.columns.T if is_sample else self.at)
-        extent = self.space.place(self.sample.extent)
-        if not max(np.abs(x).max(initial=0) for x in (self.centres, extent)) < _FARTHEST:
-            raise ValueError(f"a point is over {_FARTHEST:.0e} times the sample's spread away")
 
     def measure(self, workers: int = -1) -> Neighbourhoods:
         """Search for the neighbours of every query."""
@@ -125,7 +121,7 @@ class Survey:
 
     def _are_tied(self, found: Neighbours, at: Floats, radii: Floats) -> Booleans:
         """Which balls have no radius beyond rounding error, or repeat a value too often."""
-        tied = radii <= 1e-15 * np.einsum("md->m", np.abs(at)) + 1 / _FARTHEST
+        tied = radii <= 1e-15 * np.einsum("md->m", np.abs(at)) + 1 / FARTHEST
         for column in self.space.tied_columns:
             values = column[found.rows]
             suspects = np.flatnonzero(are_crowded(values, 3))

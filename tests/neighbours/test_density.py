@@ -150,6 +150,7 @@ def test_pitfall_high_dimension():
         ([0, 1, np.inf], 0, {}, "infinite"),
         ([0, 1, 4], np.inf, {}, "infinite"),
         ([0, 1, 4], 1e200, {}, "spread away"),
+        (np.r_[SQUARE, [(1e200, 0)]], (0, 0), {}, "spread away"),
         ([0, 1, 4], 2, {"k": 1}, "at least 2"),
         ([0, 1, 4], 2, {"method": "box"}, "method must be"),
         ([0, 1, 4], 2, {"support": [(0, 3)]}, "outside its support"),
