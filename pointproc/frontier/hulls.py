@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import optimize, spatial
+from scipy import optimize, sparse, spatial
 
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.errors import AccuracyError
@@ -14,7 +14,12 @@ _CELLS_AT_ONCE = 2**18
 _ROUNDING = 1e-12  # of each variable's range
 # The most undominated units for which the hull is quicker than linear programmes, by inputs.
 _HULL_UNITS = {5: 5000, 6: 1000, 7: 200}
-_TIGHT = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+_OPTIONS = {
+    "presolve": False,
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+}
+_INFEASIBLE = 2
 
 
 class FreeDisposalHull(Frontier):
@@ -74,7 +79,9 @@ class DataEnvelopment(FreeDisposalHull):
         capped = np.minimum(X[rows], self._units.max(axis=0))
         budgets = ((capped - self._low[:-1]) / self._span[:-1])[:, self._used]
         if self._facets is None:
-            losses = np.array([_least_loss(self._costs, budget) for budget in budgets])
+            losses = np.empty(len(budgets))
+            for some in _batches(len(budgets), 8 * self._costs.size):
+                losses[some] = _least_losses(self._costs, budgets[some])
         else:
             losses = _loss_on_facets(self._facets, budgets)
         mixed = self._outputs[0] - self._span[-1] * losses
@@ -145,10 +152,21 @@ def _loss_on_facets(facets: Floats, budgets: Floats) -> Floats:
     return np.maximum(losses, 0)
 
 
-def _least_loss(costs: Floats, budget: Floats) -> float:
-    mixture = np.ones((1, len(costs)))
-    options = {"presolve": False, **_TIGHT}
-    result = optimize.linprog(costs[:, -1], costs[:, :-1].T, budget, mixture, 1, options=options)
-    if result.status not in (0, 2):
+def _least_losses(costs: Floats, budgets: Floats) -> Floats:
+    """Solve the programmes of several budgets as one, or singly if some are infeasible."""
+    count, copies = len(budgets), sparse.eye_array(len(budgets))
+    result = optimize.linprog(
+        np.tile(costs[:, -1], count),
+        sparse.kron(copies, costs[:, :-1].T),
+        budgets.ravel(),
+        sparse.kron(copies, np.ones((1, len(costs)))),
+        np.ones(count),
+        options=_OPTIONS,
+    )
+    if result.success:
+        return result.x.reshape(count, -1) @ costs[:, -1]
+    if count > 1:
+        return np.concatenate([_least_losses(costs, budget[None]) for budget in budgets])
+    if result.status != _INFEASIBLE:
         raise AccuracyError(f"a linear programme of the envelopment failed: {result.message}")
-    return float(result.fun) if result.status == 0 else np.inf
+    return np.array([np.inf])

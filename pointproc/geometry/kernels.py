@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import integrate, linalg, special
+from scipy import integrate, special
 
-from pointproc.checks import Booleans, Floats
+from pointproc.checks import Floats
 from pointproc.geometry.windows import Windows
 
 _WORST_CANCELLATION = 1e-5
+_LEAST = -1e308  # stands for a log of zero, where infinities would cancel
 _NEAR_UNDERFLOW = 1e-280
 _FARTHEST_SWEEP = 1e6  # in radii: further out, rounding would blur the phases
 
@@ -82,8 +83,8 @@ def log_kernel_sums(
     if places.shape[1] == 1 and np.ndim(radius) == 0 and kernel == KERNELS["cosine"]:
         points, centres = windows.points[:, 0] / radius, places[:, 0] / radius
         if len(points) and np.abs(points).max() < _FARTHEST_SWEEP:
-            logs, is_accurate = _sweep(points, centres, log_weights)
-            rest = np.flatnonzero(~is_accurate)
+            logs[:] = list(map(_Sweep(points, centres), log_weights))
+            rest = np.flatnonzero(np.isnan(logs).any(axis=0))
     radii = radius if np.ndim(radius) == 0 else np.asarray(radius)[rest]
     is_flat = [not row.any() for row in log_weights]
     with np.errstate(divide="ignore"):
@@ -97,43 +98,57 @@ def log_kernel_sums(
     return logs
 
 
-def _sweep(points: Floats, centres: Floats, log_weights: Floats) -> tuple[Floats, Booleans]:
-    """Return cosine sums on a line in linear time, and which of them can be trusted.
+class _Sweep:
+    """Cosine sums on a line, in linear time, with the radius as the unit.
 
     The kernel is (1 + cos(pi x) cos(pi X) + sin(pi x) sin(pi X)) / 2. With the line cut into cells
     of a window's width, a window is the end of one cell and the start of the next. So its three
     sums are running sums within cells, and no two of those are ever subtracted.
     """
-    order, by_centre = np.argsort(points), np.argsort(centres)
-    points, log_weights = points[order], log_weights.take(order, axis=1)
-    centres = np.clip(centres[by_centre], points[0] - 2, points[-1] + 2)
-    cells = np.floor(points / 2)
-    starts = np.r_[0, np.flatnonzero(np.diff(cells)) + 1]
-    tops = np.maximum(np.maximum.reduceat(log_weights, starts, axis=1), -np.finfo(float).max)
-    tops = tops.repeat(np.diff(starts, append=len(points)), axis=1)
-    terms = np.exp(log_weights - tops)[:, None] * _waves(points)
 
-    first = np.searchsorted(points, centres - 1, side="right")
-    last = np.searchsorted(points, centres + 1, side="left") - 1
-    next_cell, waves = np.floor((centres + 1) / 2), _waves(centres)
-    halves = []
-    for end, cell, backwards in (first, next_cell - 1, True), (last, next_cell, False):
-        is_used = (cells.take(end, mode="clip") == cell) & (first <= last)
-        sums = _running_sums(terms, cells, backwards).take(end, axis=2, mode="clip")
-        top = np.where(is_used, tops.take(end, axis=1, mode="clip"), -np.inf)
-        halves.append((top, np.einsum("kjm,jm->km", sums, waves) / 2, sums[:, 0]))
-    top = np.maximum(np.maximum(halves[0][0], halves[1][0]), -np.finfo(float).max)
-    total, plain = np.zeros((2, *top.shape))
-    for own_top, weighted, unweighted in halves:
-        share = np.exp(own_top - top)
-        total += share * weighted
-        plain += share * unweighted
-    is_accurate = (total > _WORST_CANCELLATION * plain + _NEAR_UNDERFLOW).all(axis=0)
-    with np.errstate(divide="ignore"):
-        logs = top + np.log(np.maximum(total, 0))
-    back = np.empty_like(by_centre)
-    back[by_centre] = np.arange(len(centres))
-    return logs.take(back, axis=1), (is_accurate | (first > last))[back]
+    def __init__(self, points: Floats, centres: Floats) -> None:
+        self._order, self._by_centre = np.argsort(points), np.argsort(centres)
+        points = points[self._order]
+        centres = np.clip(centres[self._by_centre], points[0] - 2, points[-1] + 2)
+        self._point_waves, self._centre_waves = _waves(points), _waves(centres)
+        cells, next_cell = np.floor(points / 2), np.floor((centres + 1) / 2)
+        self._starts = np.r_[0, np.flatnonzero(cells[1:] != cells[:-1]) + 1]
+        self._sizes = np.diff(self._starts, append=len(points))
+        first = np.searchsorted(points, centres - 1, side="right")
+        last = np.searchsorted(points, centres + 1, side="left") - 1
+        self._is_empty = first > last
+        # A half that holds no point reads one past the last, where sums are 0.
+        self._ends = [
+            np.where((cells.take(end, mode="clip") == cell) & ~self._is_empty, end, len(points))
+            for end, cell in [(first, next_cell - 1), (last, next_cell)]
+        ]
+
+    def __call__(self, log_weights: Floats) -> Floats:
+        """Return the logs of the sums; NaN where cancellation or underflow has spoilt them."""
+        logs = log_weights[self._order]
+        tops = np.maximum(np.maximum.reduceat(logs, self._starts), _LEAST)
+        tops = np.append(tops, _LEAST).repeat(np.append(self._sizes, 1))
+        weights = np.exp(logs - tops[:-1])
+        own_tops = [tops[end] for end in self._ends]
+        top = np.maximum(*own_tops)
+        total, plain = np.zeros((2, len(top)))
+        for end, own_top, step in zip(self._ends, own_tops, (-1, 1), strict=True):
+            sums, share = self._running_sums(weights, step).take(end, axis=1), np.exp(own_top - top)
+            total += share * np.einsum("jm,jm->m", sums, self._centre_waves)
+            plain += share * sums[0]
+        total[total <= _WORST_CANCELLATION * plain + _NEAR_UNDERFLOW] = np.nan
+        results = np.empty(len(top))
+        results[self._by_centre] = np.where(self._is_empty, -np.inf, top + np.log(total / 2))
+        return results
+
+    def _running_sums(self, weights: Floats, step: int) -> Floats:
+        """Return sums of weights times waves, forwards or backwards, that restart in each cell."""
+        sums, crowded = np.zeros((3, len(weights) + 1)), self._sizes > 1
+        np.multiply(weights, self._point_waves, out=sums[:, :-1])
+        for start, size in zip(self._starts[crowded], self._sizes[crowded], strict=True):
+            cell = sums[:, start : start + size][:, ::step]
+            np.add.accumulate(cell, axis=1, out=cell)
+        return sums
 
 
 def _waves(x: Floats) -> Floats:
@@ -141,12 +156,3 @@ def _waves(x: Floats) -> Floats:
     tangent = np.tan(np.pi / 2 * x)
     factor = 2 / (1 + tangent**2)
     return np.array([np.ones_like(x), factor - 1, factor * tangent])
-
-
-def _running_sums(terms: Floats, cells: Floats, backwards: bool) -> Floats:
-    """Return sums along the last axis that restart in each cell, as a bidiagonal solve."""
-    bands = np.zeros((2, len(cells)), order="F")
-    bands[1, :-1] = np.where(cells[1:] == cells[:-1], -1, 0)
-    columns = terms.reshape(-1, len(cells)).T
-    sums, _ = linalg.lapack.dtbtrs(bands, columns, "L", "T" if backwards else "N", "U")
-    return sums.T.reshape(terms.shape)

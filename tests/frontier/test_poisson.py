@@ -163,7 +163,7 @@ def test_the_residual_plot_marks_a_planted_outlier_and_the_damage_is_local():
 
 
 def test_residuals_show_a_law_of_depths_with_a_hole():
-    X, y = sample(1500)
+    X, y = sample(5000)
     kept = np.abs(y / curve(X) - 0.6) > 0.08
     residuals = PoissonFrontier().fit(X[kept], y[kept]).residuals()
     assert stats.kstest(residuals, "expon").pvalue < FALSE_ALARM
