@@ -12,6 +12,7 @@ from pointproc.geometry.windows import Windows
 
 _WORST_CANCELLATION = 1e-5
 _LEAST = -1e308  # stands for a log of zero, where infinities would cancel
+_STRETCH = 8192
 _NEAR_UNDERFLOW = 1e-280
 _FARTHEST_SWEEP = 1e6  # in radii: further out, rounding would blur the phases
 
@@ -83,7 +84,7 @@ def log_kernel_sums(
     if places.shape[1] == 1 and np.ndim(radius) == 0 and kernel == KERNELS["cosine"]:
         points, centres = windows.points[:, 0] / radius, places[:, 0] / radius
         if len(points) and np.abs(points).max() < _FARTHEST_SWEEP:
-            logs[:] = list(map(_Sweep(points, centres), log_weights))
+            _sweep(points, centres, log_weights, out=logs)
             rest = np.flatnonzero(np.isnan(logs).any(axis=0))
     radii = radius if np.ndim(radius) == 0 else np.asarray(radius)[rest]
     is_flat = [not row.any() for row in log_weights]
@@ -98,8 +99,20 @@ def log_kernel_sums(
     return logs
 
 
-class _Sweep:
-    """Cosine sums on a line, in linear time, with the radius as the unit.
+def _sweep(points: Floats, centres: Floats, log_weights: Floats, out: Floats) -> None:
+    """Fill in the sums along a line, in stretches that are short enough to stay in cache."""
+    order, by_centre = np.argsort(points), np.argsort(centres)
+    points, centres = points[order], centres[by_centre]
+    cuts = np.searchsorted(centres, np.unique(2 * np.floor(points[_STRETCH::_STRETCH] / 2)))
+    for rows, some in zip(np.split(by_centre, cuts), np.split(centres, cuts), strict=True):
+        near = slice(*np.searchsorted(points, [some[0] - 1, some[-1] + 1]) if len(rows) else [0])
+        stretch = _Stretch(points[near], some) if len(points[near]) else None
+        for sums, logs in zip(out, log_weights, strict=True):
+            sums[rows] = stretch(logs[order[near]]) if stretch else -np.inf
+
+
+class _Stretch:
+    """Cosine sums over sorted points at sorted centres, in linear time, with the radius as the unit.
 
     The kernel is (1 + cos(pi x) cos(pi X) + sin(pi x) sin(pi X)) / 2. With the line cut into cells
     of a window's width, a window is the end of one cell and the start of the next. So its three
@@ -107,9 +120,7 @@ class _Sweep:
     """
 
     def __init__(self, points: Floats, centres: Floats) -> None:
-        self._order, self._by_centre = np.argsort(points), np.argsort(centres)
-        points = points[self._order]
-        centres = np.clip(centres[self._by_centre], points[0] - 2, points[-1] + 2)
+        centres = np.clip(centres, points[0] - 2, points[-1] + 2)
         self._point_waves, self._centre_waves = _waves(points), _waves(centres)
         cells, next_cell = np.floor(points / 2), np.floor((centres + 1) / 2)
         self._starts = np.r_[0, np.flatnonzero(cells[1:] != cells[:-1]) + 1]
@@ -123,9 +134,8 @@ class _Sweep:
             for end, cell in [(first, next_cell - 1), (last, next_cell)]
         ]
 
-    def __call__(self, log_weights: Floats) -> Floats:
+    def __call__(self, logs: Floats) -> Floats:
         """Return the logs of the sums; NaN where cancellation or underflow has spoilt them."""
-        logs = log_weights[self._order]
         tops = np.maximum(np.maximum.reduceat(logs, self._starts), _LEAST)
         tops = np.append(tops, _LEAST).repeat(np.append(self._sizes, 1))
         weights = np.exp(logs - tops[:-1])
@@ -137,9 +147,7 @@ class _Sweep:
             total += share * np.einsum("jm,jm->m", sums, self._centre_waves)
             plain += share * sums[0]
         total[total <= _WORST_CANCELLATION * plain + _NEAR_UNDERFLOW] = np.nan
-        results = np.empty(len(top))
-        results[self._by_centre] = np.where(self._is_empty, -np.inf, top + np.log(total / 2))
-        return results
+        return np.where(self._is_empty, -np.inf, top + np.log(total / 2))
 
     def _running_sums(self, weights: Floats, step: int) -> Floats:
         """Return sums of weights times waves, forwards or backwards, that restart in each cell."""

@@ -54,6 +54,13 @@ def test_the_sweep_keeps_relative_accuracy_among_any_weights(spread, radius):
     assert found[1] == pytest.approx(direct(points, places, radius, 0), abs=1e-7)
 
 
+def test_a_long_line_is_swept_in_stretches():
+    rng = np.random.default_rng(3)
+    points, places = rng.normal(size=(20_000, 1)), np.r_[rng.normal(-1, 0.3, (99, 1)), [[1], [9]]]
+    found = pp.PointPath(points).log_kernel_sums(places, 0.1, log_weights=50 * points[:, 0])
+    assert found == pytest.approx(direct(points, places, 0.1, 50 * points[:, 0]), abs=1e-9)
+
+
 def test_a_huge_weight_on_the_edge_of_a_window_counts_for_nothing():
     path = pp.PointPath([0, 1, 2, 3])
     assert path.log_kernel_sums([1, 2], log_weights=[900, 0, 5, 900]) == pytest.approx([0, 5])
