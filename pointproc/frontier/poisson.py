@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from pointproc.checks import Floats, as_floats
 from pointproc.errors import TooLarge
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_INPUTS = 1000
+# A fit is thousands of small matrix products, which competing BLAS threads slow down many times.
+_THREADS = ThreadpoolController()
 
 
 class PoissonFrontier(Frontier):
@@ -104,14 +107,18 @@ class PoissonFrontier(Frontier):
             raise ValueError(f"only {len(rows)} outputs are above zero, and a frontier needs 5")
         self._link, self._rows, self._used = link, rows, varying(X[rows])
         inputs, outputs = self._columns(X[rows]), y[rows]
-        curve, depths, strays = fit_curve(inputs, link.heights(outputs))
-        self._curve, self._depths = curve, depths
-        self._heights: Callable[[Floats], Floats] = curve
-        if bend * self._used.any() or directions[self._used].any():
-            kind = partial(TangentPlanes, bend=bend) if bend else MonotoneTable
-            kept = np.delete(inputs, strays, axis=0), np.delete(outputs, strays)
-            self._heights = kind(curve, link, *kept, directions[self._used])
-        self.gamma_, self.depth_law_, self.outliers_ = depths.gamma, depths.law, rows[strays]
+        heights = link.heights(outputs)
+        with _THREADS.limit(limits=1, user_api="blas"):
+            self._curve, self._depths, strays = fit_curve(inputs, heights)
+            self._heights: Callable[[Floats], Floats] = self._curve
+            if bend * self._used.any() or directions[self._used].any():
+                kind = partial(TangentPlanes, bend=bend) if bend else MonotoneTable
+                kept = np.delete(inputs, strays, axis=0), np.delete(outputs, strays)
+                self._heights = kind(self._curve, link, *kept, directions[self._used])
+        if len(strays):
+            strays = strays[heights[strays] > self._heights(inputs[strays])]
+        self.outliers_ = rows[strays]
+        self.gamma_, self.depth_law_ = self._depths.gamma, self._depths.law
         self.depth_ = "multiplicative" if link.is_log else "additive"
 
     def _predict(self, X: Floats) -> Floats:

@@ -100,7 +100,7 @@ def log_kernel_sums(
 
 
 def _sweep(points: Floats, centres: Floats, log_weights: Floats, out: Floats) -> None:
-    """Fill in the sums along a line, in stretches that are short enough to stay in cache."""
+    """Fill in the sums along a line, in stretches short enough to stay in cache."""
     order, by_centre = np.argsort(points), np.argsort(centres)
     points, centres = points[order], centres[by_centre]
     cuts = np.searchsorted(centres, np.unique(2 * np.floor(points[_STRETCH::_STRETCH] / 2)))
@@ -112,7 +112,7 @@ def _sweep(points: Floats, centres: Floats, log_weights: Floats, out: Floats) ->
 
 
 class _Stretch:
-    """Cosine sums over sorted points at sorted centres, in linear time, with the radius as the unit.
+    """Cosine sums of radius 1 over sorted points at sorted centres, in linear time.
 
     The kernel is (1 + cos(pi x) cos(pi X) + sin(pi x) sin(pi X)) / 2. With the line cut into cells
     of a window's width, a window is the end of one cell and the start of the next. So its three
@@ -135,7 +135,7 @@ class _Stretch:
         ]
 
     def __call__(self, logs: Floats) -> Floats:
-        """Return the logs of the sums; NaN where cancellation or underflow has spoilt them."""
+        """Return the logs of the sums; NaN where rounding or underflow has spoilt them."""
         tops = np.maximum(np.maximum.reduceat(logs, self._starts), _LEAST)
         tops = np.append(tops, _LEAST).repeat(np.append(self._sizes, 1))
         weights = np.exp(logs - tops[:-1])

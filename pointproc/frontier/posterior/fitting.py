@@ -14,7 +14,7 @@ from pointproc.frontier.posterior.start import Start
 _FIRST_SAMPLE = 3000
 _GROWTH = 8.0
 _MOST_ROUNDS = 8
-MOST_STRAYS = 0.008
+_MOST_STRAYS = 0.008  # as a share of the sample
 _ANCHORS = 1500
 _TIE_WIDTH = 1e-3
 
@@ -47,7 +47,8 @@ def fit_curve(inputs: Floats, heights: Floats) -> tuple[Curve, Depths, Integers]
             rows = sample[~is_stray[sample]]
             state = state.continued(sites_for(state, rows), is_final=sample is samples[-1])
             rows = rows[state.sites.rows]
-            strays = rows[state.strays()[: max(int(MOST_STRAYS * len(sample)) - is_stray.sum(), 0)]]
+            allowance = max(int(_MOST_STRAYS * len(sample)) - is_stray.sum(), 0)
+            strays = rows[state.strays()[:allowance]]
             # A curve that has moved far leaves the sites badly chosen.
             if not rounds_left or not (len(strays) or state.has_moved_far):
                 break
@@ -66,8 +67,7 @@ def fit_curve(inputs: Floats, heights: Floats) -> tuple[Curve, Depths, Integers]
         anchors=_anchors(places[order]),
     )
     curve = _enveloping(curve, places[rows], heights[rows])
-    strays = np.flatnonzero(is_stray & (heights > curve.at(places)))
-    return curve, Depths.of(state, rows, start.covariates, unit), strays
+    return curve, Depths.of(state, rows, start.covariates, unit), np.flatnonzero(is_stray)
 
 
 def _standard(heights: Floats) -> tuple[float, float]:

@@ -18,10 +18,12 @@ from pointproc.frontier.posterior.link import Link
 
 MAX_MONOTONE_INPUTS = 10
 _NODES = 20_000
-_ROUNDS = 25
+_ROUNDS = 40
 _CUTS = 150  # of each kind, in a round
 _SLACK = 1e-5  # in the curve's units
 _BATCH = 512
+
+Constraints = tuple[Floats, Floats]  # rows and least values, for the curve's coefficients
 
 
 class MonotoneTable:
@@ -46,10 +48,10 @@ class MonotoneTable:
         ]
         lower, upper = (np.ravel([x[part] for x in lines]) for part in (slice(-1), slice(1, None)))
 
-        def falls(current: Curve) -> Floats:
+        def falls(current: Curve) -> Constraints:
             values = rows @ current.mean
             worst = _worst((values[lower] - values[upper]) * len(numbers))
-            return rows[upper[worst]] - rows[lower[worst]]
+            return rows[upper[worst]] - rows[lower[worst]], np.zeros(len(worst))
 
         table = curve.level + curve.unit * rows @ _projected(curve, X, heights, falls).mean
         for line in lines:
@@ -70,7 +72,8 @@ class TangentPlanes:
     ) -> None:
         self._link, self._bend = link, bend
         self._low, self._span = X.min(axis=0), np.ptp(X, axis=0)
-        self._floor = y[y > 0].min() if link.is_log and link.sign > 0 else np.finfo(float).tiny
+        # Far from the data a plane may cross zero, which has no logarithm.
+        self._floor = y.min() if link.is_log and link.sign > 0 else np.finfo(float).tiny
         anchors = _Anchors(curve, self._shares)
         dents = partial(anchors.dents, link=link, bend=bend, directions=directions)
         curve = _projected(curve, X, link.heights(y), dents)
@@ -111,26 +114,27 @@ class _Anchors:
             slopes.append(rise / run.sum(axis=1, keepdims=True))
         self.gradients = np.array(slopes)
 
-    def dents(self, curve: Curve, link: Link, bend: int, directions: Floats) -> Floats:
+    def dents(self, curve: Curve, link: Link, bend: int, directions: Floats) -> Constraints:
         """Return cuts where an anchor pokes through another's tangent, or a slope is wrong.
 
-        In logarithms, the rise D from one to the other counts as expm1(D). That is linearised by
-        its secant, so a constant curve meets every cut and they are always feasible.
+        In logarithms, the rise D from one to the other counts as expm1(D). A concave frontier
+        takes the tangent of that and a convex one its secant, so a constant meets every cut.
         """
         values, slopes = self.rows @ curve.mean, self.gradients @ curve.mean
-        rises = values - values[:, None]
-        secants = special.exprel(np.clip(link.is_log * link.sign * curve.unit * rises, -30, 30))
-        tangents = slopes.T @ self.points.T
-        gaps = bend * link.sign * (secants * rises - tangents + tangents.diagonal()[:, None])
+        rises, tangents = values - values[:, None], slopes.T @ self.points.T
+        logs = np.clip(link.is_log * link.sign * curve.unit * rises, -30, 30)
+        secants, side = special.exprel(logs), bend * link.sign
+        gaps = side * (secants * rises - tangents + tangents.diagonal()[:, None])
         own = _worst(gaps.max(axis=1))
-        other = gaps[own].argmax(axis=1)
-        along = np.einsum(
-            "kj,jkm->km", self.points[other] - self.points[own], self.gradients[:, own]
-        )
-        bends = along - secants[own, other, None] * (self.rows[other] - self.rows[own])
+        pairs = own, (other := gaps[own].argmax(axis=1))
+        rates = np.exp(logs[pairs]) if bend > 0 else secants[pairs]
+        steps = self.points[other] - self.points[own]
+        along = np.einsum("kj,jkm->km", steps, self.gradients[:, own])
+        bends = side * (along - rates[:, None] * (self.rows[other] - self.rows[own]))
         signs = link.sign * directions[:, None]
         axis, at = np.divmod(_worst(np.ravel(-signs * slopes)), len(values))
-        return np.r_[bend * link.sign * bends, signs[axis] * self.gradients[axis, at]]
+        least = np.r_[side * (secants[pairs] - rates) * rises[pairs], np.zeros(len(at))]
+        return np.r_[bends, signs[axis] * self.gradients[axis, at]], least
 
 
 def _cut(rows: Floats) -> list[Floats]:
@@ -145,15 +149,14 @@ def _worst(violations: Floats) -> Integers:
 
 
 def _projected(
-    curve: Curve, X: Floats, heights: Floats, violated: Callable[[Curve], Floats]
+    curve: Curve, X: Floats, heights: Floats, violated: Callable[[Curve], Constraints]
 ) -> Curve:
     """Return the likeliest envelope with a shape, by adding the violated constraints in rounds."""
     nearest = np.argsort(curve(X) - heights)[:_NODES]
     places, heights = curve.basis.place(X[nearest]), heights[nearest]
     current, kept = curve, (np.empty((0, len(curve.mean))), np.empty(0))
     for _ in range(_ROUNDS):
-        new = violated(current)
-        cuts = [kept, (new, np.zeros(len(new)))]
+        cuts = [kept, violated(current)]
         if len(exposed := _worst((heights - current.at(places)) / curve.unit)):
             cuts.append(curve.above(places[exposed], heights[exposed]))
         rows, least = map(np.concatenate, zip(*cuts, strict=True))
