@@ -1,6 +1,7 @@
 """Time two ways of doing one job, within one run."""
 
 import time
+import tracemalloc
 from collections.abc import Callable
 
 
@@ -12,6 +13,15 @@ def best(job: Callable[[], object], repeats: int = 5) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_memory(job: Callable[[], object]) -> str:
+    """Return the most memory that one run allocates."""
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{float(f'{peak / 1e6:.2g}'):,g} MB"
 
 
 def header(*columns: str) -> None:

@@ -1,0 +1,1 @@
+"""The jobs of the applications. Their own modules here compare more cases."""
