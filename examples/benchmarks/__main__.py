@@ -13,7 +13,7 @@ def timed(work, budget):
     start = time.perf_counter()
     work()
     first = time.perf_counter() - start
-    return best(work, int(min(30, budget / first))) if first < budget else first
+    return best(work, int(min(30, 1 + budget / first))) if budget else first
 
 
 def compare(job, size, budget):

@@ -182,7 +182,8 @@ for ours, theirs in [
     for method in "cdf", "pdf":
 
         @job(f"{name} `{method}`", "statsmodels", (1, 10**5))
-        def _(size, ours=getattr(ours, method), theirs=getattr(theirs, method)):
+        def _(size, pair=(ours, theirs), method=method):
+            ours, theirs = (getattr(copula, method) for copula in pair)
             u = rng.random((size, 2))
             return lambda: ours(u), lambda: theirs(u)
 

@@ -182,8 +182,12 @@ class Copula(Frozen, Law):
         self.extent(at)  # refuses free symbols
         if self._cells is None:
             return self._formula.log_density(at, offset)
-        below, _, above = Sides.of(at, offset, offset)
-        return log_pdf_on_cube(self._cells, below - above)
+        room, logs = Centre((sp.S.One,) * self.dim).offset_from(at), np.empty(len(offset))
+        for rows in blocks(len(offset)):
+            columns = offset[rows].T.copy()
+            logits = np.log(np.asarray(at)[:, None] + columns) - np.log(room[:, None] - columns)
+            logs[rows] = log_pdf_on_cube(self._cells, logits)
+        return logs
 
     def integrand(self, ray: Ray) -> Integrand:
         return self._formula.integrand(ray) if self._cells is None else _OnRay(self._cells, ray)
@@ -244,17 +248,16 @@ class Copula(Frozen, Law):
 
 
 def log_pdf_on_cube(cells: Cells, logits: Floats) -> Floats:
-    """Return the log density at the rows of an array; on a face, its limit from within."""
-    logs, on_face = np.empty(len(logits)), np.isinf(logits).any(axis=1)
-    logs[~on_face] = cells.log_pdf(list(logits[~on_face].T))
+    """Return the log density from one row per axis; on a face, its limit from within."""
+    on_face = np.isinf(logits).any(axis=0)
+    logs = cells.log_pdf(list(np.where(on_face, 0, logits)))
     if on_face.any():
-        x = logits[on_face]
+        x = logits[:, on_face]
         near, nearer = (
-            cells.log_pdf(list(np.where(np.isinf(x), np.sign(x) * depth, x).T))
-            for depth in (40, 60)
+            cells.log_pdf(list(np.where(np.isinf(x), np.sign(x) * depth, x))) for depth in (40, 60)
         )
         settled = np.abs(nearer - near) < 1e-9
-        if (~settled & (nearer > near) & (np.isinf(x).sum(axis=1) > 1)).any():
+        if (~settled & (nearer > near) & (np.isinf(x).sum(axis=0) > 1)).any():
             raise ValueError("the density has no limit where these faces of the cube meet")
         logs[on_face] = np.where(settled, nearer, -np.inf)
     return logs

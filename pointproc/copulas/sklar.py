@@ -109,7 +109,7 @@ class SklarLaw(Frozen, Law):
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = self._product.log_density(at, offset)
         below, _, above = self._sides(at, *[offset[positive := logs > -np.inf]] * 2)
-        logs[positive] += log_pdf_on_cube(self.copula.cells, below - above)
+        logs[positive] += log_pdf_on_cube(self.copula.cells, (below - above).T)
         return logs
 
     @np.errstate(all="ignore")

@@ -70,7 +70,7 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
     >>> time_change([0.5, 1.0, 4.0], stats.expon()).residuals.round(9)
     array([1.5, 1. , 3. ])
     """
-    require_dimension(as_law(law).dim, 1, "the law of a time change")
+    require_dimension((law := as_law(law)).dim, 1, "the law of a time change")
     (sign,) = as_orthant(orthant, 1)
     process, points = process_of(sample, law, at, sign)
     ahead = np.sort(sign * process.observe(points).points[:, 0])

@@ -40,6 +40,8 @@ def sum_below(points: Floats, corners: Floats, weights: Floats | None = None) ->
     ``weights`` has shape ``(n, k)`` and gives shape ``(m, k)``. Without it, points are counted.
     """
     n, dim = points.shape
+    if dim == 1:
+        return _by_sorting(points[:, 0], corners[:, 0], weights)
     if n * len(corners) <= _FEW_PAIRS:
         return _by_comparison(points, corners, weights)
     ticks, corner_ranks = zip(
@@ -58,6 +60,17 @@ def _zeros(rows: int, weights: Floats | None) -> NDArray[Any]:
     return np.zeros(rows, np.int64) if weights is None else np.zeros((rows, weights.shape[1]))
 
 
+def _by_sorting(points: Floats, corners: Floats, weights: Floats | None) -> NDArray[Any]:
+    """On a line. Searching for the corners in order keeps the search in cache."""
+    ranks, order = np.empty(len(corners), dtype=np.int64), np.argsort(corners)
+    if weights is None:
+        ranks[order] = np.searchsorted(np.sort(points), corners[order], side="right")
+        return ranks
+    rising = np.argsort(points)
+    ranks[order] = np.searchsorted(points[rising], corners[order], side="right")
+    return np.concatenate([_zeros(1, weights), weights[rising]]).cumsum(axis=0)[ranks]
+
+
 def _by_comparison(points: Floats, corners: Floats, weights: Floats | None) -> NDArray[Any]:
     totals = _zeros(len(corners), weights)
     step = max(1, _CHUNK // max(1, len(points)))
@@ -73,7 +86,7 @@ def _by_comparison(points: Floats, corners: Floats, weights: Floats | None) -> N
 def _cumulative_histogram(
     points: Floats, ticks: tuple[Floats, ...], weights: Floats | None
 ) -> NDArray[Any]:
-    """For corners on a grid, which includes any corners on a line."""
+    """For corners on a grid."""
     shape = tuple(len(axis) + 1 for axis in ticks)
     bins = [np.searchsorted(axis, column) for axis, column in zip(ticks, points.T, strict=True)]
     cells, size = np.ravel_multi_index(bins, shape), math.prod(shape)

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cloudpickle
@@ -51,24 +51,34 @@ class ScipyLaw(Frozen, Law):
         return self._distribution.sample((size, 1), rng=rng)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        ends = np.asarray(at) + np.hstack([low, high])
         with np.errstate(all="ignore"):
-            # Forming the ends, and then standardising them, may each round.
-            slack = 4 * EPSILON * np.where(np.isfinite(ends), np.abs(ends) + abs(at[0]), 0)
-            below, above = self._distribution.cdf(np.stack([ends - slack, ends + slack]))
-            middle = (below + above) / 2
-            masses = middle[:, 1] - middle[:, 0]
-            plain = (masses > _PLAIN_MASS) & ((above - below).sum(axis=1) < 1e-9 * masses)
+            levels, errors = self._cdf(at, np.array([low[:, 0], high[:, 0]]))
+            masses = levels[1] - levels[0]
+            plain = (masses > _PLAIN_MASS) & (errors[0] + errors[1] < 1e-9 * masses)
             logs = np.log(masses)
-        if not (plain := plain & self._trusts_cdf(ends).all(axis=1)).all():
+        if not (plain := plain & self._cdf_is_sound).all():
             logs[~plain] = self._integrated(at, low[~plain], high[~plain])
         return logs
 
+    def _cdf(self, at: Centre, offsets: Floats) -> tuple[Floats, Floats]:
+        """Return the cdf, and how far the rounding of its argument can move it."""
+        (start,), (stop,) = self.extent(at)
+        levels, errors = (offsets >= stop).astype(float), np.zeros(offsets.shape)
+        inner, shared = (start < offsets) & (offsets < stop), offsets == 0
+        own = inner & ~shared
+        steps = np.append(0, offsets[own])
+        x = at[0] + steps
+        # Forming the sum, and then standardising it, may each round.
+        slack = 8 * EPSILON * (np.abs(x) + abs(at[0]))
+        is_sound = self._trusts_cdf(x) & (np.minimum(steps - start, stop - steps) > 100 * slack)
+        moves = np.where(is_sound, slack * self._distribution.pdf(x), np.inf)
+        for table, values in (levels, self._distribution.cdf(x)), (errors, moves):
+            table[inner & shared], table[own] = values[0], values[1:]
+        return levels, errors
+
     def _trusts_cdf(self, x: Floats) -> Booleans:
         """SciPy's default cdf is a quadrature, which can miss the mass from far away."""
-        low, high = self._distribution.support()
-        central = (self._quantiles[0] <= x) & (x <= self._quantiles[-1])
-        return (central | (x <= low) | (x >= high)) & self._cdf_is_sound
+        return (self._quantiles[0] <= x) & (x <= self._quantiles[-1])
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         logs = super().log_box(at, low, high)
@@ -117,6 +127,8 @@ class ScipyLaw(Frozen, Law):
 class ScipyFamily(ScipyLaw):
     """A SciPy distribution whose density is also known as a formula."""
 
+    _cdf_is_sound = True
+
     def __init__(self, distribution: Any, name: str, formula: DensityMeasure) -> None:
         super().__init__(distribution, name)
         self._formula = formula
@@ -151,7 +163,7 @@ class ScipyFamily(ScipyLaw):
 def from_classic(frozen: Any) -> Law:
     """Adapt a frozen ``rv_continuous``, whose parameters may be SymPy numbers."""
     family = frozen.dist
-    names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    names = [*_shapes(family), "loc", "scale"]
     given = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
     if any(np.ndim(value) for value in given.values()):
         raise ValueError(f"{family.name} has array parameters; use ProductLaw for a vector")
@@ -159,14 +171,27 @@ def from_classic(frozen: Any) -> Law:
     if not all(value.is_number for value in values.values()):
         raise ValueError("SciPy takes no free symbols; use sympy.stats or DensityLaw")
     label = f"{family.name}({', '.join(f'{name}={value}' for name, value in given.items())})"
-    has_formula = family.name in FAMILIES and type(family) is type(getattr(stats, family.name))
+    if family.name in FAMILIES and type(family) is type(getattr(stats, family.name)):
+        return _with_formula(family.name, label, **values)
+    return ScipyLaw(_frozen(family, label, values), label)
+
+
+def _frozen(family: Any, label: str, values: dict[str, sp.Expr]) -> Any:
     frozen = family(**{name: float(value) for name, value in values.items()})
     if np.isnan(frozen.support()).any():
         raise ValueError(f"SciPy does not accept the parameters of {label}")
-    if not has_formula:
-        return ScipyLaw(frozen, label)
+    return frozen
+
+
+def _shapes(family: Any) -> list[str]:
+    return (family.shapes or "").replace(",", " ").split()
+
+
+@lru_cache(maxsize=256)
+def _with_formula(title: str, label: str, /, **values: sp.Expr) -> Law:
+    frozen = _frozen(family := getattr(stats, title), label, values)
     loc, scale, x = values.get("loc", sp.S.Zero), values.get("scale", sp.S.One), sp.Dummy(real=True)
-    shapes = [_workable(values[name]) for name in names[:-2]]
+    shapes = [_workable(values[name]) for name in _shapes(family)]
     density, *ends = FAMILIES[family.name]((x - loc) / scale, *shapes)
     support = {x: (loc + scale * ends[0], loc + scale * ends[1])}
     return ScipyFamily(frozen, label, DensityMeasure(density / scale, support))
@@ -204,9 +229,7 @@ def _classic_twin(distribution: Any) -> Any:
     family = getattr(stats, _CLASSIC_NAMES.get(printed, printed), None)
     if not isinstance(family, stats.rv_continuous):
         return None
-    shapes = [
-        getattr(distribution, x, np.nan) for x in (family.shapes or "").replace(",", " ").split()
-    ]
+    shapes = [getattr(distribution, x, np.nan) for x in _shapes(family)]
     return family(*shapes, loc=loc, scale=scale)
 
 

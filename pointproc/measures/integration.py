@@ -8,9 +8,11 @@ import numpy as np
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Cubature
+from pointproc.numerics.cubature import TOLERANCE, Cubature
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.panels import rule_of
+from pointproc.numerics.rows import blocks
 from pointproc.numerics.table import Separable, Table
 
 _BOXES_PER_CUBATURE = 2048
@@ -21,9 +23,12 @@ _NARROW = 1e-4  # a table finds such boxes by subtraction, and loses their digit
 def log_integrals(integrand: Integrand, start: Floats, width: Floats) -> Floats:
     """Return the log integral over each box, sharing a table among them where that pays."""
     logs = np.full(len(start), np.nan)
+    is_smooth = not integrand.cuts and start.shape[1] <= 3
     wide = (width > _NARROW * start).all(axis=1)
     if wide.sum() > (200 if start.shape[1] == 1 else 16) and not integrand.cuts:
         logs[wide] = _from_table(integrand, start[wide], (start + width)[wide])
+    if (slim := np.isnan(logs) & (width < 0.01 * start).all(axis=1)).sum() > 16 and is_smooth:
+        logs[slim] = _by_one_panel(integrand, start[slim], width[slim])
     if integrand.cuts and len(start) > 16:  # between its seams, such a density is often polynomial
         logs = Cubature(integrand, start, width, quick=True).log_integrals
     left = np.flatnonzero(np.isnan(logs))
@@ -31,6 +36,26 @@ def log_integrals(integrand: Integrand, start: Floats, width: Floats) -> Floats:
         rows = left[first : first + _BOXES_PER_CUBATURE]
         logs[rows] = Cubature(integrand, start[rows], width[rows]).log_integrals
     return logs
+
+
+@np.errstate(all="ignore")
+def _by_one_panel(integrand: Integrand, start: Floats, width: Floats) -> Floats:
+    """Integrate slim boxes with few nodes and no set-up; NaN where that is not enough."""
+    rule, dim, logs = rule_of(5), start.shape[1], np.empty(len(start))
+    nodes = np.ix_(*[rule.nodes] * dim, [0])[:-1]
+    for rows in blocks(len(start), 2**15 // 5**dim):
+        values = integrand(
+            [np.log(start[rows, k] + u * width[rows, k]) for k, u in enumerate(nodes)]
+        )
+        values = np.broadcast_to(values, (*[5] * dim, len(logs[rows])))
+        top = values.max(axis=tuple(range(dim)))
+        mean = values = np.exp(values - top)
+        tails = (np.abs(np.tensordot(rule.tail, values, (1, k))) for k in range(dim))
+        error = sum(tail.max(axis=tuple(range(dim))) for tail in tails)
+        for _ in range(dim):
+            mean = np.tensordot(rule.weights, mean, 1)
+        logs[rows] = np.where(error < TOLERANCE * mean, top + np.log(mean), np.nan)
+    return logs + np.log(width).sum(axis=1)
 
 
 def _from_table(integrand: Integrand, low: Floats, high: Floats) -> Floats:

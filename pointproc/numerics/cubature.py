@@ -217,20 +217,38 @@ class Cubature:
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         """Return draws of r from the integrand on the first box, by rejection under the cells."""
-        # A resolved integrand rises less than this between the nodes.
-        log_ceilings = self._log_peaks + self._dim * np.log(1.15)
-        chances = np.exp(log_ceilings - self.log_integrals[0])
-        draws, tries_each = [np.empty((0, self._dim))], chances.sum()
-        while size > 0:
-            tries = min(int(1.2 * size * tries_each) + 32, _NODES_PER_CALL)
-            chosen = rng.choice(len(chances), tries, p=chances / tries_each)
-            with np.errstate(all="ignore"):
-                u = list(rng.random((self._dim, tries)))
-                logs, log_r = self._log_values(self._cells[chosen], u)
-                accepted = logs - log_ceilings[chosen] > -rng.exponential(size=tries)
-                draws.append(np.exp(np.column_stack(log_r)[accepted][:size]))
-            size -= len(draws[-1])
+        cells, log_peaks = self._cells, self._log_peaks
+        with np.errstate(all="ignore"):
+            # Many draws repay a closer envelope.
+            while len(cells.box) * (2 * len(self._rule.nodes)) ** self._dim < size // 4:
+                cells = cells.split(np.ones(cells.start.shape, dtype=bool))
+                log_peaks = self._measure(cells)[:, 1]
+            # A resolved integrand rises less than this between the nodes.
+            log_ceilings = log_peaks + self._dim * np.log(1.15)
+            chances = np.exp(log_ceilings - self.log_integrals[0])
+            draws, tries_each = [np.empty((0, self._dim))], chances.sum()
+            while size > 0:
+                tries = min(int(1.2 * size * tries_each) + 32, _NODES_PER_CALL // 2)
+                chosen, used = _in_rows(rng.multinomial(tries, chances / tries_each))
+                logs, log_r = self._log_values(
+                    cells[chosen], list(rng.random((self._dim, *used.shape)))
+                )
+                odds = np.exp(logs - log_ceilings[chosen, None])
+                kept = rng.permutation(np.flatnonzero(used & (rng.random(used.shape) < odds)))[
+                    :size
+                ]
+                draws.append(np.exp(np.column_stack([x.ravel()[kept] for x in log_r])))
+                size -= len(kept)
         return np.concatenate(draws)
+
+
+def _in_rows(counts: Integers) -> tuple[Integers, Booleans]:
+    """Lay tries out in rows that share a cell; return each row's cell, and the places in use."""
+    length = max(1, counts.sum() // (8 * np.count_nonzero(counts)))
+    rows = -(-counts // length)
+    chosen = np.arange(len(counts)).repeat(rows)
+    before = length * (np.arange(len(chosen)) - (rows.cumsum() - rows)[chosen])
+    return chosen, np.arange(length) < (counts[chosen] - before)[:, None]
 
 
 def _average(values: Floats, weights: Floats) -> Floats:

@@ -1,12 +1,15 @@
 """Add up H(t ∧ e) over many exits e, for many corners t, without forming the pairs."""
 
+import copy
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from pointproc.checks import Booleans, Floats
 from pointproc.geometry import sum_below
+from pointproc.numerics.rows import blocks
 from pointproc.numerics.table import Separable, contract
 
 _CHUNK = 2**23
@@ -19,7 +22,15 @@ class _Side:
         self.sizes = np.abs(points)
         distinct = [np.unique(column, return_inverse=True) for column in points.T]
         self._features = [term.features(axis, v) for axis, (v, _) in enumerate(distinct)]
-        self._rows = [rows for _, rows in distinct]
+        self._rows: list[Any] = [rows for _, rows in distinct]
+
+    def part(self, rows: slice) -> "_Side":
+        """Return some of the points."""
+        part = copy.copy(self)
+        part.sizes = self.sizes[rows]
+        part._features = [x[k[rows]] for x, k in zip(self._features, self._rows, strict=True)]
+        part._rows = [slice(None)] * len(self._rows)
+        return part
 
     def contract(self, core: Floats, axes: Sequence[int]) -> Floats:
         """Return, for each point, the core contracted with its features on these axes."""
@@ -50,15 +61,29 @@ def sum_stopped(
     dim = corners.shape[1]
     step = max(256, _CHUNK // max(term.core.shape) ** max(1, dim // 2))
     totals = np.zeros((len(groups), len(corners)))
-    for rows in _chunks(len(corners), step):
+    for rows in blocks(len(corners), step):
         t = _Side(term, corners[rows])
-        for total, (exits, weights) in zip(totals, groups, strict=True):
+        for group, e, weights in _pieces(term, groups, step):
             scaled = np.exp(np.log(weights) + term.log_scale)[:, None]
-            for points in _chunks(len(exits), step):
-                e = _Side(term, exits[points])
-                for stopped in itertools.product((False, True), repeat=dim):
-                    total[rows] += _one_pattern(term.core, np.array(stopped), e, scaled[points], t)
+            for stopped in itertools.product((False, True), repeat=dim):
+                totals[group, rows] += _one_pattern(term.core, np.array(stopped), e, scaled, t)
     return totals
+
+
+def _pieces(
+    term: Separable, groups: Sequence[tuple[Floats, Floats]], step: int
+) -> Iterator[tuple[int, _Side, Floats]]:
+    """Yield runs of at most ``step`` exits of one group. Small groups share their features."""
+    exits, weights = map(np.concatenate, zip(*groups, strict=True))
+    owners = np.arange(len(groups)).repeat([len(x) for x, _ in groups])
+    for rows in blocks(len(exits), min(step, max(2**14, np.bincount(owners).max(initial=0)))):
+        side, starts = _Side(term, exits[rows]), np.flatnonzero(np.diff(owners[rows], prepend=-1))
+        for run in map(slice, starts, [*starts[1:], None]):
+            yield (
+                owners[rows][run][0],
+                side.part(run) if len(starts) > 1 else side,
+                weights[rows][run],
+            )
 
 
 def _one_pattern(core: Floats, stopped: Booleans, e: _Side, weights: Floats, t: _Side) -> Floats:
@@ -77,7 +102,3 @@ def _one_pattern(core: Floats, stopped: Booleans, e: _Side, weights: Floats, t: 
         weights * of_e,
     )
     return np.einsum("...a,...a->...", sums, of_t)
-
-
-def _chunks(length: int, step: int) -> list[slice]:
-    return [slice(first, first + step) for first in range(0, length, step)]
