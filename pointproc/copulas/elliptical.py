@@ -14,6 +14,8 @@ from pointproc.copulas.cells import Cells
 from pointproc.copulas.family import Family, as_dimension, as_parameter, within_cube
 from pointproc.copulas.sides import Sides
 from pointproc.errors import TooLarge
+from pointproc.geometry import Rectangles
+from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.elliptical.boxes import Standard
 from pointproc.laws.elliptical.line import Intervals
 from pointproc.numerics.exact import Centre, exact
@@ -145,6 +147,10 @@ def _as_correlation(rho: Any, dim: int | None) -> Floats:
 class _Quantiles(Cells):
     law: Standard
 
+    @cached_property
+    def _normal_or_student(self) -> EllipticalLaw:
+        return EllipticalLaw([0] * self.law.dim, self.law.correlation, self.law.line.df)
+
     def _box(self, sides: Sides) -> Intervals:
         line = self.law.line
         low, high = line.quantile(sides.low), line.quantile(sides.high)
@@ -156,7 +162,17 @@ class _Quantiles(Cells):
         return Intervals(low, high, log_width)
 
     def log_mass(self, sides: Sides) -> Floats:
-        return self.law.log_masses(self._box(sides))
+        box, logs = self._box(sides), np.empty(len(sides.width))
+        # The law shares work among many boxes, but takes only those whose ends keep their width.
+        wide = (
+            box.high - box.low > 1e-3 * np.minimum(np.hypot(1, box.low), np.hypot(1, box.high))
+        ).all(axis=1)
+        wide &= wide.sum() > 16 and self.law.dim == 2
+        if wide.any():
+            origin, boxes = Centre.origin(self.law.dim), Rectangles(box.low, box.high)
+            logs[wide] = self._normal_or_student.log_masses(origin, boxes[wide])
+        logs[~wide] = self.law.log_masses(box.take(~wide))
+        return logs
 
     def draw(self, sides: Sides, size: int, rng: np.random.Generator) -> Floats:
         low, high, log_width = box = self._box(sides)

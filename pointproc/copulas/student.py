@@ -85,7 +85,7 @@ class Student(Elliptical):
         at_one = _many_tails([x.xreplace(dict.fromkeys(t, 1)) for x in y], correlation, more)
         W = over_far_sides(intensity, t, more / df) * volume / at_one
         return Rate(
-            index, sp.S.Zero, factor * at_one, W, self.dim, intensity / at_one, remote=remote
+            index, sp.S.Zero, (factor * at_one).n(), W, self.dim, intensity / at_one, remote=remote
         )
 
 

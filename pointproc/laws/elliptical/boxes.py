@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from pointproc.checks import Booleans, Floats, Integers
-from pointproc.laws.elliptical.latent import Chain, Factor, Latent, norm
+from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent, norm
 from pointproc.laws.elliptical.line import Intervals, Line, Places
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
 from pointproc.numerics.rows import alike, blocks, log_integrals_by_row
@@ -66,7 +66,9 @@ class Standard:
             for block in blocks(len(quadrants), 2**13 if self.line.df == np.inf else 2**8):
                 logs[quadrants[block]] = self._log_quadrants(boxes.take(quadrants[block]))
         if (left := np.isnan(logs)).any():
-            latent = self._latent(boxes.take(left))
+            rest = boxes.take(left)
+            ends_in_quadrant = self.dim > 2 and (rest.log_width[:, -2:] == np.inf).all()
+            latent = self._latent(rest, ChainToQuadrant if ends_in_quadrant else Chain)
             logs[left] = log_integrals_by_row(latent.log_function, left.sum(), latent.width)
         return logs
 
@@ -92,5 +94,5 @@ class Standard:
         latent = 1 + (self.line.df < np.inf)
         return bool(self.dim > latent + 1 and pairs[0] >= 0 and (pairs == pairs[0]).all())
 
-    def _latent(self, boxes: Intervals) -> Latent:
-        return (Factor if self._has_factor else Chain)(self, boxes)
+    def _latent(self, boxes: Intervals, chain: type[Chain] = Chain) -> Latent:
+        return (Factor if self._has_factor else chain)(self, boxes)

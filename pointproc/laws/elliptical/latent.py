@@ -5,9 +5,9 @@ variables out, and doubles as their sampler.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -34,8 +34,8 @@ class _Given(NamedTuple):
     """The log density of the latent variables, and the law that they leave each other axis."""
 
     log_weight: Floats
-    mean: Floats
-    scale: Floats
+    means: Sequence[Floats]
+    scales: Sequence[Any]
     line: Line
 
 
@@ -61,16 +61,21 @@ class Latent(ABC):
         """Return what the latent variables at these log coordinates imply."""
 
     def log_function(self, rows: Integers, log_r: Sequence[Floats]) -> Floats:
-        logs, mean, scale, line = self.given(rows, log_r)
-        sides = (self.boxes.take((rows, k)).standardised(mean, scale) for k in self.free)
-        return reduce(np.add, map(line.log_mass, sides), logs)
+        """Return the log mass that the boxes get from these values of the latent variables."""
+        given = self.given(rows, log_r)
+        return reduce(np.add, map(given.line.log_mass, self._sides(rows, given)), given.log_weight)
+
+    def _sides(self, rows: Integers, given: _Given) -> Iterator[Intervals]:
+        for k, mean, scale in zip(self.free, given.means, given.scales, strict=True):
+            yield self.boxes.take((rows, k)).standardised(mean, scale)
 
     def draw(self, size: int, rng: np.random.Generator) -> Places:
         log_r = list(draw_under(self.log_function, self.width, size, rng).T)
-        _, mean, scale, line = self.given(np.zeros(1, dtype=int), log_r)
-        places = self.places(log_r)
-        for k in self.free:
-            z, share = line.draw(self.boxes.take(np.s_[:, k]).standardised(mean, scale), rng)
+        given, places = self.given(first := np.zeros(1, dtype=int), log_r), self.places(log_r)
+        for side, mean, scale in zip(
+            self._sides(first, given), given.means, given.scales, strict=True
+        ):
+            z, share = given.line.draw(side, rng)
             places.append(Places(mean + scale * z, share))
         return Places(*map(np.column_stack, zip(*places, strict=True)))
 
@@ -82,6 +87,8 @@ class Latent(ABC):
 class Chain(Latent):
     """All coordinates but the last are latent. Each runs evenly in asinh(z), outwards."""
 
+    _closed = 1  # the number of axes that are not latent
+
     def __init__(self, law: "Standard", boxes: Intervals) -> None:
         super().__init__(law, boxes)
         wide = (boxes.log_width > -3).sum(axis=1).max()
@@ -91,7 +98,7 @@ class Chain(Latent):
                 f"The limit is {MAX_WIDE_SIDES}, or {MAX_SIDES} if the box is small; one common "
                 "correlation that is not negative has no limit"
             )
-        self.width, self.free = [1.0] * (law.dim - 1), range(law.dim - 1, law.dim)
+        self.width, self.free = [1.0] * (law.dim - self._closed), range(law.dim)[-self._closed :]
         if self.reach.max() > LARGEST:
             raise law.line.out_of_range()
         low, high = np.clip([boxes.low, boxes.high], -self.reach[:, None], self.reach[:, None])
@@ -114,10 +121,10 @@ class Chain(Latent):
         z = [self._sign[rows, k] * np.sinh(x) for k, x in enumerate(angles)]
         slopes = (self._log_length[rows, k] + np.log(np.cosh(x)) for k, x in enumerate(angles))
         white = law.whitened(z)
-        mean, scale = reduce(np.add, map(np.multiply, law.root[-1], white)), law.root[-1, -1]
-        if df < np.inf:
-            scale = scale * norm([*white, np.sqrt(df)]) / np.sqrt(df + len(z))
-        return _Given(law.log_pdf(z) + reduce(np.add, slopes), mean, scale, Line(df + len(z)))
+        means = [reduce(np.add, map(np.multiply, law.root[k], white)) for k in self.free]
+        spread = norm([*white, np.sqrt(df)]) / np.sqrt(df + len(z)) if df < np.inf else 1.0
+        scales = [spread * np.linalg.norm(law.root[k, len(z) :]) for k in self.free]
+        return _Given(law.log_pdf(z) + reduce(np.add, slopes), means, scales, Line(df + len(z)))
 
     def places(self, log_r: Sequence[Floats]) -> list[Places]:
         places = []
@@ -130,6 +137,20 @@ class Chain(Latent):
             else:
                 places.append(Places(z, (z - low) / (high - low)))
         return places
+
+
+class ChainToQuadrant(Chain):
+    """For masses alone, where the last two sides are half-lines: those have a fixed rule."""
+
+    _closed = 2
+
+    def log_function(self, rows: Integers, log_r: Sequence[Floats]) -> Floats:
+        given, last = self.given(rows, log_r), self.law.root[-1, -2:]
+        rho = last[0] / np.hypot(*last)
+        pair = type(self.law)(np.array([[1, rho], [rho, 1]]), given.line.df)
+        sides = np.stack(list(self._sides(rows, given)), axis=-1)
+        logs = pair.log_masses(Intervals(*sides.reshape(3, -1, 2)))
+        return given.log_weight + logs.reshape(sides.shape[1:-1])
 
 
 class Factor(Latent):
@@ -155,4 +176,5 @@ class Factor(Latent):
         if df < np.inf:
             log_s = self._log_mode[rows] + self._spread[1] - self._spread.sum() * np.exp(log_r[1])
             logs, s = logs + self._level + df * (log_s - np.expm1(2 * log_s) / 2), np.exp(log_s)
-        return _Given(logs, np.sqrt(rho) * factor / s, np.sqrt(1 - rho) / s, normal)
+        mean, scale = np.sqrt(rho) * factor / s, np.sqrt(1 - rho) / s
+        return _Given(logs, [mean] * self.law.dim, [scale] * self.law.dim, normal)
