@@ -12,5 +12,7 @@ autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+# Several results have an `estimate`; a bare name in a docstring needs no link.
+suppress_warnings = ["ref.python"]
 html_theme = "furo"
 html_show_copyright = False

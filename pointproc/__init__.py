@@ -6,7 +6,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pointproc import copulas, diagnostics, extremes, frontier, measures, neighbours
+    from pointproc import copulas, diagnostics, measures
+    from pointproc import extremes as extremes
+    from pointproc import frontier as frontier
+    from pointproc import neighbours as neighbours
     from pointproc import testing as testing
     from pointproc.copulas import SklarLaw
     from pointproc.errors import (
@@ -95,13 +98,10 @@ __all__ = [
     "as_law",
     "copulas",
     "diagnostics",
-    "extremes",
-    "frontier",
     "increment",
     "integral",
     "measures",
     "meet",
-    "neighbours",
     "orthants",
     "poisson_distance",
     "precedes",
@@ -135,4 +135,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "testing"]
+    return [*__all__, "extremes", "frontier", "neighbours", "testing"]

@@ -4,7 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+import pointproc as pp
+from examples import gaussian_corner
+from examples.benchmarks import __main__ as benchmarks
+from examples.benchmarks.jobs import JOBS
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
 
 
 def test_import_loads_no_optional_package():
@@ -28,3 +34,25 @@ def test_the_tutorial_is_short_public_and_confirms_its_limit(capsys):
     assert not re.search(r"\._[a-z]", path.read_text())
     assert runpy.run_path(str(path))["report"].confirmed
     assert " fails: " in capsys.readouterr().out
+
+
+def test_the_gaussian_corner_study(capsys):
+    gaussian_corner.main(replications=100)
+    assert capsys.readouterr().out.count("1e+15") == 2
+
+
+def test_every_benchmark_job_runs(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    benchmarks.main(quick=True)
+    assert len(capsys.readouterr().out.splitlines()) == len(JOBS) + 3
+
+
+def test_the_table_of_theorems_names_real_tests():
+    named = re.findall(r"`(\S+\.py)::(\w+)`", (ROOT / "docs" / "papers.md").read_text())
+    assert len(named) > 15
+    assert [x for x in named if f"def {x[1]}(" not in (ROOT / "tests" / x[0]).read_text()] == []
+
+
+def test_every_public_name_loads():
+    assert [name for name in dir(pp) if not hasattr(pp, name)] == []
+    assert not hasattr(pp, "missing")

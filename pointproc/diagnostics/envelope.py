@@ -11,8 +11,10 @@ from pointproc import drawing
 from pointproc.checks import Floats, Seed, as_count
 from pointproc.diagnostics.setting import process_of
 from pointproc.errors import TooLarge
+from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.processes import EmpiricalPointProcess, StarCompensator
 from pointproc.replication import run_tasks
+from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +25,7 @@ _POINTS_PER_TASK = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ModelCheck:
+class ModelCheck(Result):
     """The martingale residuals N - Λ of a sample, beside those of samples from the law.
 
     Attributes
@@ -45,23 +47,22 @@ class ModelCheck:
     pvalue: float
     _simulated: Floats
 
-    def envelope(self, confidence_level: float = 0.95) -> tuple[Floats, Floats]:
+    @property
+    def simulations(self) -> int:
+        """The number of samples that were drawn from the law."""
+        return len(self._simulated)
+
+    def envelope(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return bounds that the residuals leave, anywhere, just when the test rejects."""
-        if not 0 < confidence_level < 1:
-            raise ValueError(f"confidence_level must lie between 0 and 1, not {confidence_level}")
-        count = len(self._simulated) + 1
-        if not (beyond := int((1 - confidence_level) * count + 1e-9)):
+        count = self.simulations + 1
+        if not (beyond := int(2 * each_tail(confidence_level) * count + 1e-9)):
             raise ValueError(
                 f"{count - 1} simulations are too few for a level of {confidence_level}"
             )
         bound = np.sort(self._simulated)[-beyond] * self.spread
-        return -bound, bound
+        return ConfidenceInterval(-bound, bound)
 
-    def __repr__(self) -> str:
-        return (
-            f"ModelCheck(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}, "
-            f"simulations={len(self._simulated)})"
-        )
+    _shown = ("statistic", "pvalue", "simulations")
 
     def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
         """Draw the residuals in their envelope; in the plane, mark the boxes that leave it."""

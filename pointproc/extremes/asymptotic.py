@@ -8,9 +8,9 @@ from scipy import special
 
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.results import Result
 from pointproc.extremes.tail import Tail, usual_count
 from pointproc.extremes.ties import require_small_heaps
+from pointproc.results import Result
 
 
 @dataclass(frozen=True, repr=False)

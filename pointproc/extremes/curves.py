@@ -14,10 +14,10 @@ from pointproc.checks import Floats, Integers, as_floats, one_or_many
 from pointproc.extremes.counts import binomial_interval
 from pointproc.extremes.eta import TailDependence, as_method, estimate_eta
 from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.results import Result
 from pointproc.extremes.tail import Tail
 from pointproc.extremes.ties import NoFit
 from pointproc.intervals import ConfidenceInterval
+from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

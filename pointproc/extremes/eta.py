@@ -11,10 +11,10 @@ from pointproc import drawing
 from pointproc.checks import Floats
 from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.results import Result
 from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail, frechet, usual_count
 from pointproc.extremes.ties import NoFit, require_small_heaps
 from pointproc.intervals import ConfidenceInterval
+from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

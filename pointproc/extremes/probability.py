@@ -10,10 +10,10 @@ from pointproc.errors import AccuracyError
 from pointproc.extremes.extrapolation import Counted, Extrapolated, box_probability
 from pointproc.extremes.margins import FittedMargin, in_quadrature, margin
 from pointproc.extremes.ranks import Ranks, per_column
-from pointproc.extremes.results import Result
 from pointproc.extremes.tail import usual_count
 from pointproc.intervals import ConfidenceInterval
 from pointproc.numerics.logspace import from_log
+from pointproc.results import Result
 
 _LEAST_LOG = -700
 

@@ -11,11 +11,11 @@ from pointproc import drawing
 from pointproc.checks import Floats, as_rows, one_or_many
 from pointproc.extremes.eta import pareto_tail
 from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.results import Result
 from pointproc.extremes.tail import FEWEST_FOR_PIVOT
 from pointproc.extremes.ties import NoFit
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.processes import PointPath
+from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

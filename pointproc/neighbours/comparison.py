@@ -10,10 +10,11 @@ from pointproc.intervals import ConfidenceInterval
 from pointproc.limits.pivots import GammaPivot, RatioPivot, combine_tails
 from pointproc.neighbours.estimates import exp, require_disjoint
 from pointproc.neighbours.survey import Survey
+from pointproc.results import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EqualityTest:
+class EqualityTest(Result):
     """A comparison of two densities.
 
     Attributes
@@ -36,11 +37,7 @@ class EqualityTest:
         high = self._most.log_interval(confidence_level).high
         return ConfidenceInterval(*exp(np.array([low, high])).tolist())
 
-    def __repr__(self) -> str:
-        return (
-            f"EqualityTest(statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g}, "
-            f"alternative={self.alternative!r})"
-        )
+    _shown = ("statistic", "pvalue", "alternative")
 
 
 def equality_test(

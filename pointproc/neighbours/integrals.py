@@ -12,10 +12,11 @@ from pointproc.intervals import ConfidenceInterval
 from pointproc.limits.pivots import GammaPivot
 from pointproc.neighbours.estimates import exp
 from pointproc.neighbours.survey import Neighbourhoods, Survey
+from pointproc.results import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NeighbourIntegral:
+class NeighbourIntegral(Result):
     """An estimate of ``sum(w * φ(x) * f(x))`` over the nodes x. The rule's own error is extra.
 
     Attributes
@@ -48,11 +49,7 @@ class NeighbourIntegral:
         down, up = (self._unit * (reach + self._slack)).tolist()
         return ConfidenceInterval(self.estimate - down, self.estimate + up)
 
-    def __repr__(self) -> str:
-        return (
-            f"NeighbourIntegral(estimate={self.estimate:.4g}, "
-            f"standard_error={self.standard_error:.2g}, k={self.k})"
-        )
+    _shown = ("estimate", "standard_error", "k")
 
 
 def integral(

@@ -55,7 +55,7 @@ class Filtration(ABC):
 
     @abstractmethod
     def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        """Return, for each point, the corner e such that it is at risk at u just when |u| <= e.
+        """Return, for each point, the corner e: it is at risk at u just when ``abs(u) <= e``.
 
         The result has shape ``(n, d)``, in local units. It is zero for a point that is never at
         risk in this orthant, and infinite for one that always is. ``cloud.points`` is the

@@ -35,7 +35,7 @@ def check_compensator(
     *,
     size: int = 1000,
 ) -> None:
-    """Raise an ``AssertionError`` unless the candidate is the process's *-compensator.
+    """Raise an ``AssertionError`` unless the candidate is the process's star compensator.
 
     For an increment C = (s, t], three properties are checked:
 

@@ -1,4 +1,4 @@
-"""What the results share."""
+"""What the results of estimates and tests share."""
 
 from typing import ClassVar
 
