@@ -170,7 +170,7 @@ class _Quantiles(Cells):
         wide &= wide.sum() > 16 and self.law.dim == 2
         if wide.any():
             origin, boxes = Centre.origin(self.law.dim), Rectangles(box.low, box.high)
-            logs[wide] = self._normal_or_student.log_masses(origin, boxes[wide])
+            logs[wide] = self._normal_or_student.log_masses(origin, boxes[np.asarray(wide)])
         logs[~wide] = self.law.log_masses(box.take(~wide))
         return logs
 

@@ -42,7 +42,7 @@ def log_integrals(integrand: Integrand, start: Floats, width: Floats) -> Floats:
 def _by_one_panel(integrand: Integrand, start: Floats, width: Floats) -> Floats:
     """Integrate slim boxes with few nodes and no set-up; NaN where that is not enough."""
     rule, dim, logs = rule_of(5), start.shape[1], np.empty(len(start))
-    nodes = np.ix_(*[rule.nodes] * dim, [0])[:-1]
+    nodes = [u[..., None] for u in np.ix_(*[rule.nodes] * dim)]
     for rows in blocks(len(start), 2**15 // 5**dim):
         values = integrand(
             [np.log(start[rows, k] + u * width[rows, k]) for k, u in enumerate(nodes)]
