@@ -74,7 +74,7 @@ class Clayton(StrictFamily):
         yield first
         log_joint = np.log(first)
         for k in range(1, self.dim):
-            step = np.log(rng.random(size)) / np.float64(1 + k * theta)
+            step = np.log(rng.random(size)) / np.float64(1 + k * self.theta)
             if 0 < theta < 15 or theta < 0:
                 rise = np.log1p((np.exp(-theta * log_joint) * np.expm1(-theta * step)).clip(-1))
             else:
