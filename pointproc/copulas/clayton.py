@@ -95,8 +95,8 @@ class Clayton(StrictFamily):
         return offsets_below(centre, high, -np.log1p(-y / units) / a)
 
     @property
-    def _conditions(self) -> list[sp.Basic]:
-        return [self.theta > 0]
+    def _condition(self) -> sp.Basic:
+        return self.theta > 0
 
     def _declared_rate(self, at: Centre) -> Rate | None:
         if not (self.theta.is_negative and sp.Tuple(self.theta, *at.exact).free_symbols == set()):
@@ -112,7 +112,7 @@ class Clayton(StrictFamily):
             return None
         if room < 0 or not self.has_density:
             raise NoMass(f"{self} has no mass next to {at}")
-        return at_centre(self._product_rate(point := in_symbols(at)), point, at, self.theta)
+        return at_centre(self._rate_at(point := in_symbols(at)), point, at, self.theta)
 
     def _slope(self, u: sp.Expr) -> sp.Expr:
         return power(u, -self.theta - 1)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats, as_rows, one_or_many
 from pointproc.copulas.cells import ByOffsets, Cells, Uniform
+from pointproc.copulas.densities import OnRay, log_pdf_on_cube
 from pointproc.copulas.sides import Sides, offsets_at
 from pointproc.copulas.tails import TailCoefficients
 from pointproc.frozen import Frozen
@@ -20,7 +21,7 @@ from pointproc.measures import CdfMeasure, Measure, Support
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import symbols
 from pointproc.numerics.exact import Centre
-from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
+from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.rows import blocks
 from pointproc.rates import Rate, volume_rate
 
@@ -177,9 +178,9 @@ class Copula(Frozen, Law):
 
     @np.errstate(all="ignore")
     def log_density(self, at: Centre, offset: Floats) -> Floats:
-        if self._cells is None and not self.parameters and not self.has_density:
-            raise self._no_density()
         self.extent(at)  # refuses free symbols
+        if not self.has_density:
+            raise self._no_density()
         if self._cells is None:
             return self._formula.log_density(at, offset)
         room, logs = Centre((sp.S.One,) * self.dim).offset_from(at), np.empty(len(offset))
@@ -190,7 +191,7 @@ class Copula(Frozen, Law):
         return logs
 
     def integrand(self, ray: Ray) -> Integrand:
-        return self._formula.integrand(ray) if self._cells is None else _OnRay(self._cells, ray)
+        return self._formula.integrand(ray) if self._cells is None else OnRay(self._cells, ray)
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return Measure.knots(self, at)
@@ -245,36 +246,3 @@ class Copula(Frozen, Law):
     def __repr__(self) -> str:
         text = super().__repr__()
         return text if self._dim == 2 else f"{text[:-1]}{', ' * (text[-2] != '(')}dim={self._dim})"
-
-
-def log_pdf_on_cube(cells: Cells, logits: Floats) -> Floats:
-    """Return the log density from one row per axis; on a face, its limit from within."""
-    on_face = np.isinf(logits).any(axis=0)
-    logs = cells.log_pdf(list(np.where(on_face, 0, logits)))
-    if on_face.any():
-        x = logits[:, on_face]
-        near, nearer = (
-            cells.log_pdf(list(np.where(np.isinf(x), np.sign(x) * depth, x))) for depth in (40, 60)
-        )
-        settled = np.abs(nearer - near) < 1e-9
-        if (~settled & (nearer > near) & (np.isinf(x).sum(axis=0) > 1)).any():
-            raise ValueError("the density has no limit where these faces of the cube meet")
-        logs[on_face] = np.where(settled, nearer, -np.inf)
-    return logs
-
-
-class _OnRay(Integrand):
-    def __init__(self, cells: Cells, ray: Ray) -> None:
-        self._cells, self._ray = cells, ray
-
-    @np.errstate(all="ignore")
-    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
-        axes = zip(self._ray.anchor.exact, self._ray.signs, log_r, strict=True)
-        return self._cells.log_pdf([_logit(*axis) for axis in axes])
-
-
-def _logit(anchor: sp.Expr, sign: int, log_r: Floats) -> Floats:
-    if anchor in (0, 1):
-        return sign * (log_r - np.log(-np.expm1(log_r)))
-    step = sign * np.exp(log_r)
-    return np.log(float(anchor) + step) - np.log(float(1 - anchor) - step)

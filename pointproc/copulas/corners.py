@@ -7,12 +7,12 @@ each side that does not start at 0. Sides that do start at 0 send that sum to in
 import itertools
 from abc import abstractmethod
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
 from pointproc.copulas.archimedean import Archimedean
-from pointproc.copulas.family import Family, at_centre, in_symbols
+from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.errors import TooLarge
 from pointproc.numerics.exact import Centre, power
 from pointproc.rates import Rate, rate_of
@@ -37,11 +37,12 @@ class StrictFamily(Family, Archimedean):
     """A built-in Archimedean family with one parameter."""
 
     theta: sp.Expr
+    _assumes_condition = False  # whether a symbol may be taken to meet it
 
     @property
-    def _conditions(self) -> list[sp.Basic]:
+    @abstractmethod
+    def _condition(self) -> sp.Basic:
         """What the parameter must meet for the rates below to hold."""
-        return []
 
     @property
     def _upper_power(self) -> sp.Expr:
@@ -62,22 +63,15 @@ class StrictFamily(Family, Archimedean):
         """Return a derivative of ψ at ``level + Σ φ(h t)``."""
 
     def _declared_rate(self, at: Centre) -> Rate | None:
-        conditions = undecided(self._conditions)
-        if sp.false in conditions or (conditions and not self._assumes_conditions):
+        conditions = undecided([self._condition])
+        if sp.false in conditions or (conditions and not self._assumes_condition):
             return None
         point = in_symbols(at)
-        if self._upper_power != 1 and all(x == 1 for x in point):
-            rate = logistic_rate(self._upper_power, self.dim)
-        else:
-            rate = self._product_rate(point)
-        return at_centre(replace(rate, conditions=conditions), point, at, self.theta)
+        return at_centre(
+            replace(self._rate_at(point), conditions=conditions), point, at, self.theta
+        )
 
-    @property
-    def _assumes_conditions(self) -> bool:
-        """Whether a symbol may be taken to meet them, because only independence does not."""
-        return self._upper_power != 1
-
-    def _product_rate(self, point: tuple[sp.Expr, ...]) -> Rate:
+    def _rate_at(self, point: tuple[sp.Expr, ...]) -> Rate:
         axes = list(zip(point, directions(self.dim), strict=True))
         rising = [(x, t, self._upper_power if x == 1 else sp.S.One) for x, t in axes if x != 0]
         level = sp.Add(*(self.generator(x) for x, _, _ in rising if x != 1))
@@ -99,7 +93,33 @@ class StrictFamily(Family, Archimedean):
         )
 
 
-def logistic_rate(theta: sp.Expr, dim: int) -> Rate:
+class LogisticFamily(StrictFamily):
+    """A family in which φ(1 - x) is near x**θ, for θ from 1, which is independence."""
+
+    _assumes_condition = True
+
+    def __init__(self, theta: Any, dim: int = 2) -> None:
+        super().__init__(dim)
+        self.theta = as_parameter(theta, "theta", 1)
+
+    @property
+    def _is_product(self) -> bool:
+        return bool(self.theta == 1)
+
+    @property
+    def _condition(self) -> sp.Basic:
+        return self.theta > 1
+
+    @property
+    def _upper_power(self) -> sp.Expr:
+        return self.theta
+
+    def _rate_at(self, point: tuple[sp.Expr, ...]) -> Rate:
+        is_upper = all(x == 1 for x in point)
+        return _logistic_rate(self.theta, self.dim) if is_upper else super()._rate_at(point)
+
+
+def _logistic_rate(theta: sp.Expr, dim: int) -> Rate:
     """Return the rate at an upper corner whose margins have the tail ``(Σ t**θ)**(1/θ)``."""
     if dim > _MOST_JOINT_AXES:
         raise TooLarge(f"W would have 2^{dim} terms; the limit is 2^{_MOST_JOINT_AXES}")

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -10,7 +11,7 @@ import sympy as sp
 from pointproc.checks import Floats
 from pointproc.copulas.conditional import Conditional
 from pointproc.copulas.copula import Copula
-from pointproc.copulas.family import Family, at_centre, in_symbols
+from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.copulas.sides import log_depth, log_of
 from pointproc.numerics.exact import Centre, power
 from pointproc.numerics.logspace import log_add, log_expm1, log_log1p
@@ -51,7 +52,8 @@ class ExtremeValue(Copula):
 class SmoothFamily(Family, ExtremeValue):
     """A built-in exchangeable family, given by its exponent. A parameter of 0 is independence."""
 
-    theta: sp.Expr
+    def __init__(self, theta: Any) -> None:
+        self.theta = as_parameter(theta, "theta", 0)
 
     def pickands(self, w: sp.Expr) -> sp.Expr:
         return self.exponent(1 - w, w)

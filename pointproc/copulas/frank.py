@@ -78,8 +78,8 @@ class Frank(StrictFamily):
         return [u, v if self.theta > 0 else 1 - v]
 
     @property
-    def _conditions(self) -> list[sp.Basic]:
-        return [sp.Ne(self.theta, 0)]
+    def _condition(self) -> sp.Basic:
+        return sp.Ne(self.theta, 0)
 
     def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
         slope = self.theta / (1 - sp.exp(-self.theta))

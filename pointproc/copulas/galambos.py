@@ -1,14 +1,12 @@
 """The Galambos copula."""
 
-from typing import Any
-
 import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.copulas.cells import Cells
 from pointproc.copulas.extreme_value import SmoothFamily, Spectral
-from pointproc.copulas.family import as_parameter, is_below
+from pointproc.copulas.family import is_below
 from pointproc.numerics.exact import power
 from pointproc.numerics.logspace import log_expm1, log_log1p, log_one_minus_exp, softplus
 from pointproc.rates import Rate, rate_of
@@ -29,9 +27,6 @@ class Galambos(SmoothFamily):
     >>> Galambos(1).rate(at=(1, 1), orthant=(-1, -1))
     Rate(index=1, log_power=0, constant=1/2, W=2/(1/t2 + 1/t1))
     """
-
-    def __init__(self, theta: Any) -> None:
-        self.theta = as_parameter(theta, "theta", 0)
 
     def _overlap(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
         return power(power(p, -self.theta) + power(q, -self.theta), -1 / self.theta)

@@ -12,14 +12,14 @@ from scipy import special
 from pointproc.checks import Floats
 from pointproc.copulas.cells import Cells
 from pointproc.copulas.copula import Columns
-from pointproc.copulas.corners import Far, StrictFamily
-from pointproc.copulas.family import as_parameter, is_below
+from pointproc.copulas.corners import Far, LogisticFamily
+from pointproc.copulas.family import is_below
 from pointproc.copulas.frailty import Frailty, log_polynomial, next_coefficients
 from pointproc.copulas.sides import log_depth
 from pointproc.numerics.exact import power
 
 
-class Gumbel(StrictFamily):
+class Gumbel(LogisticFamily):
     """The copula ``C(u) = exp(-sum((-log u_i)**theta)**(1/theta))``.
 
     Parameters
@@ -35,19 +35,11 @@ class Gumbel(StrictFamily):
     (2 - sqrt(2), sqrt(2)/2)
     """
 
-    def __init__(self, theta: Any, dim: int = 2) -> None:
-        super().__init__(dim)
-        self.theta = as_parameter(theta, "theta", 1)
-
     def generator(self, u: sp.Expr) -> sp.Expr:
         return power(-sp.log(u), self.theta)
 
     def inverse(self, t: sp.Expr) -> sp.Expr:
         return sp.exp(-power(t, 1 / self.theta))
-
-    @property
-    def _is_product(self) -> bool:
-        return bool(self.theta == 1)
 
     def _own_cells(self) -> Cells:
         return _Stable(self.theta)
@@ -69,14 +61,6 @@ class Gumbel(StrictFamily):
         depth = rng.standard_gamma(rng.choice(shapes, size, p=chances))
         shares = rng.standard_exponential((dim, size))
         return np.exp(-depth * (shares / shares.sum(axis=0)) ** alpha)
-
-    @property
-    def _conditions(self) -> list[sp.Basic]:
-        return [self.theta > 1]
-
-    @property
-    def _upper_power(self) -> sp.Expr:
-        return self.theta
 
     def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
         theta, share = self.theta, power(sp.S(len(t)), 1 / self.theta) / len(t)

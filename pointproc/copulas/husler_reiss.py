@@ -1,7 +1,5 @@
 """The Hüsler-Reiss copula."""
 
-from typing import Any
-
 import numpy as np
 import sympy as sp
 from scipy import special
@@ -9,7 +7,6 @@ from scipy import special
 from pointproc.checks import Floats
 from pointproc.copulas.cells import Cells
 from pointproc.copulas.extreme_value import SmoothFamily, Spectral
-from pointproc.copulas.family import as_parameter
 from pointproc.errors import VanishesRapidly
 from pointproc.numerics.logspace import log_subtract
 from pointproc.rates import Rate, rate_of
@@ -31,9 +28,6 @@ class HuslerReiss(SmoothFamily):
     >>> HuslerReiss(2).tail_dependence().chi
     erfc(sqrt(2)/4)
     """
-
-    def __init__(self, theta: Any) -> None:
-        self.theta = as_parameter(theta, "theta", 0)
 
     def _score(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
         return (1 / self.theta + self.theta / 2 * sp.log(p / q)) / sp.sqrt(2)

@@ -10,15 +10,14 @@ import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.copulas.cells import Cells
-from pointproc.copulas.corners import Far, StrictFamily
-from pointproc.copulas.family import as_parameter
+from pointproc.copulas.corners import Far, LogisticFamily
 from pointproc.copulas.frailty import Frailty, log_geometric, log_polynomial, next_coefficients
 from pointproc.copulas.sides import log_depth
 from pointproc.numerics.exact import power
 from pointproc.numerics.logspace import log_expm1, log_log1p, log_one_minus_exp
 
 
-class Joe(StrictFamily):
+class Joe(LogisticFamily):
     """The copula ``C(u) = 1 - (1 - prod(1 - (1 - u_i)**theta))**(1/theta)``.
 
     Parameters
@@ -34,19 +33,11 @@ class Joe(StrictFamily):
     Rate(index=3, log_power=0, constant=1, W=t1*t2**2)
     """
 
-    def __init__(self, theta: Any, dim: int = 2) -> None:
-        super().__init__(dim)
-        self.theta = as_parameter(theta, "theta", 1)
-
     def generator(self, u: sp.Expr) -> sp.Expr:
         return -sp.log(1 - power(1 - u, self.theta))
 
     def inverse(self, t: sp.Expr) -> sp.Expr:
         return 1 - power(1 - sp.exp(-t), 1 / self.theta)
-
-    @property
-    def _is_product(self) -> bool:
-        return bool(self.theta == 1)
 
     def _own_cells(self) -> Cells:
         return _Sibuya(self.theta)
@@ -66,14 +57,6 @@ class Joe(StrictFamily):
             for shape in (float(1 / self.theta), float(1 - 1 / self.theta))
         )
         return _Sibuya(self.theta).from_frailties(log_geometric(wins - losses, rng), self.dim, rng)
-
-    @property
-    def _conditions(self) -> list[sp.Basic]:
-        return [self.theta > 1]
-
-    @property
-    def _upper_power(self) -> sp.Expr:
-        return self.theta
 
     def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
         return Far(sp.S(len(t)), self.theta ** (len(t) - 1) * sp.exp(-level), sp.prod(t))

@@ -9,7 +9,8 @@ import numpy as np
 import sympy as sp
 
 from pointproc.checks import Booleans, Floats, require_dimension
-from pointproc.copulas.copula import Copula, log_pdf_on_cube
+from pointproc.copulas.copula import Copula
+from pointproc.copulas.densities import log_pdf_on_cube
 from pointproc.copulas.sides import Sides
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
