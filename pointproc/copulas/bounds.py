@@ -1,14 +1,11 @@
 """Independence, and the two extremes of dependence."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.copulas.family import Family, as_dimension
 from pointproc.copulas.rotated import Rotated
-from pointproc.copulas.shocks import CommonShock
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
 from pointproc.numerics.exact import Centre, difference
@@ -36,7 +33,7 @@ class Independence(Family):
         return True
 
 
-class Comonotone(CommonShock):
+class Comonotone(Family):
     """The copula ``C(u) = min(u_i)`` of equal coordinates, in ``dim`` dimensions.
 
     Examples
@@ -52,8 +49,25 @@ class Comonotone(CommonShock):
         return sp.Min(*u)
 
     @property
-    def _shares(self) -> Sequence[sp.Expr]:
-        return [sp.S.One] * self.dim
+    def has_density(self) -> bool:
+        return False
+
+    def _stretch(self, at: Centre, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """Return the offsets at which the diagonal enters each box, and its length inside."""
+        starts = low
+        for x, ends in zip(at.exact, low.T, strict=True):
+            starts = np.maximum(starts, Centre((x,) * self.dim).offset_from(at) + ends[:, None])
+        return starts, (high - starts).min(axis=1).clip(0)
+
+    @np.errstate(divide="ignore")
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        return np.log(self._stretch(at, low, high)[1])
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        starts, length = self._stretch(at, low[None], high[None])
+        return starts + length * rng.random((size, 1))
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
         return np.minimum(u, v)

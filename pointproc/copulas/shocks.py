@@ -1,6 +1,7 @@
-"""Singular copulas: ``U_i = max(Z**(1/a_i), E_i**(1/(1 - a_i)))``, for independent uniforms.
+"""Boxes of a partly singular copula: ``U_i = max(Z**(1/a_i), E_i**(1/(1 - a_i)))``.
 
-Z is a shock that all coordinates share. Where a_i is 1, it alone decides the coordinate.
+Z and the E_i are independent uniforms. Z is a shock that all coordinates share; where a_i is 1,
+it alone decides the coordinate.
 """
 
 import itertools

@@ -221,6 +221,8 @@ def test_upper_corner_in_twenty_dimensions(copula):
 
 
 def test_singular_mass_on_its_curve():
+    assert Comonotone().mass((0.25, 0.5), (0.25, 0.1)) == 0
+    assert Countermonotone().cdf((0.25, 0.75 + 2.0**-40)) == close(2.0**-40)
     assert Countermonotone().mass((1 / 3, 2 / 3), (3e-200, -2e-200)) == close(2e-200)
     assert Countermonotone().mass((1 / 3, 2 / 3), (1e-9, 1e-9)) == 0
     # At (1/4, 1/2) with a = 1/4 and b = 1/2, the curve has 2**-2.5 of mass per unit of log Z.
