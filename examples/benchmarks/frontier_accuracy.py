@@ -70,7 +70,7 @@ def held_out(cases, replications, rng):
     print(f"\nGain over the power kernel, in geometric mean: {np.exp(np.log(gains).mean()):.2f}")
 
 
-def main(replications=100):
+def main(replications=60):
     rng = np.random.default_rng(0)
     coverage(3 * replications, rng)
     held_out([(design, {}) for design in designs.ONE_INPUT], replications, rng)

@@ -4,6 +4,7 @@ The posterior mean is first moved to the likeliest curve that envelops the data 
 at many points. It is then put in a form that has the shape everywhere, exactly.
 """
 
+import itertools
 from collections.abc import Callable
 from functools import partial
 
@@ -21,6 +22,7 @@ _NODES = 20_000
 _ROUNDS = 40
 _CUTS = 150  # of each kind, in a round
 _SLACK = 1e-5  # in the curve's units
+_RIPPLE = 4.0  # the steepest fall left for the table to remove, in deviations per axis
 _BATCH = 512
 
 Constraints = tuple[Floats, Floats]  # rows and least values, for the curve's coefficients
@@ -48,20 +50,37 @@ class MonotoneTable:
         ]
         lower, upper = (np.ravel([x[part] for x in lines]) for part in (slice(-1), slice(1, None)))
 
+        # A smooth basis is flat only with ripples, and banning those would push the whole curve up.
+        deviation = np.median(np.linalg.norm(curve.basis(curve.anchors) @ curve.root, axis=1))
+        ripple = _RIPPLE * deviation / len(numbers)
+
         def falls(current: Curve) -> Constraints:
             values = rows @ current.mean
-            worst = _worst((values[lower] - values[upper]) * len(numbers))
-            return rows[upper[worst]] - rows[lower[worst]], np.zeros(len(worst))
+            worst = _worst((values[lower] - values[upper] - ripple) * len(numbers))
+            return rows[upper[worst]] - rows[lower[worst]], np.full(len(worst), -ripple)
 
-        table = curve.level + curve.unit * rows @ _projected(curve, X, heights, falls).mean
-        for line in lines:
-            table[line] = np.maximum.accumulate(table[line])
-        self._table, self._lift = RegularGridInterpolator(ticks, table[numbers]), 0.0
-        self._lift = max((heights - self(X)).max(), 0) + curve.clearance
+        table = curve.level + curve.unit * (rows @ _projected(curve, X, heights, falls).mean)
+        table = (_rising(table, lines) - _rising(-table, [line[::-1] for line in lines])) / 2
+        places = curve.basis.place(X).clip(0, 1)
+        deficits = heights - RegularGridInterpolator(ticks, table[numbers])(places)
+        cells = (places[deficits > 0] * (len(numbers) - 1)).astype(int).clip(max=len(numbers) - 2)
+        lifts = np.zeros_like(table)
+        for corner in itertools.product((0, 1), repeat=dim):
+            np.maximum.at(lifts, numbers[*(cells + corner).T], deficits[deficits > 0])
+        table = _rising(table + lifts, lines) + curve.clearance
+        self._table = RegularGridInterpolator(ticks, table[numbers])
 
     def __call__(self, X: Floats) -> Floats:
         """Return the frontier's heights."""
-        return self._table(np.clip(self._basis.place(X), 0, 1)) + self._lift
+        return self._table(self._basis.place(X).clip(0, 1))
+
+
+def _rising(table: Floats, lines: list[Integers]) -> Floats:
+    """Return the least table above this one that falls along none of the lines."""
+    table = table.copy()
+    for line in lines:
+        table[line] = np.maximum.accumulate(table[line])
+    return table
 
 
 class TangentPlanes:
