@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats, as_sample
 from pointproc.errors import NoMass, RateUndecided
-from pointproc.geometry import Orthant
+from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import DensityLaw, Law
 from pointproc.measures import DensityMeasure
 from pointproc.measures.symbolic import probes, spread
@@ -90,6 +90,25 @@ class FrontierLaw(Law, DensityMeasure):
         inputs = self.inputs.draw_anywhere(size, rng)
         ratios = -np.expm1(-rng.standard_exponential(size) / float(self.gamma))
         return np.c_[inputs, self.frontier(inputs) * ratios]
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        """Integrate y in closed form where cubature would stall on a pole along the frontier."""
+        if self.gamma >= 1 or self._g.is_polynomial(*self.inputs.variables):
+            return super().log_box(at, low, high)
+        support = dict(zip(self.inputs.variables, self.inputs.bounds, strict=True))
+        logs = []
+        for near, far in zip(low, high, strict=True):
+            shares = [self._share_above(at.exact[-1], end[-1]) for end in (near, far)]
+            slab = DensityMeasure(self.inputs.expr * (shares[0] - shares[1]), support)
+            box = Rectangles(near[None, :-1], far[None, :-1])
+            logs.append(slab.log_masses(Centre(at.exact[:-1]), box)[0])
+        return np.array(logs)
+
+    def _share_above(self, level: sp.Expr, offset: float) -> sp.Expr:
+        if offset == np.inf:
+            return sp.S.Zero
+        gap = self._g - sp.Max(level + sp.Rational(offset), 0)
+        return sp.Piecewise(((gap / self._g) ** self.gamma, gap > 0), (0, True))
 
     def centre(self, at: Any) -> Centre:
         """Return a point held exactly; one within rounding of the frontier is put on it."""

@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pytest
 
@@ -22,3 +24,10 @@ def test_the_studies_print_their_tables(capsys, monkeypatch):
     lines = capsys.readouterr().out.splitlines()
     assert sum("geometric mean" in line for line in lines) == 2
     assert float(lines[-1].split("|")[-2]) < 1e-10
+
+
+def test_the_tutorial_draws_its_picture(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_module("examples.frontier_fit")
+    assert "is estimated as 1." in capsys.readouterr().out
+    assert (tmp_path / "frontier.png").exists()

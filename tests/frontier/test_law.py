@@ -22,6 +22,13 @@ def test_the_mass_of_a_box_that_the_frontier_cuts():
     assert FrontierLaw(1 + x, UNIT, 2).mass(at=(0.1, 1.2), offset=(0.8, 5)) == close(expected)
 
 
+@pytest.mark.parametrize("start", [0.5, 0.9999])
+def test_the_mass_under_a_pole_along_a_curve(start):
+    level = float(np.exp(start) + start)
+    expected, _ = integrate.quad(lambda u: np.sqrt(1 - level / (np.exp(u) + u)), start, 1, epsabs=0)
+    assert FrontierLaw(sp.exp(x) + x, UNIT, 0.5).mass((0, level), (1, np.inf)) == close(expected)
+
+
 @pytest.mark.parametrize("orthant", [(1, 1), (1, -1), (-1, -1)])
 def test_the_rate_at_a_float_point_of_the_frontier(orthant):
     law, g, slope = FrontierLaw(sp.exp(x), UNIT, 2), np.exp(0.3), np.exp(0.3) * orthant[0]
