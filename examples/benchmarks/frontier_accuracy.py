@@ -24,6 +24,17 @@ SHAPED = [
     (designs.TWO_INPUTS[4], {"monotone": True}),
 ]
 
+# Where the estimator is known to be weak: few points come near the frontier, or there are few.
+HARD = [
+    designs.Design(name, designs.SHAPES["wave"], ratio, designs.INPUTS["uniform"], n)
+    for name, ratio, n in [
+        ("gamma = 4", lambda rng, x: rng.beta(1, 4, len(x)), 500),
+        ("gamma = 5", lambda rng, x: rng.beta(2, 5, len(x)), 1000),
+        ("log-normal depth", lambda rng, x: np.exp(-rng.lognormal(-1, 0.7, len(x))), 500),
+        ("a small sample", designs.RATIOS["uniform"], 50),
+    ]
+]
+
 
 def scores(X, y, grid, truth, **shape):
     """Return two L1 errors, gamma, three coverages on the inner grid, and any outlier's mark."""
@@ -77,6 +88,7 @@ def main(replications=60):
     for group in designs.TWO_INPUTS, designs.MORE_INPUTS:
         held_out([(design, {}) for design in group], 1 + replications // 2, rng)
     held_out(SHAPED, 1 + replications // 2, rng)
+    held_out([(design, {}) for design in HARD], replications, rng)
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ class PoissonFrontier(Frontier):
         if len(strays):
             strays = strays[heights[strays] > self._heights(inputs[strays])]
         self.outliers_ = rows[strays]
-        self.gamma_, self.depth_law_ = self._depths.gamma, self._depths.law
+        self.gamma_, self.depth_law_ = self._curve.gamma, self._depths.law
         self.depth_ = "multiplicative" if link.is_log else "additive"
 
     def _predict(self, X: Floats) -> Floats:
@@ -140,7 +140,7 @@ class PoissonFrontier(Frontier):
         for continuous frontiers, and often misses at a jump or a cusp.
         """
         inputs, risk = self._inputs(X), 2 * each_tail(confidence_level)
-        return self._bounds(inputs, self._curve.simultaneous(risk, self.gamma_))
+        return self._bounds(inputs, self._curve.simultaneous(risk))
 
     def residuals(self) -> Floats:
         """Return the compensator at each training point's depth, with that point left out.

@@ -13,6 +13,7 @@ _DRAWS = 4000
 # The posterior leans away from the data, and the normal fit to it is a little too narrow. These
 # factors, towards the data and away from them, were set by simulation.
 _WIDENING = np.array([[-1.07], [1.28]])
+_HIGH_GAMMA_WIDENING = 0.6  # above 3, the prior holds gamma back
 _UNRESOLVED = 0.06  # the splines' own error, as a share of their third differences
 _BAND_WIDENING = 0.35  # over gamma squared: the sharper the edge, the longer the tails
 
@@ -39,6 +40,7 @@ class Curve:
     mean: Floats
     root: Floats
     with_gamma: Floats
+    gamma: float
     gamma_doubt: float
     amplitude: float
     anchors: Floats
@@ -74,17 +76,18 @@ class Curve:
         """
         own, by_gamma = self.deviations(inputs)
         steps = quantile * _WIDENING
-        by_gamma = by_gamma * special.exprel(steps * self.gamma_doubt)
+        stretch = np.array([[1], [1 + _HIGH_GAMMA_WIDENING * np.clip(self.gamma - 3, 0, 1)]])
+        by_gamma = by_gamma * stretch * special.exprel(stretch * steps * self.gamma_doubt)
         return steps * np.hypot(own, by_gamma)
 
-    def simultaneous(self, risk: float, gamma: float) -> float:
+    def simultaneous(self, risk: float) -> float:
         """Return the quantile that the largest standardised error exceeds with chance ``risk``."""
         errors = self.basis(self.anchors) @ np.c_[self.root, self.with_gamma]
         errors /= np.linalg.norm(errors, axis=1, keepdims=True)
         # A draw is a direction times an independent chi length, whose tail is known exactly.
         draws = np.random.default_rng(0).standard_normal((errors.shape[1], _DRAWS))
         peaks = np.abs(errors @ draws).max(axis=0) / np.linalg.norm(draws, axis=0)
-        return (1 + _BAND_WIDENING / gamma**2) * optimize.brentq(
+        return (1 + _BAND_WIDENING / self.gamma**2) * optimize.brentq(
             lambda q: special.chdtrc(len(draws), (q / peaks) ** 2).mean() - risk, 0, 50
         )
 

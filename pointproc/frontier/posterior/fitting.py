@@ -62,6 +62,7 @@ def fit_curve(inputs: Floats, heights: Floats) -> tuple[Curve, Depths, Integers]
         mean=state.curve.mean,
         root=root,
         with_gamma=with_gamma,
+        gamma=float(state.model.exponents[0]),
         gamma_doubt=gamma_doubt,
         amplitude=start.amplitude,
         anchors=_anchors(places[order]),

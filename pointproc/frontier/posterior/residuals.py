@@ -46,11 +46,6 @@ class Depths:
         return cls(state.model, state.rates, covariates, unit, seen, rows, *changes)
 
     @property
-    def gamma(self) -> float:
-        """The exponent at depth zero."""
-        return float(self.model.exponents[0])
-
-    @property
     def law(self) -> DepthLaw:
         """The law at the average covariates, in the units of the heights."""
         scale, reference = self.unit * self.model.scale, self.unit * self.model.reference
