@@ -16,8 +16,7 @@ class Archimedean(Copula):
     """The copula ``C(u) = ψ(φ(u_1) + ... + φ(u_d))``, where ψ inverts the generator φ.
 
     A subclass gives ``generator``, in SymPy, and ``inverse`` too if SymPy cannot solve for it.
-    Where φ(0) is finite, ψ is zero beyond it. ``pointproc.testing.check_law`` tells whether the
-    result is a law.
+    Where φ(0) is finite, ψ is zero beyond it. The constructor takes ``dim``.
 
     Examples
     --------
@@ -41,14 +40,19 @@ class Archimedean(Copula):
 
     @cached_property
     def _solved(self) -> Map:
-        return Map.of(exact(self.generator(X), "the generator"), (sp.S.Zero, sp.S.One))
+        try:
+            return Map.of(exact(self.generator(X), "the generator"), (sp.S.Zero, sp.S.One))
+        except ValueError as error:
+            raise ValueError(
+                f"define inverse(t) for {self}, or check its generator: {error}"
+            ) from None
 
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         x = sp.Dummy(positive=True)
-        generator = exact(self.generator(x), "the generator")
-        if generator.free_symbols == {x} and limit(generator, x, sp.S.One, -1) != 0:
-            raise ValueError(f"the generator of {self} must be 0 at u = 1")
-        total, top = sum(generator.xreplace({x: y}) for y in u), limit(generator, x, sp.S.Zero, 1)
+        top = limit(exact(self.generator(x), "the generator"), x, sp.S.Zero, 1)
+        total = sum(map(self.generator, u))
+        if type(self).inverse is Archimedean.inverse:  # which was solved in exact numbers
+            total = exact(total, "the generator")
         if top.is_finite:
             return sp.Piecewise((self.inverse(total), total < top), (0, True))
         return self.inverse(total)

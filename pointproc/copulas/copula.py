@@ -14,13 +14,14 @@ from pointproc.copulas.cells import ByOffsets, Cells, Uniform
 from pointproc.copulas.densities import OnRay, log_pdf_on_cube
 from pointproc.copulas.sides import Sides, offsets_at
 from pointproc.copulas.tails import TailCoefficients
+from pointproc.copulas.validity import require_copula
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
 from pointproc.measures import CdfMeasure, Measure, Support
 from pointproc.measures.rays import Ray
 from pointproc.measures.symbolic import symbols
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.exact import Centre, printed
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.rows import blocks
 from pointproc.rates import Rate, volume_rate
@@ -47,6 +48,7 @@ class Copula(Frozen, Law):
     """
 
     _dim = 2
+    _is_proven = False  # a user's formula is checked on first use
     # What a family may offer in plain floats: its cdf at two columns, which is folded over more,
     # and whole-law draws as one array per axis. A cdf that is not finite is computed again.
     _pair_cdf: Callable[[Floats, Floats], Floats] | None = None
@@ -77,7 +79,7 @@ class Copula(Frozen, Law):
 
     @property
     def support(self) -> Support:
-        return [(0, 1)] * self._dim
+        return [(0, 1)] * (dim if isinstance(dim := type(self).dim, int) else self._dim)
 
     @final
     def cdf(self, u: ArrayLike) -> Any:
@@ -158,8 +160,20 @@ class Copula(Frozen, Law):
     @cached_property
     def _formula(self) -> CdfMeasure:
         u = symbols("u", self.dim)
-        expr = sp.prod(u) if self._is_product else self.formula(*u)
-        return CdfMeasure(expr, dict.fromkeys(u, (0, 1)))
+        try:
+            expr = sp.prod(u) if self._is_product else self.formula(*u)
+        except TypeError as error:
+            error.add_note("A copula's formula takes symbols: write sympy.log, not numpy.log.")
+            raise
+        measure = CdfMeasure(expr, dict.fromkeys(u, (0, 1)))
+        if not (self._is_proven or measure.parameters):
+            require_copula(measure, str(self))
+        return measure
+
+    @cached_property
+    def _density(self) -> Measure:
+        """The measure to ask for the density: the formula, unless less cancels in another."""
+        return self._formula
 
     @cached_property
     def parameters(self) -> frozenset[sp.Symbol]:
@@ -176,13 +190,18 @@ class Copula(Frozen, Law):
         parts = (Sides.of(at, low[rows], high[rows]) for rows in blocks(len(low)))
         return np.minimum(np.concatenate(list(map(self._cells.log_mass, parts))), 0)
 
+    def log_box_to(self, at: Centre, low: Floats, high: Floats, log_floor: Floats) -> Floats:
+        if self._cells is None and type(self).log_box is Copula.log_box:
+            return self._formula.log_box_to(at, low, high, log_floor)
+        return self.log_box(at, low, high)
+
     @np.errstate(all="ignore")
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         self.extent(at)  # refuses free symbols
         if not self.has_density:
             raise self._no_density()
         if self._cells is None:
-            return self._formula.log_density(at, offset)
+            return self._density.log_density(at, offset)
         room, logs = Centre((sp.S.One,) * self.dim).offset_from(at), np.empty(len(offset))
         for rows in blocks(len(offset)):
             columns = offset[rows].T.copy()
@@ -191,7 +210,7 @@ class Copula(Frozen, Law):
         return logs
 
     def integrand(self, ray: Ray) -> Integrand:
-        return self._formula.integrand(ray) if self._cells is None else OnRay(self._cells, ray)
+        return self._density.integrand(ray) if self._cells is None else OnRay(self._cells, ray)
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return Measure.knots(self, at)
@@ -244,5 +263,7 @@ class Copula(Frozen, Law):
         return super()._key(), self._dim
 
     def __repr__(self) -> str:
-        text = super().__repr__()
-        return text if self._dim == 2 else f"{text[:-1]}{', ' * (text[-2] != '(')}dim={self._dim})"
+        fields = vars(self).get("_fields", {}).items()
+        shown = [f"{k}={printed(x)}" for k, x in fields]
+        shown += [f"dim={self.dim}"] * (self.dim != 2)
+        return f"{type(self).__name__}({', '.join(shown)})"

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from pointproc.copulas.conditional import Conditional
 from pointproc.copulas.copula import Copula
 from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.copulas.sides import log_depth, log_of
-from pointproc.numerics.exact import Centre, power
+from pointproc.measures import DensityMeasure, Measure
+from pointproc.numerics.branches import has_branches
+from pointproc.numerics.exact import Centre, exact, power, rational, with_held_exponents
 from pointproc.numerics.logspace import log_add, log_expm1, log_log1p
 from pointproc.rates import Rate, rate_of, volume_rate
 from pointproc.rates.cones import directions
@@ -23,8 +26,7 @@ from pointproc.rates.rate import undecided
 class ExtremeValue(Copula):
     """The copula ``C(u, v) = (u v)**A(log v / log(u v))``, for a Pickands function A.
 
-    A subclass gives ``pickands``, in SymPy. ``pointproc.testing.check_law`` tells whether the
-    result is a law.
+    A subclass gives ``pickands``, in SymPy.
 
     Examples
     --------
@@ -41,12 +43,51 @@ class ExtremeValue(Copula):
 
     def exponent(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
         """Return the stable tail dependence function ``ℓ(p, q) = (p + q) A(q / (p + q))``."""
-        return (p + q) * self.pickands(q / (p + q))
+        w, rest = sp.symbols("w rest", positive=True, cls=sp.Dummy)
+        # Write a + b w in w and 1 - w, and take p + q out of each homogeneous term: less cancels.
+        pickands = exact(self.pickands(w), "the Pickands function").replace(
+            lambda node: node.is_Add and node.has(w) and node.diff(w).is_number,
+            lambda line: line.xreplace({w: 0}) * rest + line.xreplace({w: 1}) * w,
+        )
+        shares = {w: q / (p + q), rest: p / (p + q)}
+        return sp.Add(
+            *(
+                term.xreplace({w: q, rest: p})
+                if _degree(term, (w, rest)) == 1
+                else (p + q) * term.xreplace(shares)
+                for term in sp.Add.make_args(pickands)
+            )
+        )
 
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         p, q = sp.symbols("p q", positive=True, cls=sp.Dummy)
         exponent = self.exponent(p, q).xreplace({p: -sp.log(u[0]), q: -sp.log(u[1])})
         return sp.exp(-exponent)
+
+    @cached_property
+    def _density(self) -> Measure:
+        p, q = sp.symbols("p q", positive=True, cls=sp.Dummy)
+        if has_branches(exponent := exact(self.exponent(p, q), "A")):
+            return self._formula
+        tidy = sp.factor if exponent.is_rational_function(p, q) else sp.factor_terms
+        exponent = with_held_exponents(exponent)
+        level = tidy(exponent.diff(p) * exponent.diff(q) - exponent.diff(p, q))
+        density, u = sp.exp(tidy(p + q - exponent)) * level, self._formula.variables
+        depths = {p: -sp.log(u[0]), q: -sp.log(u[1])}
+        return DensityMeasure(density.xreplace(depths), dict.fromkeys(u, (0, 1)))
+
+
+def _degree(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
+    """Return the order to which an expression is homogeneous by its form, or NaN."""
+    if expr in variables or not expr.has(*variables):
+        return sp.S(int(expr in variables))
+    degrees = [_degree(x, variables) for x in expr.args if isinstance(x, sp.Expr)]
+    if expr.is_Mul:
+        return sp.Add(*degrees)
+    if expr.is_Pow and not expr.exp.has(*variables):
+        return degrees[0] * rational(expr.exp)
+    is_sum = isinstance(expr, sp.Add | sp.Min | sp.Max)
+    return degrees[0] if len(set(degrees)) == 1 and (is_sum or degrees[0] == 0) else sp.nan
 
 
 class SmoothFamily(Family, ExtremeValue):

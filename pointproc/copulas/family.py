@@ -23,6 +23,8 @@ DEPTH = 300
 class Family(Copula):
     """A copula whose public attributes are its parameters."""
 
+    _is_proven = True
+
     @cached_property
     def parameters(self) -> frozenset[sp.Symbol]:
         values = (x for x in vars(self).get("_fields", {}).values() if isinstance(x, sp.Basic))

@@ -24,6 +24,8 @@ class Rotated(Copula):
     The copula's axes are first reversed in order, if ``swapped``; then those in ``axes`` flip.
     """
 
+    _is_proven = True
+
     def __init__(self, copula: Copula, axes: Sequence[int], swapped: bool = False) -> None:
         self.copula, self._dim = copula, copula.dim
         self.axes = tuple(sorted(as_count(axis, "an axis") for axis in axes))

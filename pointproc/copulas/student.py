@@ -14,7 +14,7 @@ from pointproc.numerics.exact import power
 from pointproc.rates import Rate, rate_of, volume_rate
 from pointproc.rates.primitives import over_far_sides
 
-_HALF = sp.S.Half
+_HALF, _MOST_DF = sp.S.Half, 1000
 
 
 class Student(Elliptical):
@@ -62,6 +62,11 @@ class Student(Elliptical):
         if not tails:
             squared = (z.T * inner.inv() * z)[0]
             return volume_rate(factor * power(1 + squared / df, -(df + z.rows) / 2), self.dim)
+        if tails > 1 and df.is_number and df > _MOST_DF:
+            raise RateUndecided(
+                f"with df above {_MOST_DF}, the corner's limit sets in only far below the range "
+                "of floats; at any real scale it is the Gaussian copula's"
+            )
         # Given the inner coordinates, the tails are Student with more degrees of freedom.
         more, t, covariance = df + z.rows, place.sides(place.tails), place.residual
         factor *= _tail(more) / power(_tail(df), more / df)

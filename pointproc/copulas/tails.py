@@ -7,11 +7,12 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from pointproc.checks import as_floats
-from pointproc.errors import NoMass, VanishesRapidly
+from pointproc.errors import NoMass, RateUndecided, VanishesRapidly
 from pointproc.laws import Law
+from pointproc.numerics.exact import printed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class TailCoefficients:
     """How fast the cube of side h at a corner of a copula empties: its mass is about h**order.
 
@@ -32,6 +33,9 @@ class TailCoefficients:
     eta: sp.Expr
     order: sp.Expr
 
+    def __repr__(self) -> str:
+        return f"TailCoefficients({', '.join(f'{k}={printed(x)}' for k, x in vars(self).items())})"
+
     @classmethod
     def of(cls, copula: Law, corner: ArrayLike) -> "TailCoefficients":
         """Return the coefficients at a corner of 0s and 1s."""
@@ -44,5 +48,10 @@ class TailCoefficients:
             order, chi = sp.oo, sp.S.Zero
         else:
             order = rate.index
+            if order.is_number and 0 < abs(order - 1) < 1e-13:
+                raise RateUndecided(
+                    f"the tail order of {copula} is within rounding of 1. Give its parameters "
+                    "as sympy.Rational, so that its exponents cancel exactly"
+                )
             chi = rate.constant if order == 1 and rate.log_power == 0 else sp.S.Zero
         return cls(chi, sp.cancel((copula.dim / order - 1) / (copula.dim - 1)), 1 / order, order)

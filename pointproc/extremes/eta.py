@@ -71,6 +71,10 @@ class TailDependence(Result):
         fitted = self.exceedances * np.exp(self._log_shares(sides))
         drawing.curve(ax, sides, fitted, rf"fitted, $\eta$ = {self.eta:.2f}")
         ax.set(xscale="log", yscale="log")
+        ax.xaxis.set_minor_formatter("")  # within a decade or two, they would overprint
+        if np.ptp(np.log10(sides)) < 1.5:
+            ticks = [float(f"{x:.1g}") for x in np.geomspace(sides[0], sides[-1], 4)]
+            ax.set_xticks(ticks, [f"{x:g}" for x in ticks])
         ax.legend(frameon=False)
         return ax
 

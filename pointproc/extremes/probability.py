@@ -64,6 +64,7 @@ class JointProbability(Result):
     extrapolated: bool
     exceedances: int
     _source: Counted | Extrapolated | _AtLevels
+    _log_floor: float
 
     @property
     def _shown(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -77,7 +78,10 @@ class JointProbability(Result):
 
     def log_confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return bounds on the natural logarithm of the probability."""
-        return ConfidenceInterval(*self._source.log_interval(confidence_level).tolist())
+        floors = self._log_floor, self.log_estimate
+        return ConfidenceInterval(
+            *np.maximum(self._source.log_interval(confidence_level), floors).tolist()
+        )
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return bounds on the probability. A lower bound too small for a float is zero."""
@@ -141,9 +145,12 @@ def joint_probability(
     if marginal is not None and levels is None:
         sides = per_column(marginal, ranks.dim, "marginal")
         if not ((sides > 0) & (sides < 1)).all():
-            raise ValueError(f"marginal must lie strictly between 0 and 1, not {marginal!r}")
+            raise ValueError(
+                f"marginal must lie strictly between 0 and 1, not {marginal!r}; "
+                "for values in the data's units, use levels="
+            )
         box = box_probability(ranks, np.log(sides), quantile)
-        return _result(box, sides, box)
+        return _result(box, sides, box, known=True)
     if levels is None or marginal is not None:
         raise TypeError("state the event by either marginal or levels")
 
@@ -167,7 +174,18 @@ def _as_float(log: float) -> float:
 
 
 def _result(
-    box: Counted | Extrapolated, sides: Floats, source: Counted | Extrapolated | _AtLevels
+    box: Counted | Extrapolated,
+    sides: Floats,
+    source: Counted | Extrapolated | _AtLevels,
+    *,
+    known: bool = False,
 ) -> JointProbability:
     extrapolated = isinstance(box, Extrapolated)
-    return JointProbability(box.log_estimate, sides, extrapolated, box.hits, source)
+    # Fréchet's bound: the other columns can take no more from the rarest than they leave out.
+    rarest, *others = np.sort(sides)
+    least = rarest - (1 - np.array(others)).sum()
+    floor = float(np.log(least)) if least > 0 else -np.inf
+    estimate = max(box.log_estimate, floor)
+    return JointProbability(
+        estimate, sides, extrapolated, box.hits, source, floor if known else -np.inf
+    )

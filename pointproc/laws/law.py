@@ -84,6 +84,17 @@ class Law(Measure):
         offsets, single = as_rows(offset, self.dim, "offset")
         return one_or_many(from_log(np.atleast_1d(self.log_mass(at, offsets))), single)
 
+    def cdf(self, points: ArrayLike) -> Any:
+        """Return the distribution function, at one point or at the rows of an array."""
+        rows, single = as_rows(points, self.dim, "points")
+        below = Rectangles(np.full_like(rows, -np.inf), rows)
+        return one_or_many(from_log(self.log_masses(Centre.origin(self.dim), below)), single)
+
+    def pdf(self, points: ArrayLike) -> Any:
+        """Return the density, at one point or at the rows of an array."""
+        rows, single = as_rows(points, self.dim, "points", infinite=False)
+        return one_or_many(np.exp(self.log_density_anywhere(Centre.origin(self.dim), rows)), single)
+
     def sample(self, n: int, *, rng: Seed = None) -> Floats:
         """Return n independent draws, as an array of shape ``(n, d)``."""
         size = require_few_points(as_count(n, "n"))

@@ -1,6 +1,6 @@
 """Strictly monotone maps of one coordinate, with exact images and accurate differences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,7 +12,7 @@ from pointproc.checks import Floats, require_dimension
 from pointproc.errors import AccuracyError
 from pointproc.measures.symbolic import spread
 from pointproc.numerics import worker
-from pointproc.numerics.exact import difference, exact
+from pointproc.numerics.exact import difference, exact, power, rational
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.limits import limit
 from pointproc.numerics.logspace import Signed
@@ -128,16 +128,32 @@ def _invert(expr: sp.Expr, domain: tuple[sp.Expr, sp.Expr]) -> Map:
     raise ValueError("SymPy finds no formula for the inverse of the map on the whole support")
 
 
-def _solutions(expr: sp.Expr, target: sp.Symbol) -> list[sp.Expr]:
+def _peeled(expr: sp.Expr, target: sp.Expr) -> Iterator[sp.Expr]:
+    """Undo a chain of operations on a single X, where ``solve`` would expand the powers."""
+    if expr == X:
+        yield target
+    elif expr.count(X) == 1:
+        (inner,) = (x for x in expr.args if x.has(X))
+        if expr.is_Add or expr.is_Mul:
+            rest = expr.func(*(x for x in expr.args if x != inner))
+            yield from _peeled(inner, target - rest if expr.is_Add else target / rest)
+        elif expr.is_Pow and inner == expr.base:
+            yield from _peeled(inner, power(target, 1 / rational(expr.exp)))
+        elif isinstance(expr, sp.exp | sp.log):
+            yield from _peeled(inner, expr.inverse()(target))
+
+
+def _solutions(expr: sp.Expr, target: sp.Symbol) -> Iterator[sp.Expr]:
+    yield from _peeled(expr, target)
     free = sp.Dummy()
     try:
         roots = sp.solve(expr.xreplace({X: free}) - target, free, check=False)
     except NotImplementedError:
-        return []
+        return
     # An odd root of a negative number is complex to SymPy.
     odd = (
         sp.Piecewise((root, side * target > 0), (-root.xreplace({target: -target}), True))
         for root in roots
         for side in (1, -1)
     )
-    return [*roots, *odd]
+    yield from [*roots, *odd]

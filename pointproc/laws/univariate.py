@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from scipy import stats
 
-from pointproc.checks import Booleans, Floats
+from pointproc.checks import Booleans, Floats, as_rows
 from pointproc.errors import AccuracyError
 from pointproc.frozen import Frozen
 from pointproc.geometry import Rectangles
@@ -38,9 +38,11 @@ class ScipyLaw(Frozen, Law):
     def support(self) -> Support:
         return [self._distribution.support()]
 
-    def logpdf(self, points: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            return self._distribution.logpdf(points[:, 0])
+    @np.errstate(all="ignore")
+    def logpdf(self, points: Any) -> Any:
+        rows, _ = as_rows(points, 1, "points")
+        logs = self._distribution.logpdf(rows[:, 0])
+        return logs if np.ndim(points) else float(logs[0])
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return [[*super().knots(at)[0], exact(self._quantiles[3], "the median")]]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -158,7 +158,7 @@ def study(
     sets: Sequence[Region],
     n: Sequence[int],
     *,
-    compensator: Callable[[Any], Any] | None = None,
+    compensator: Callable[[Any], Any] | Literal[False] | None = None,
     size: int = 2000,
     rng: Seed = None,
 ) -> Study:
@@ -178,9 +178,10 @@ def study(
         Where to compare. Include disjoint ones, to test independence.
     n : sequence of int
         Increasing sample sizes; at least two are needed to see an error fall.
-    compensator : callable, optional
+    compensator : callable or False, optional
         From what ``process`` returns to its compensator or compensators. By default, empirical
         processes take their joint filtration, so that any n works, and others their own.
+        With False, the exact mean stands in, which is much faster in three dimensions.
     size : int
         The number of replications for each n.
 
@@ -214,7 +215,9 @@ def study(
     if (limit_mean < 0).any() or any(len(family) != len(limit_mean) for family in families):
         raise ValueError("there must be one limit for each process, with a non-negative mean")
     guesses = [
-        _own_compensators(family, sets) if compensator is None else _several(compensator(found))
+        _own_compensators(family, sets)
+        if compensator is None
+        else _several(compensator(found) if compensator else [])
         for family, found in zip(families, built, strict=True)
     ]
     values = _simulate([a + b for a, b in zip(families, guesses, strict=True)], sets, size, rng)

@@ -48,16 +48,34 @@ def points_at_shares(
     """Return the points of an interval below which lie given shares, as logits, of its mass."""
     points = np.empty(len(shares))
     log_total = log_mass(np.array([[low]]), np.array([[high]]))
+    ends = _finite_ends(
+        log_mass, low, high, log_total[0] - np.abs(shares).clip(max=700).max(initial=0) - 25
+    )
     for sign in (1, -1):  # search from the nearer end, where the mass has its digits
 
         def reflected(lows: Floats, highs: Floats, _: Floats, sign: int = sign) -> Floats:
             return log_mass(*(sign * ends for ends in (lows, highs)[::sign]))
 
         if (rows := (shares < 0) == (sign > 0)).any():
-            lows, highs = (np.full((rows.sum(), 1), sign * end) for end in (low, high)[::sign])
+            lows, highs = (np.full((rows.sum(), 1), sign * end) for end in ends[::sign])
             targets = log_total + special.log_expit(sign * shares[rows])
             points[rows] = sign * _quantiles(reflected, lows, highs, 0, targets, targets)
     return points
+
+
+def _finite_ends(
+    log_mass: Callable[[Floats, Floats], Floats], low: float, high: float, log_negligible: float
+) -> list[float]:
+    """Cut off infinite ends, since a light tail has no mass to compute near the largest floats."""
+    ends, start = [low, high], float(np.clip(0, low, high))
+    for k, sign in enumerate((-1, 1)):
+        step, before = max(1e-12 * abs(start), 1e-100), np.inf
+        while np.isinf(ends[k]) and step < 1e300:
+            beyond = log_mass(*np.sort([start + sign * step, ends[k]]).reshape(2, 1, 1))[0]
+            if beyond < log_negligible:
+                ends[k] = start + sign * step
+            step, before = step * (1e4 if beyond > before - 1e-9 else 8), beyond
+    return ends
 
 
 def _quantiles(

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, final
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc.checks import Floats, as_rows, one_or_many
 from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
@@ -51,9 +51,13 @@ class Measure(ABC):
     def support(self) -> Support:
         """One pair ``(low, high)`` per coordinate. The ends may be infinite."""
 
-    def logpdf(self, points: Floats) -> Floats:
-        """Return the log density at the rows of ``points``, which lie inside the support."""
-        return self.log_density(Centre.origin(self.dim), points)
+    def logpdf(self, points: Any) -> Any:
+        """Return the log density at one point, or at the rows of an ``(m, d)`` array.
+
+        A subclass's own is called only with such an array, inside the support.
+        """
+        rows, single = as_rows(points, self.dim, "points", infinite=False)
+        return one_or_many(self.log_density_anywhere(Centre.origin(self.dim), rows), single)
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         """Return the log density at ``at + offset``, for an ``(m, d)`` array of offsets.
@@ -80,6 +84,10 @@ class Measure(ABC):
                     "State it as a DensityLaw, or define log_density(at, offset)"
                 )
         return logs
+
+    def log_box_to(self, at: Centre, low: Floats, high: Floats, log_floor: Floats) -> Floats:
+        """Return :meth:`log_box`, which may now err by ``exp(log_floor)`` if that is cheaper."""
+        return self.log_box(at, low, high)
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
@@ -163,12 +171,19 @@ class Measure(ABC):
         return list(itertools.product(*signs))
 
     @final
-    def log_masses(self, at: Centre, boxes: Rectangles) -> Floats:
-        """Return the log mass of any boxes, given as offsets from a centre."""
+    def log_masses(self, at: Centre, boxes: Rectangles, log_floor: float = -np.inf) -> Floats:
+        """Return the log mass of any boxes, given as offsets from a centre.
+
+        An absolute error below ``exp(log_floor)`` is tolerated.
+        """
         boxes = boxes.clip(*self.extent(at))
         logs = np.full(len(boxes), -np.inf)
         if (solid := boxes.solid).any():
-            logs[solid] = self.log_box(at, boxes.low[solid], boxes.high[solid])
+            ends = at, boxes.low[solid], boxes.high[solid]
+            floors = np.full(solid.sum(), log_floor)
+            logs[solid] = (
+                self.log_box_to(*ends, floors) if log_floor > -np.inf else self.log_box(*ends)
+            )
         if np.isnan(logs).any():
             raise ValueError(f"{self} gave a box a mass that is negative or NaN")
         if (logs == np.inf).any():
@@ -180,6 +195,8 @@ class Measure(ABC):
         """Return :meth:`log_density`, also for points outside the support."""
         low, high = self.extent(at)
         inside = ((low <= offset) & (offset <= high)).all(axis=1)
+        if inside.all():
+            return self.log_density(at, offset)
         logs = np.full(len(offset), -np.inf)
         logs[inside] = self.log_density(at, offset[inside])
         return logs

@@ -38,7 +38,7 @@ def exact(value: Any, name: str) -> sp.Expr:
             raise ValueError(f"{name} contains NaN")
         if value.is_number and value.is_extended_real is False:
             raise TypeError(f"{name} must be real, not {value}")
-        return _exact_floats(value)
+        return _exact_floats(value, _related_exponents(value))
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a real number or a SymPy expression, not {value!r}")
     if isinstance(value, numbers.Rational):
@@ -48,14 +48,34 @@ def exact(value: Any, name: str) -> sp.Expr:
     return _simplest(float(value))
 
 
-def _exact_floats(expr: sp.Basic) -> sp.Basic:
+def _exact_floats(expr: sp.Basic, exponents: Mapping[sp.Expr, sp.Expr]) -> sp.Basic:
     if expr.is_Float:
         return _simplest(float(expr)) if expr._prec <= 53 else expr
     if not expr.has(sp.Float):
         return expr
+    arguments = [_exact_floats(argument, exponents) for argument in expr.args]
     if expr.is_Pow:
-        return power(*map(_exact_floats, expr.args))
-    return expr.func(*map(_exact_floats, expr.args))
+        return power(arguments[0], exponents.get(expr.exp, arguments[1]))
+    return expr.func(*arguments)
+
+
+def _related_exponents(expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    """Read float exponents such as θ, 1/θ and 1 - θ as the relatives that they were written as.
+
+    Rounded one by one, their powers would no longer cancel, which changes the tails.
+    """
+    floats = {x.exp for x in expr.atoms(sp.Pow) if x.exp.is_Float and x.exp._prec <= 53}
+    read: dict[sp.Expr, sp.Expr] = {}
+    for x in sorted(floats, key=lambda x: (_simplest(float(x)).q, -abs(x), x)):
+        stems = [sp.S.Zero, *(y**k for y in read.values() if y for k in (-1, 1))]
+        relatives = (
+            m * y + k for k in (0, 1, -1, 2, -2, 3, -3) for m in (1, -1, 2, -2) for y in stems
+        )
+        near = (
+            y for y in relatives if abs(float(y) - float(x)) <= 5e-16 * max(abs(float(x)), y.q > 1)
+        )
+        read[x] = next(near, _simplest(float(x)))
+    return read
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
@@ -94,8 +114,20 @@ class held(sp.Function):  # type: ignore[misc]
 def with_held_exponents(expr: sp.Expr) -> sp.Expr:
     """Keep the floats of :func:`power` from rounding ``x**p`` when x becomes a number."""
     return expr.replace(
-        lambda node: node.is_Pow and node.exp.is_Float, lambda node: node.base ** held(node.exp)
+        lambda node: node.is_Pow and node.exp.is_Float,
+        lambda node: node.base ** held(rational(node.exp)),
     )
+
+
+def brief(expr: sp.Basic) -> sp.Basic:
+    """Return an expression for printing, with its long numbers as floats of 15 digits."""
+    long = {x for x in expr.atoms(sp.Rational) if x.q > 10**4 and abs(x.p) > 10**4}
+    return expr.xreplace({x: sp.Float(x, 15) for x in long | expr.atoms(sp.Float)})
+
+
+def printed(value: object) -> str:
+    """Return a value as text, with its long numbers made :func:`brief`."""
+    return sp.sstr(brief(value), full_prec=False) if isinstance(value, sp.Basic) else repr(value)
 
 
 def evaluate(number: sp.Expr) -> sp.Expr:

@@ -21,7 +21,7 @@ def substituted(expr: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     """Return ``expr.xreplace(values)``, or NaN where SymPy would raise."""
     try:
         return expr.xreplace(values)
-    except (ValueError, TypeError):  # NaN inside Min, or inside a comparison
+    except (ValueError, TypeError, KeyError):  # NaN inside Min, a comparison or erfc
         return sp.nan
 
 

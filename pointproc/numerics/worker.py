@@ -7,6 +7,7 @@ no guard, and inside another pool's worker.
 import atexit
 import multiprocessing
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -99,6 +100,8 @@ atexit.register(_pool.cache_clear)  # loky's finaliser fails once modules are to
 
 def _follow(parent: int) -> None:
     """End this worker when its parent is killed; left alone, it would hold the parent's pipes."""
+    # A terminal or a notebook interrupts the whole group, and the parent knows what to do.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         while os.getppid() == parent:

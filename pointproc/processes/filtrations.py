@@ -250,11 +250,11 @@ class JointFiltration(Frozen, Filtration):
 
     def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
         logs = np.full(len(u), self._log_outside)
-        orthant = _orthant_of(u)
+        orthant, floor = _orthant_of(u), self._log_outside + np.log(1e-12)
         for member in self.processes:
             scale = member.frame.scale_in(orthant)
             unseen = Rectangles.between(scale * u, scale * self.half_width * np.array(orthant))
-            logs = np.logaddexp(logs, member.measure.log_masses(member.frame.at, unseen))
+            logs = np.logaddexp(logs, member.measure.log_masses(member.frame.at, unseen, floor))
         return logs
 
     def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Sequence[Patch]:

@@ -160,7 +160,7 @@ def _unsettled(sides: Floats, logs: Floats) -> RateUndecided:
     slopes = np.diff(logs[-4:]) / np.diff(np.log(sides[-4:]))
     return RateUndecided(
         f"the law has no formula, and its local index does not settle: down to h = {sides[-1]:.0e} "
-        f"it runs {', '.join(f'{slope:.4g}' for slope in slopes)}"
+        f"it runs {', '.join(f'{slope:.8g}' for slope in slopes)}"
     )
 
 

@@ -14,7 +14,7 @@ from pointproc.checks import as_rows, one_or_many
 from pointproc.geometry import Rectangles
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure, PowerMeasure
 from pointproc.measures.cumulative import mixed_derivative
-from pointproc.numerics.exact import Centre, evaluate, exact, power
+from pointproc.numerics.exact import Centre, brief, evaluate, exact, power, printed
 from pointproc.numerics.logspace import from_log
 from pointproc.rates.cones import directions
 
@@ -229,16 +229,11 @@ class Rate:
 
     def __repr__(self) -> str:
         shown = ["index", "log_power", "constant", "W", *["conditions"][: len(self.conditions)]]
-        parts = (f"{name}={_short(sp.Tuple(getattr(self, name))[0])}" for name in shown)
+        parts = (f"{name}={printed(sp.Tuple(getattr(self, name))[0])}" for name in shown)
         return f"Rate({', '.join(parts)})"
 
     def _repr_latex_(self) -> str:
         return f"${self.latex()}$"
-
-
-def _short(expr: sp.Basic) -> sp.Basic:
-    """Print the 60-digit floats that stand for long exponents with 15."""
-    return expr.xreplace({x: sp.Float(x, 15) for x in expr.atoms(sp.Float)})
 
 
 def _latex(expr: sp.Basic) -> str:
@@ -248,7 +243,7 @@ def _latex(expr: sp.Basic) -> str:
         for symbol in expr.free_symbols
         if not re.fullmatch(r"[^\W_]+(_[^\W_]+)?", symbol.name)
     }
-    return sp.latex(_short(expr), symbol_names=names)
+    return sp.latex(brief(expr), symbol_names=names)
 
 
 _ESCAPES = {char: rf"\{char}" for char in "#$%&_{}"} | {

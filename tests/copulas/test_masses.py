@@ -1,6 +1,5 @@
 """Masses, distribution functions and densities, against tables and mpmath."""
 
-import itertools
 import pickle
 
 import mpmath as mp
@@ -13,11 +12,9 @@ import pointproc as pp
 from pointproc.copulas import (
     AMH,
     FGM,
-    Archimedean,
     Clayton,
     Comonotone,
     Countermonotone,
-    ExtremeValue,
     Frank,
     Galambos,
     Gaussian,
@@ -242,32 +239,10 @@ def test_rotations_turn_the_square_anticlockwise(degrees):
     assert float(turned.formula(sp.S(u), sp.S(v))) == close(expected)
 
 
-class MyGumbel(Archimedean):
-    def generator(self, u):
-        return (-sp.log(u)) ** 2
-
-
-class MyLogistic(ExtremeValue):
-    def pickands(self, w):
-        return sp.sqrt(w**2 + (1 - w) ** 2)
-
-
-class Bounded(Archimedean):
-    def generator(self, u):
-        return 1 - sp.sqrt(u)
-
-
-@pytest.mark.parametrize(
-    ("mine", "known"),
-    [(MyGumbel(), Gumbel(2)), (MyLogistic(), Gumbel(2)), (Bounded(), Clayton(-0.5))],
-    ids=str,
-)
-def test_a_new_generator_or_pickands_function(mine, known):
-    for at in itertools.product((0, 1), repeat=2):
-        offset = np.where(at, -1e-30, 3e-30)
-        assert mine.mass(at, offset) == close(known.mass(at, offset))
-    assert mine.pdf((0.4, 0.7)) == close(known.pdf((0.4, 0.7)))
-    assert mine.rate((1, 1), (-1, -1))((2, 1)) == close(known.rate((1, 1), (-1, -1))((2, 1)))
+def test_logpdf_takes_what_pdf_takes():
+    copula = Gumbel(2)
+    assert copula.logpdf([0.3, 0.6]) == close(np.log(copula.pdf((0.3, 0.6))))
+    assert copula.logpdf([(0.3, 1.5)]).tolist() == [-np.inf]
 
 
 @pytest.mark.parametrize(

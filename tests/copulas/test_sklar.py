@@ -71,3 +71,18 @@ def test_equal_margins_keep_the_diagonal():
 @pytest.mark.parametrize("copula", [Gumbel(2), MarshallOlkin(0.3, 0.6)], ids=str)
 def test_check_law(copula):
     pp.testing.check_law(pp.SklarLaw(copula, [stats.norm(), stats.expon()]))
+
+
+@pytest.mark.parametrize(
+    "margin", [stats.expon(), stats.norm(), stats.gumbel_r(), stats.pareto(0.5)]
+)
+def test_draws_beyond_two_levels(margin):
+    law = pp.SklarLaw(Gaussian(0), [margin, margin])
+    draws = 2 + law.sample_box((2, 2), (np.inf, np.inf), 1000, rng=0)
+    assert_uniform(margin.sf(draws) / margin.sf(2))
+
+
+def test_cdf_and_pdf():
+    law = pp.SklarLaw(FGM(1), [stats.expon(), stats.uniform()])
+    assert law.cdf((np.log(2), 0.5)) == close(0.25 * 1.25)
+    assert law.pdf([(np.log(2), 0.1), (-1, 0.1)]) == close([0.5, 0])

@@ -79,3 +79,10 @@ def test_tiny_probabilities_stay_in_logarithms():
     assert "log_estimate=" in repr(event)
     with pytest.raises(pp.AccuracyError, match="use log_estimate"):
         event.return_period()
+
+
+def test_a_lopsided_event_keeps_to_frechets_bounds():
+    sample = np.random.default_rng(0).normal(size=(2000, 2))
+    event = pp.extremes.joint_probability(sample, (1e-3, 0.9999))
+    low, high = event.log_confidence_interval()
+    assert np.log(9e-4) - 1e-9 <= low <= event.log_estimate <= high <= np.log(1e-3) + 1e-9

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -42,3 +43,8 @@ def test_in_an_unguarded_script_a_joblib_worker_and_a_daemon(tmp_path):
     (script := tmp_path / "script.py").write_text(SCRIPT)
     output = subprocess.check_output([sys.executable, script], text=True, timeout=120)
     assert output.split("\n") == ["3", "[4, 5]", "[6]", ""]
+
+
+def test_an_idle_worker_survives_an_interrupt_of_its_group():
+    os.kill(first := worker.run(os.getpid), signal.SIGINT)
+    assert worker.run(os.getpid) == first
