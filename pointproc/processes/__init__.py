@@ -8,7 +8,8 @@ from pointproc.processes.filtrations import (
     MinimalFiltration,
     PoissonFiltration,
 )
-from pointproc.processes.paths import Path, PointPath
+from pointproc.processes.paths import Path
+from pointproc.processes.point_path import PointPath
 from pointproc.processes.points import PointProcess
 from pointproc.processes.poisson import PoissonProcess
 from pointproc.processes.process import JointProcess, SetIndexedProcess

@@ -16,7 +16,8 @@ from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
 from pointproc.processes.hazards import Hazard
 from pointproc.processes.integrals import Function, signed_integral
-from pointproc.processes.paths import Path, PointPath, common_region
+from pointproc.processes.paths import Path, common_region
+from pointproc.processes.point_path import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
 from pointproc.processes.sources import Sample, Source
 from pointproc.processes.stopped_sums import sum_stopped

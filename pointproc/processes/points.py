@@ -24,7 +24,7 @@ from pointproc.processes.filtrations import Filtration
 from pointproc.processes.frame import Frame
 from pointproc.processes.integrals import Function, signed_integral
 from pointproc.processes.partition import Patch
-from pointproc.processes.paths import PointPath
+from pointproc.processes.point_path import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
 from pointproc.processes.sources import Plan, Source
 
