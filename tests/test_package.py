@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import pointproc as pp
 from examples import gaussian_corner
 from examples.benchmarks import __main__ as benchmarks
+from examples.benchmarks import calibration, copulas, extremes, rates, sample_size
 from examples.benchmarks.jobs import JOBS
 
 ROOT = Path(__file__).parents[1]
@@ -45,6 +48,22 @@ def test_every_benchmark_job_runs(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     benchmarks.main(quick=True)
     assert len(capsys.readouterr().out.splitlines()) == len(JOBS) + 3
+
+
+@pytest.mark.parametrize(
+    ("study", "arguments", "last"),
+    [
+        (calibration, [1], "power: Clayton(0.5)"),
+        (copulas, [100], "Worst relative error in 80 corners"),
+        (extremes, [[500]], "`chi`"),
+        (rates, [1], " generated |"),
+        (sample_size, [], "minimal compensators"),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_the_long_studies_run_reduced(study, arguments, last, capsys):
+    study.main(*arguments)
+    assert last in capsys.readouterr().out.splitlines()[-1]
 
 
 def test_the_table_of_theorems_names_real_tests():

@@ -1,6 +1,7 @@
 """Measure the size and power of every test that the library offers."""
 
 import time
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -15,7 +16,8 @@ rng = np.random.default_rng(0)
 FGM, Clayton = pp.copulas.FGM, pp.copulas.Clayton
 
 
-def share(name, trials, event):
+def share(most, name, trials, event):
+    trials = min(trials, most)
     hits = sum(bool(event()) for _ in trange(trials, delay=2, leave=False))
     low, high = stats.binomtest(hits, trials).proportion_ci()
     row(name, f"{trials:,}", f"{hits / trials:.3f}", f"{low:.3f} to {high:.3f}")
@@ -37,7 +39,7 @@ def fails(check, *arguments):
     return False
 
 
-def model_checks():
+def model_checks(share):
     header("Rejections at level 0.05", "Trials", "Rate", "95% interval")
     gamma = pp.as_law(stats.gamma(2))
     share(
@@ -66,7 +68,7 @@ def model_checks():
     )
 
 
-def false_alarms():
+def false_alarms(share):
     header("False alarms", "Trials", "Rate", "95% interval")
     limit, sets = pp.PoissonLimit(stats.beta(2, 1), 0), [pp.Box(1), pp.Box(2) - pp.Box(1)]
     share(
@@ -84,18 +86,23 @@ def false_alarms():
     share("`check_law`", 200, lambda: fails(pp.testing.check_law, stats.beta(0.5, 2)))
 
 
-def check_times():
+def check_times(most):
     header("Checks of compensators", "Count", "Judged rightly", "Median time", "Longest")
     for name, cases in [("true", TRUE), ("planted wrong", WRONG)]:
         verdicts, times = [], []
-        for case in cases.values():
+        for case in list(cases.values())[:most]:
             start = time.perf_counter()
             verdicts.append(fails(pp.testing.check_compensator, *case[:3]) == (cases is WRONG))
             times.append(time.perf_counter() - start)
-        row(name, len(cases), sum(verdicts), seconds(np.median(times)), seconds(max(times)))
+        row(name, len(times), sum(verdicts), seconds(np.median(times)), seconds(max(times)))
+
+
+def main(most=4000):
+    """No row takes more than ``most`` trials."""
+    check_times(most)
+    false_alarms(partial(share, most))
+    model_checks(partial(share, most))
 
 
 if __name__ == "__main__":
-    check_times()
-    false_alarms()
-    model_checks()
+    main()

@@ -35,24 +35,24 @@ def compared(ours, theirs, ratios):
     return seconds(mine), f"{ratios[-1]:.1f}"
 
 
-def main():
-    u = np.random.default_rng(0).random((10**5, 2))
+def main(points=10**5):
+    u = np.random.default_rng(0).random((points, 2))
     cdfs, draws = [], []
-    header("Copula", "cdf at 1e5 points", "Ratio", "1e6 draws", "Ratio")
+    header("Copula", f"cdf at {points:,} points", "Ratio", f"{10 * points:,} draws", "Ratio")
     for ours, peer in [*PAIRS, *((copula, None) for copula in OTHERS)]:
         row(
             f"`{ours}`",
             *compared(lambda c=ours: c.cdf(u), peer and (lambda c=peer: c.cdf(u)), cdfs),
             *compared(
-                lambda c=ours: c.sample(10**6), peer and (lambda c=peer: c.rvs(10**6)), draws
+                lambda c=ours: c.sample(10 * points),
+                peer and (lambda c=peer: c.rvs(10 * points)),
+                draws,
             ),
         )
     row("Geometric mean", "", f"{stats.gmean(cdfs):.1f}", "", f"{stats.gmean(draws):.1f}")
 
     z = stats.norm.ppf(u)
-    header(
-        "Correlation", "`Gaussian.cdf` at 1e5 points", "Ratio to SciPy's `multivariate_normal.cdf`"
-    )
+    header("Correlation", "`Gaussian.cdf`", "Ratio to SciPy's `multivariate_normal.cdf`")
     for rho in -0.95, -0.5, 0.3, 0.8, 0.99:
         joint = stats.multivariate_normal(cov=[[1, rho], [rho, 1]])
         row(rho, *compared(lambda r=rho: C.Gaussian(r).cdf(u), lambda j=joint: j.cdf(z), []))

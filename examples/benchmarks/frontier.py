@@ -4,14 +4,13 @@ python -m examples.benchmarks.frontier [share of the full sizes]
 """
 
 import sys
-import tracemalloc
 from functools import partial
 
 import numpy as np
 from scipy import optimize
 from sklearn.neighbors import RadiusNeighborsRegressor
 
-from examples.benchmarks.timing import best, header, row, seconds
+from examples.benchmarks.timing import best, header, peak_memory, row, seconds
 from pointproc.frontier import (
     DataEnvelopment,
     FreeDisposalHull,
@@ -64,11 +63,7 @@ def compare(kind, peer, name, n, dim):
 def poisson(n, dim):
     job = partial(ours, PoissonFrontier, *sample(n, dim))
     time = best(job, 3 if n <= 10**4 else 1)
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    row(dim, f"{n:,}", seconds(time), f"{peak / 2**20:.0f} MB")
+    row(dim, f"{n:,}", seconds(time), peak_memory(job))
 
 
 def main(share=1.0):

@@ -65,12 +65,13 @@ def timed(method, case, law):
     return method(case, law), time.perf_counter() - start
 
 
-if __name__ == "__main__":
+def main(most=None):
+    """No group has more than ``most`` formulas."""
     groups = {
-        "tabulated": list(catalogue.tabulated()),
-        "generated": list(catalogue.generated()),
-        "generated afresh": list(catalogue.generated(seed=1)),
-        "free parameters": list(catalogue.parametric()),
+        "tabulated": list(catalogue.tabulated())[:most],
+        "generated": list(catalogue.generated())[:most],
+        "generated afresh": list(catalogue.generated(seed=1))[:most],
+        "free parameters": list(catalogue.parametric())[:most],
     }
     header("Formulas", "Method", "Right", "Wrong", "Refused", "Median", "90%")
     for name, cases in groups.items():
@@ -91,3 +92,7 @@ if __name__ == "__main__":
             covered(case) for case in groups[name] if len(case.at) == 1 or case.kind == "cdf"
         ]
         row(f"{len(results)} {name}", *map(results.count, (True, False, None)))
+
+
+if __name__ == "__main__":
+    main()
