@@ -13,12 +13,12 @@ from pointproc.checks import Floats, as_floats
 from pointproc.copulas.cells import Cells
 from pointproc.copulas.family import Family, as_dimension, as_parameter, within_cube
 from pointproc.copulas.sides import Sides
-from pointproc.errors import TooLarge
+from pointproc.errors import RateUndecided, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.elliptical.boxes import Standard
-from pointproc.laws.elliptical.line import Intervals
-from pointproc.numerics.exact import Centre, exact
+from pointproc.laws.elliptical.line import Intervals, Line
+from pointproc.numerics.exact import Centre, evaluate, exact
 from pointproc.rates import Rate
 from pointproc.rates.cones import directions
 from pointproc.rates.rate import undecided
@@ -78,9 +78,16 @@ class Elliptical(Family):
     def _df(self) -> sp.Expr:
         """The degrees of freedom."""
 
-    @abstractmethod
     def _quantile(self, u: sp.Expr) -> sp.Expr:
-        """Return the margin's quantile at an inner coordinate."""
+        """Return the margin's quantile at an inner coordinate, exactly if that is short."""
+        is_short = not u.is_number or (u.is_Rational and u.q <= 100)
+        if u == sp.S.Half or (is_short and self._df == sp.oo):
+            return sp.sqrt(2) * sp.erfinv(2 * u - 1)
+        if not (u.is_number and self._df.is_number):
+            raise RateUndecided("Student's quantile has no formula; give numbers for df and at")
+        logit = float(sp.log(evaluate(u) / evaluate(1 - u)))
+        with np.errstate(all="ignore"):
+            return sp.Float(Line(float(self._df)).quantile(np.array([logit]))[0])
 
     @abstractmethod
     def _rate_at(self, place: Place) -> Rate:

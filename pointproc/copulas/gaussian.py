@@ -54,9 +54,6 @@ class Gaussian(Elliptical):
             values[tails] = np.exp(log_quadrant(h[tails], k[tails], rho))
         return values
 
-    def _quantile(self, u: sp.Expr) -> sp.Expr:
-        return sp.sqrt(2) * sp.erfinv(2 * u - 1)
-
     def _rate_at(self, place: Place) -> Rate:
         """Given the inner coordinates, the tails are normal, with their mass at the nearest point.
 

@@ -192,7 +192,12 @@ def _composed(outer: Rate, parts: Sequence[Rate]) -> Rate | None:
         # Sides that shrink at different paces are safe only where the density is continuous.
         if (outer.W, outer.log_power) != (sp.prod(t), 0) or outer.drifts:
             return None
-        return replace(joint, constant=outer.constant * joint.constant, conditions=conditions)
+        return replace(
+            joint,
+            constant=outer.constant * joint.constant,
+            conditions=conditions,
+            remote=outer.remote or joint.remote,
+        )
     index, log_power = parts[0].index, parts[0].log_power
     sides = {x: part.constant * power(x, index) for x, part in zip(t, parts, strict=True)}
     slopes = sp.prod(side.diff(x) for x, side in sides.items())

@@ -9,7 +9,7 @@ from pointproc.copulas.elliptical import Elliptical, Place
 from pointproc.copulas.family import as_parameter, is_below
 from pointproc.errors import RateUndecided
 from pointproc.laws.elliptical.boxes import Standard
-from pointproc.laws.elliptical.line import Intervals, Line
+from pointproc.laws.elliptical.line import Intervals
 from pointproc.numerics.exact import power
 from pointproc.rates import Rate, rate_of, volume_rate
 from pointproc.rates.primitives import over_far_sides
@@ -42,16 +42,6 @@ class Student(Elliptical):
     @property
     def _df(self) -> sp.Expr:
         return self.df
-
-    def _quantile(self, u: sp.Expr) -> sp.Expr:
-        if u == _HALF:
-            return sp.S.Zero
-        if not (u.is_number and self.df.is_number):
-            raise RateUndecided("Student's quantile has no formula; give numbers for df and at")
-        with np.errstate(all="ignore"):
-            return sp.Float(
-                Line(float(self.df)).quantile(np.array([float(sp.log(u / (1 - u)))]))[0]
-            )
 
     def _rate_at(self, place: Place) -> Rate:
         """Far out, the density is homogeneous in the tail coordinates, and ignores the others."""

@@ -127,7 +127,10 @@ def brief(expr: sp.Basic) -> sp.Basic:
 
 def printed(value: object) -> str:
     """Return a value as text, with its long numbers made :func:`brief`."""
-    return sp.sstr(brief(value), full_prec=False) if isinstance(value, sp.Basic) else repr(value)
+    if not isinstance(value, sp.Basic):
+        return repr(value)
+    is_long_number = value.is_number and brief(value) != value
+    return sp.sstr(brief(evaluate(value) if is_long_number else value), full_prec=False)
 
 
 def evaluate(number: sp.Expr) -> sp.Expr:

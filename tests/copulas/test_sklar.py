@@ -29,6 +29,10 @@ def test_density_and_inner_rate():
     assert float(NORMAL.rate((0.5, -1), (1, -1)).constant) == close(JOINT.pdf(points[0]))
 
 
+def test_the_rate_far_out_in_a_margin():
+    assert float(NORMAL.rate((25, 11), (1, 1)).constant) == close(JOINT.pdf((25, 11)))
+
+
 def test_margins_of_draws():
     law = pp.SklarLaw(Gumbel(2), [stats.gamma(3), pp.DensityLaw(2 * x, UNIT)])
     sample = law.sample(4000, rng=0)
