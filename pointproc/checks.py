@@ -106,6 +106,14 @@ def require_few_points(count: int) -> int:
     return count
 
 
+def require_same_order(sample: Any, other: Any, name: str) -> None:
+    """Refuse a pandas object that has a sample's column labels in another order."""
+    labels = list(getattr(sample, "columns", []))
+    given = list(getattr(other, "columns", other.index if hasattr(other, "iloc") else []))
+    if labels != given and set(labels) == set(given):
+        raise ValueError(f"{name} has the columns {given}, but the sample's order is {labels}")
+
+
 def require_dimension(found: int, expected: int, name: str) -> None:
     """Raise unless the dimensions agree."""
     if found != expected:

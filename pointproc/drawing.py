@@ -69,7 +69,7 @@ def scatter(ax: "Axes", points: Floats) -> None:
         s=area,
         c="black",
         edgecolors="white",
-        linewidths=area / 40,
+        linewidths=area / 40 * (area > 5),
         zorder=3,
     )
 

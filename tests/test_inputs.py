@@ -97,3 +97,21 @@ def test_degenerate_samples_get_a_number_or_an_error_of_ours(call, sample):
             call(sample, 1)
         assert "raise" in str(raised.traceback[-1].statement)
         assert "pointproc" in raised.traceback[-1].path.parts[-3:]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        neighbours.density,
+        lambda s, x: neighbours.local_index(s, x, 10),
+        lambda s, x: neighbours.gap_test(s, x, 10),
+        lambda s, x: neighbours.equality_test(s, CENTRE, other=s[x.index]),
+        lambda s, x: extremes.joint_probability(s, levels=x),
+        extremes.exceedances,
+    ],
+)
+def test_labels_in_another_order_are_refused(call):
+    sample, point = pd.DataFrame(SAMPLE, columns=["a", "b"]), pd.Series(CENTRE, ["a", "b"])
+    call(sample, point)
+    with pytest.raises(ValueError, match="order is"):
+        call(sample, point[::-1])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc.checks import as_sample
+from pointproc.checks import as_sample, require_same_order
 from pointproc.extremes.ranks import inward_signs, per_column
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.limits.pivots import GammaPivot
@@ -48,6 +48,7 @@ def exceedances(sample: ArrayLike, levels: ArrayLike, *, at: ArrayLike = 1) -> E
     >>> nothing, round(nothing.confidence_interval(0.9).high, 4)
     (Exceedances(count=0, n=3), 2.9957)
     """
+    require_same_order(sample, levels, "levels")
     points = as_sample(sample)
     n, dim = points.shape
     signs = inward_signs(at, dim)

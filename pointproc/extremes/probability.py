@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_positive
+from pointproc.checks import Floats, as_positive, require_same_order
 from pointproc.errors import AccuracyError
 from pointproc.extremes.extrapolation import Counted, Extrapolated, box_probability
 from pointproc.extremes.margins import FittedMargin, in_quadrature, margin
@@ -142,6 +142,7 @@ def joint_probability(
     True
     """
     ranks = Ranks(sample, at)
+    require_same_order(sample, marginal if levels is None else levels, "the event")
     if marginal is not None and levels is None:
         sides = per_column(marginal, ranks.dim, "marginal")
         if not ((sides > 0) & (sides < 1)).all():

@@ -86,7 +86,9 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         frontier, outputs = self._against(X, y)
         achieved, possible = (outputs, frontier)[:: self._sign]
         if (np.minimum(achieved, possible) < 0).any():
-            raise ValueError("an efficiency is a ratio, which needs y >= 0; use shortfall instead")
+            raise ValueError(
+                "an efficiency is a ratio, which needs y and the frontier >= 0; use shortfall"
+            )
         with np.errstate(divide="ignore"):
             is_off = achieved != possible
             return np.divide(achieved, possible, out=np.ones_like(outputs), where=is_off)

@@ -44,7 +44,10 @@ def frontier(
         bottom, top = ax.get_ylim()
         drawing.band(ax, grid, *interval[1](grid[:, None]), interval[0])
         # Where the data say little, the interval must not squash the rest of the picture.
-        ax.set_ylim(*np.clip(ax.get_ylim(), 1.5 * bottom - top / 2, 1.5 * top - bottom / 2))
+        limits = np.clip(ax.get_ylim(), 1.5 * bottom - top / 2, 1.5 * top - bottom / 2)
+        if (limits != ax.get_ylim()).any():
+            ax.dataLim.intervaly = np.clip(ax.dataLim.intervaly, *limits)
+            ax.autoscale_view()
     _legend(ax)
     return ax
 
@@ -89,8 +92,16 @@ def _contours(ax: "Axes", X: Floats, predict: Callable[[Floats], Floats], label:
     values = predict(grid.reshape(-1, 2)).reshape(80, 80)
     distances, _ = spatial.cKDTree((X - low) / span).query(shares)
     near_data = np.ma.masked_where(distances > 0.15, values)
-    filled = ax.contourf(grid[..., 0], grid[..., 1], near_data, levels=12, cmap="viridis")
-    ax.figure.colorbar(filled, ax=ax, label=f"frontier of {label}")
+    least, most = near_data.min(), near_data.max()
+    spans_decades = 0 < 100 * least < most
+    style = (
+        {"levels": np.geomspace(least, most, 13), "norm": "log"}
+        if spans_decades
+        else {"levels": 12}
+    )
+    filled = ax.contourf(grid[..., 0], grid[..., 1], near_data, cmap="viridis", **style)
+    ticks = "%.2g" if spans_decades else None
+    ax.figure.colorbar(filled, ax=ax, label=f"frontier of {label}", format=ticks)
     _dots(ax, X)
 
 
@@ -100,7 +111,7 @@ def _dots(ax: "Axes", points: Floats) -> None:
 
 
 def _legend(ax: "Axes") -> None:
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize="small")
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize="small")
 
 
 def _as_text(name: str) -> str:

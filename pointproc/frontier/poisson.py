@@ -16,7 +16,7 @@ from pointproc.frontier import pictures
 from pointproc.frontier.base import Frontier
 from pointproc.frontier.posterior.fitting import fit_curve
 from pointproc.frontier.posterior.link import Link
-from pointproc.frontier.posterior.shapes import MonotoneTable, TangentPlanes
+from pointproc.frontier.posterior.shapes import MonotoneTable, bent
 from pointproc.frontier.smoothing import varying
 from pointproc.intervals import ConfidenceInterval, each_tail
 
@@ -112,7 +112,7 @@ class PoissonFrontier(Frontier):
             self._curve, self._depths, strays = fit_curve(inputs, heights)
             self._heights: Callable[[Floats], Floats] = self._curve
             if bend * self._used.any() or directions[self._used].any():
-                kind = partial(TangentPlanes, bend=bend) if bend else MonotoneTable
+                kind = partial(bent, bend=bend) if bend else MonotoneTable
                 kept = np.delete(inputs, strays, axis=0), np.delete(outputs, strays)
                 self._heights = kind(self._curve, link, *kept, directions[self._used])
         if len(strays):
@@ -184,7 +184,9 @@ class PoissonFrontier(Frontier):
 
     def _bounds(self, X: Floats, quantile: float) -> ConfidenceInterval:
         inputs = self._columns(X)
-        heights = self._heights(inputs) + self._curve.margins(inputs, quantile)
+        # A shape moves the estimate by what may be a bias, so the bounds allow for both places.
+        centres = np.sort([self._heights(inputs), self._curve(inputs)], axis=0)
+        heights = centres + self._curve.margins(inputs, quantile)
         return ConfidenceInterval(*self._link.outputs(heights)[:: self._sign])
 
     def _columns(self, X: Floats) -> Floats:

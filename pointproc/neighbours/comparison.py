@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats
+from pointproc.checks import Floats, require_same_order
 from pointproc.intervals import ConfidenceInterval
 from pointproc.limits.pivots import GammaPivot, RatioPivot, combine_tails
 from pointproc.neighbours.estimates import exp, require_disjoint
@@ -71,6 +71,7 @@ def equality_test(
     >>> equality_test(sample, at=[0.5, 2.5]).pvalue < 1e-6
     True
     """
+    require_same_order(sample, other, "other")
     samples = [sample] if other is None else [sample, other]
     sides: list[tuple[GammaPivot, Floats]] = []
     for points in samples:

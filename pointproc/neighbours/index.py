@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import as_count, as_floats, as_positive, as_probability, as_rows
+from pointproc.checks import (
+    as_count,
+    as_floats,
+    as_positive,
+    as_probability,
+    as_rows,
+    require_same_order,
+)
 from pointproc.geometry import as_orthant
 from pointproc.intervals import ConfidenceInterval
 from pointproc.limits import pivots
@@ -113,6 +120,7 @@ def local_index(
     >>> local_index(sample, at=0, k=200)
     LocalIndex(estimate=..., 95% interval=(2..., 3...), k=200)
     """
+    require_same_order(sample, at, "at")
     k = as_count(k, "k", least=3)
     pivot = _pivot(Sample.of(sample), at, k, orthant, scale, is_flat=False)
     return LocalIndex(float(np.exp(pivot.log_estimate)), k, _pivot=pivot)
@@ -149,6 +157,7 @@ def gap_test(
     >>> gap_test([9, 10, 25], at=0, k=2)  # 1 - 9 / 10
     GapTest(statistic=0.9, pvalue=0.1, k=2, index=1, alternative='greater')
     """
+    require_same_order(sample, at, "at")
     k, checked = as_count(k, "k", least=2), Sample.of(sample)
     null = float(checked.dim) if index is None else as_positive(index, "index")
     pivot = _pivot(checked, at, k, orthant, scale, is_flat=null == checked.dim)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Booleans, Floats, Integers, as_count, as_rows
+from pointproc.checks import Booleans, Floats, Integers, as_count, as_rows, require_same_order
 from pointproc.geometry.balls import log_volume_in_box
 from pointproc.geometry.neighbours import Neighbours, nearest
 from pointproc.limits.pivots import GammaPivot
@@ -64,9 +64,7 @@ class Survey:
         if sides == 2 and dim > 1:
             raise ValueError(f"the two-sided estimator needs one dimension, not {dim}")
         self.at, self.is_single = as_rows(at, dim, "at", infinite=False)
-        names, given = (list(getattr(x, "columns", [])) for x in (sample, at))
-        if names != given and set(names) == set(given):
-            raise ValueError(f"at has the columns {given}, but the sample's order is {names}")
+        require_same_order(sample, at, "at")
         default = min(default_k(n, dim), n) // sides
         self.k = default if k is None else as_count(k, "k", least=2 // sides)
         self.method, self.count = method, sides * self.k

@@ -88,6 +88,6 @@ def tie_error(point: Any) -> ValueError:
     """Return the error for a point whose neighbours are tied."""
     return ValueError(
         f"the neighbours of {np.ravel(point).tolist()} have too many ties (duplicate values) to "
-        "come from a density, and fine rounding does not explain them. Drop duplicated rows, or "
-        "treat an atom or a discrete column separately"
+        "come from a density, and fine rounding does not explain them. Drop duplicated rows, treat "
+        "an atom or a discrete column separately, or pass a rounded column untransformed"
     )

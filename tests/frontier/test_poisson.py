@@ -186,3 +186,16 @@ def test_concavity_moves_a_nearly_concave_frontier_little_across_skewed_inputs()
     X, y = farms[["size", "totlabor"]], farms["goutput"]
     free, concave = (PoissonFrontier(concave=k).fit(X, y).predict(X) for k in (False, True))
     assert np.median(np.abs(np.log(concave / free))) < 0.15
+
+
+@pytest.mark.parametrize("shape", ["concave", "convex"])
+@pytest.mark.parametrize(("boundary", "sign"), [("lower", 1), ("upper", -1)])
+def test_constant_returns_on_skewed_firms_have_both_shapes(boundary, sign, shape):
+    """The free fit errs by about 3% here, and a true shape must not double that."""
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(3):
+        X = rng.lognormal(0, 1.8, (150, 1))
+        y = X[:, 0] * np.exp(sign * rng.gamma(2, 0.18, 150))
+        model = PoissonFrontier(boundary=boundary, **{shape: True}).fit(X, y)
+        errors.append(np.abs(np.log(model.predict(X) / X[:, 0])).mean())
+    assert np.mean(errors) < 0.07

@@ -6,6 +6,7 @@ at many points. It is then put in a form that has the shape everywhere, exactly.
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,9 @@ _CUTS = 150  # of each kind, in a round
 _SLACK = 1e-5  # in the curve's units
 _RIPPLE = 4.0  # the steepest fall left for the table to remove, in deviations per axis
 _BATCH = 512
+_PROBES = 1000
+# Shares of the move towards a bend, and the deviations by which the anchors give way.
+_CHOICES = list(itertools.product((1, 0.3, 0), (0, 0.5, 1, 2)))
 
 Constraints = tuple[Floats, Floats]  # rows and least values, for the curve's coefficients
 
@@ -83,29 +87,64 @@ def _rising(table: Floats, lines: list[Integers]) -> Floats:
     return table
 
 
+def bent(
+    curve: Curve, link: Link, X: Floats, y: Floats, directions: Floats, bend: int
+) -> "TangentPlanes":
+    """Return the concave envelope, or with a ``bend`` of -1 the convex one, nearest the curve.
+
+    Splines in logarithms follow a straight line only with ripples, and to ban those can take the
+    whole curve far away. So the move towards the shape may stop short, and planes do the rest.
+    """
+    anchors = _Anchors(curve, X)
+    dents = partial(anchors.dents, link=link, bend=bend, directions=directions)
+    move = _projected(curve, X, link.heights(y), dents).mean - curve.mean
+    probes = X[np.lexsort(X.T)[:: 1 + len(X) // _PROBES]]
+    heights, deviations = curve(probes), np.hypot(*curve.deviations(probes))
+    doubts = np.hypot(*curve.deviations(curve.basis.inputs(curve.anchors)))
+
+    def planes(choice: tuple[float, float], rows: Integers | slice) -> TangentPlanes:
+        moved = replace(curve, mean=curve.mean + choice[0] * move)
+        frame = link, bend, anchors.shares
+        tangents = anchors.tangents(moved, link, bend, directions, choice[1] * doubts)
+        return TangentPlanes(*frame, *tangents, X[rows], y[rows], curve.clearance)
+
+    def misfit(choice: tuple[float, float]) -> float:
+        return np.abs((planes(choice, nearest)(probes) - heights) / deviations).sum()
+
+    nearest = np.argsort(curve(X) - link.heights(y))[:_PROBES]
+    return planes(min(_CHOICES, key=misfit), np.s_[:])
+
+
 class TangentPlanes:
-    """The least of some planes, which is concave; with a ``bend`` of -1, the largest."""
+    """The least of some planes, which is concave; with a ``bend`` of -1, the largest.
+
+    The planes have the given ``tilts``, and clear the ``values`` at the ``points``, which are
+    both multiplied by the bend. The result then moves until it envelops the data.
+    """
 
     def __init__(
-        self, curve: Curve, link: Link, X: Floats, y: Floats, directions: Floats, bend: int
+        self,
+        link: Link,
+        bend: int,
+        shares: Callable[[Floats], Floats],
+        points: Floats,
+        values: Floats,
+        tilts: Floats,
+        X: Floats,
+        y: Floats,
+        clearance: float,
     ) -> None:
-        self._link, self._bend = link, bend
-        self._low, self._span = X.min(axis=0), np.ptp(X, axis=0)
+        self._link, self._bend, self._shares = link, bend, shares
         # Far from the data a plane may cross zero, which has no logarithm.
         self._floor = y.min() if link.is_log and link.sign > 0 else np.finfo(float).tiny
-        anchors = _Anchors(curve, self._shares)
-        dents = partial(anchors.dents, link=link, bend=bend, directions=directions)
-        curve = _projected(curve, X, link.heights(y), dents)
-        points, heights = anchors.points, curve.at(curve.anchors)
-        values = bend * link.outputs(heights)
-        tilts = (bend * curve.unit * link.slopes(heights) * (anchors.gradients @ curve.mean)).T
-        tilts = np.where(bend * directions * tilts < 0, 0, tilts)
+        if link.is_log:
+            tilts = np.r_[tilts, tilts * _stretches(points, values, tilts, bend)]
         if bend == link.sign:  # then a plane that clears the data keeps the frontier clear of them
-            points, values = np.r_[points, self._shares(X)], np.r_[values, bend * y]
+            points, values = np.r_[points, shares(X)], np.r_[values, bend * y]
         batches = zip(_cut(values), _cut(points), strict=True)
         offsets = [(tops - tilts @ some.T).max(axis=1) for tops, some in batches]
         self._planes, self._lift = np.c_[tilts, np.max(offsets, axis=0)], 0.0
-        self._lift = max((link.heights(y) - self(X)).max(), 0) + curve.clearance
+        self._lift = max((link.heights(y) - self(X)).max(), 0) + clearance
 
     def __call__(self, X: Floats) -> Floats:
         """Return the frontier's heights."""
@@ -116,15 +155,13 @@ class TangentPlanes:
             outputs = np.maximum(outputs, self._floor)
         return self._link.heights(outputs) + self._lift
 
-    def _shares(self, X: Floats) -> Floats:
-        return (X - self._low) / self._span
-
 
 class _Anchors:
     """The basis and its gradient at the points where a curve's bend is checked."""
 
-    def __init__(self, curve: Curve, shares: Callable[[Floats], Floats]) -> None:
+    def __init__(self, curve: Curve, X: Floats) -> None:
         basis, places = curve.basis, curve.anchors
+        self.shares = shares = partial(_shares, X.min(axis=0), np.ptp(X, axis=0))
         self.points, self.rows = shares(basis.inputs(places)), basis.dense(places)
         slopes = []
         for step in 1e-5 * np.eye(places.shape[1]):
@@ -132,6 +169,18 @@ class _Anchors:
             rise = basis.dense(places + step) - basis.dense(places - step)
             slopes.append(rise / run.sum(axis=1, keepdims=True))
         self.gradients = np.array(slopes)
+
+    def tangents(
+        self, curve: Curve, link: Link, bend: int, directions: Floats, give: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return the points, and the bend times outputs and slopes; each output gives way a little.
+
+        Otherwise one doubtful anchor would hold up every plane.
+        """
+        heights = curve.at(curve.anchors) - bend * link.sign * give
+        tilts = (bend * curve.unit * link.slopes(heights) * (self.gradients @ curve.mean)).T
+        tilts = np.where(bend * directions * tilts < 0, 0, tilts)
+        return self.points, bend * link.outputs(heights), tilts
 
     def dents(self, curve: Curve, link: Link, bend: int, directions: Floats) -> Constraints:
         """Return cuts where an anchor pokes through another's tangent, or a slope is wrong.
@@ -154,6 +203,17 @@ class _Anchors:
         axis, at = np.divmod(_worst(np.ravel(-signs * slopes)), len(values))
         least = np.r_[side * (secants[pairs] - rates) * rises[pairs], np.zeros(len(at))]
         return np.r_[bends, signs[axis] * self.gradients[axis, at]], least
+
+
+def _stretches(points: Floats, values: Floats, tilts: Floats, bend: int) -> Floats:
+    """Return the factors by which tangents clear all values. A shift would swamp the small ones."""
+    tangents = tilts @ points.T + (values - (tilts * points).sum(axis=1))[:, None]
+    ratios = np.divide(values, tangents, out=np.ones_like(tangents), where=bend * tangents > 0)
+    return (bend * (bend * ratios).max(axis=1, keepdims=True)).clip(0.2, 5)
+
+
+def _shares(low: Floats, span: Floats, X: Floats) -> Floats:
+    return (X - low) / span
 
 
 def _cut(rows: Floats) -> list[Floats]:
