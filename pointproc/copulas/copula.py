@@ -110,7 +110,7 @@ class Copula(Frozen, Law):
     def pdf(self, u: ArrayLike) -> Any:
         """Return the density, at one point or at the rows of an array; on a face, its limit."""
         points, single, _ = self._in_cube(u)
-        return one_or_many(np.exp(self.logpdf(points)), single)
+        return one_or_many(np.exp(self.log_density(Centre.origin(self.dim), points)), single)
 
     def _in_cube(self, u: ArrayLike) -> tuple[Floats, bool, bool]:
         points, single = as_rows(u, self.dim, "u")

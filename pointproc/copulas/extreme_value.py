@@ -11,7 +11,7 @@ import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.copulas.conditional import Conditional
-from pointproc.copulas.copula import Copula
+from pointproc.copulas.copula import Columns, Copula
 from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.copulas.sides import log_depth, log_of
 from pointproc.measures import DensityMeasure, Measure
@@ -114,6 +114,24 @@ class SmoothFamily(Family, ExtremeValue):
     @abstractmethod
     def _intensity(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
         """Return the mixed derivative of the overlap."""
+
+    @abstractmethod
+    def _log_ratios(self, size: int, rng: np.random.Generator) -> Floats:
+        """Draw the log of a storm's size at the other site, over that where it was seen."""
+
+    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+        """Each site's 1 / -log U is the largest of a Poisson stream of storms.
+
+        The first site's largest sets a floor at the second, whose own storms then come in
+        decreasing order, until one stays below that largest at the first site.
+        """
+        p, arrivals = rng.standard_exponential((2, size))
+        q, rows = p * np.exp(-self._log_ratios(size, rng)), np.arange(size)
+        while len(rows := rows[arrivals[rows] < q[rows]]):
+            is_new = np.log(arrivals[rows] / p[rows]) > self._log_ratios(len(rows), rng)
+            q[rows[is_new]] = arrivals[rows[is_new]]
+            arrivals[rows] += rng.standard_exponential(len(rows))
+        return np.exp([-p, -q])
 
     @abstractmethod
     def _edge_rate(self, x: sp.Expr, y: sp.Expr, s: sp.Symbol, t: sp.Symbol) -> Rate:

@@ -46,6 +46,12 @@ class Galambos(SmoothFamily):
         shallow = np.maximum(p, q)
         return np.exp(p + q - shallow * (1 + (shallow / np.minimum(p, q)) ** theta) ** (-1 / theta))
 
+    def _log_ratios(self, size: int, rng: np.random.Generator) -> Floats:
+        theta = float(self.theta)
+        return (
+            np.log(rng.standard_exponential(size) / rng.standard_gamma(1 + 1 / theta, size)) / theta
+        )
+
     def _edge_rate(self, x: sp.Expr, y: sp.Expr, s: sp.Symbol, t: sp.Symbol) -> Rate:
         """Here q / p vanishes, and ``ℓ - p`` is ``q (q / p)**θ / θ``."""
         theta = self.theta

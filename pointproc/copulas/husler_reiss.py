@@ -49,6 +49,10 @@ class HuslerReiss(SmoothFamily):
         lean = theta / 2 * np.log(p / q)
         return np.exp(p * special.ndtr(1 / theta + lean) + q * special.ndtr(1 / theta - lean))
 
+    def _log_ratios(self, size: int, rng: np.random.Generator) -> Floats:
+        spread = 2 / float(self.theta)
+        return rng.normal(-(spread**2) / 2, spread, size)
+
     def _edge_rate(self, x: sp.Expr, y: sp.Expr, s: sp.Symbol, t: sp.Symbol) -> Rate:
         if y == 1:
             raise VanishesRapidly("the mass vanishes faster than every power")

@@ -78,6 +78,12 @@ def logistic(theta):
         (Clayton(3), (1, 1), (-1e-100, -1e-100), np.multiply),
         (Clayton(3), (0, 1), (1e-100, -1e-100), lambda s, t: s**4 * t),
         (Clayton(0.5, dim=3), (0, 0, 0), (1, 1, 1), clayton(0.5)),
+        (
+            Galambos(1),
+            (0, 0),
+            (1, 1),
+            lambda u, v: u * v * np.exp(-1 / (1 / np.log(u) + 1 / np.log(v))),
+        ),
         (Clayton(-0.6), (0, 0), (1, 1), clayton(-0.6)),
         (
             Clayton(-0.8),
