@@ -1,6 +1,7 @@
 """Counts beyond given levels, and the exact intervals of counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +58,7 @@ def exceedances(sample: ArrayLike, levels: ArrayLike, *, at: ArrayLike = 1) -> E
 
 
 def binomial_interval(
-    hits: ArrayLike, trials: ArrayLike, confidence_level: float, slack: ArrayLike = 0.0
+    hits: Any, trials: Any, confidence_level: float, slack: Any = 0.0
 ) -> ConfidenceInterval:
     """Return Clopper and Pearson's bounds on a chance, widened by ``slack`` in the logarithm."""
     tail, misses = each_tail(confidence_level), np.subtract(trials, hits)

@@ -78,7 +78,7 @@ class TailDependence(Result):
         ax.legend(frameon=False)
         return ax
 
-    def _log_shares(self, sides: Floats) -> ArrayLike:
+    def _log_shares(self, sides: Floats) -> Floats | list[float]:
         if self._fit is None:
             return np.log(sides / self._tail.side) / self.eta
         return [self._fit.log_survival(x) for x in frechet(sides) - frechet(self._tail.side)]

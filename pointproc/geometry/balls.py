@@ -104,7 +104,7 @@ def _log_share_by_series(faces: Floats) -> float:
     faces = np.where(faces < 1, faces, 30.0)  # out of reach, and no kink at the radius
     faces = faces[faces.min(axis=1) < 1]
 
-    def log_terms(p: Floats) -> Floats:
+    def log_terms(p: np.ndarray) -> np.ndarray:
         slabs = special.erf(faces[..., None] * np.sqrt(p)).mean(axis=1)
         return p - (dim / 2 + 1) * np.log(p) + np.log(slabs).sum(axis=0)
 
@@ -114,7 +114,7 @@ def _log_share_by_series(faces: Floats) -> float:
     terms, total = np.empty(0), np.inf
     while len(terms) < _MOST_TERMS:
         orders = np.arange(len(terms), max(2 * len(terms), 64)) + 0.5
-        terms = np.r_[terms, np.exp(log_terms(damping + 1j * np.pi * orders) - first).real]
+        terms = np.append(terms, np.exp(log_terms(damping + 1j * np.pi * orders) - first).real)
         taper = special.erfc(np.linspace(-6, 6, len(terms) // 2)) / 2
         previous, total = total, terms[: len(taper)].sum() + terms[len(taper) :] @ taper
         if abs(total - previous) < 1e-9 * total:

@@ -38,7 +38,7 @@ class GammaPivot:
     @property
     def log_estimate(self) -> Floats:
         """The log of ``(count - 1) / exposure``, which is unbiased for a count of 2 or more."""
-        return np.log(np.subtract(self.count, 1)) - self.log_exposure
+        return np.log(np.asarray(self.count, dtype=float) - 1) - self.log_exposure
 
     def log_interval(self, confidence_level: float) -> ConfidenceInterval:
         """Return the logs of equal-tailed bounds, exact in the Poisson limit."""

@@ -97,7 +97,7 @@ def integral(
     balls = survey.measure()
     terms = weights * values * exp(balls.pivot.log_estimate)
     unit = float(np.abs(terms).max(initial=0)) or 1.0
-    signed = np.maximum([terms / unit, -terms / unit], 0)
+    signed = np.maximum(np.array([terms, -terms]) / unit, 0.0)
     covariance = _covariance(survey, balls, signed)
     falls, rises = -np.expm1(-balls.slack[0]), np.expm1(balls.slack[1])
     return NeighbourIntegral(

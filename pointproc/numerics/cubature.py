@@ -244,7 +244,7 @@ class Cubature:
 
 def _in_rows(counts: Integers) -> tuple[Integers, Booleans]:
     """Lay tries out in rows that share a cell; return each row's cell, and the places in use."""
-    length = max(1, counts.sum() // (8 * np.count_nonzero(counts)))
+    length = max(1, int(counts.sum() // (8 * np.count_nonzero(counts))))
     rows = -(-counts // length)
     chosen = np.arange(len(counts)).repeat(rows)
     before = length * (np.arange(len(chosen)) - (rows.cumsum() - rows)[chosen])

@@ -76,7 +76,9 @@ def _pieces(
     """Yield runs of at most ``step`` exits of one group. Small groups share their features."""
     exits, weights = map(np.concatenate, zip(*groups, strict=True))
     owners = np.arange(len(groups)).repeat([len(x) for x, _ in groups])
-    for rows in blocks(len(exits), min(step, max(step // 32, np.bincount(owners).max(initial=0)))):
+    for rows in blocks(
+        len(exits), min(step, max(step // 32, int(np.bincount(owners).max(initial=0))))
+    ):
         side, starts = _Side(term, exits[rows]), np.flatnonzero(np.diff(owners[rows], prepend=-1))
         for run in map(slice, starts, [*starts[1:], None]):
             yield (

@@ -69,7 +69,7 @@ class Standard:
             rest = boxes.take(left)
             ends_in_quadrant = self.dim > 2 and (rest.log_width[:, -2:] == np.inf).all()
             latent = self._latent(rest, ChainToQuadrant if ends_in_quadrant else Chain)
-            logs[left] = log_integrals_by_row(latent.log_function, left.sum(), latent.width)
+            logs[left] = log_integrals_by_row(latent.log_function, len(rest.low), latent.width)
         return logs
 
     def _log_quadrants(self, boxes: Intervals) -> Floats:

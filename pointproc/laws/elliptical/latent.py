@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_WIDE_SIDES, MAX_SIDES = 5, 8
 
 
-def norm(parts: Sequence[Floats]) -> Floats:
+def norm(parts: Sequence[Any]) -> Floats:
     """Return the Euclidean length, from one array per axis."""
     length = np.sqrt(reduce(np.add, map(np.square, parts)))
     return reduce(np.hypot, parts, np.zeros(1)) if (length == np.inf).any() else length
@@ -172,7 +172,7 @@ class Factor(Latent):
     def given(self, rows: Integers, log_r: Sequence[Floats]) -> _Given:
         rho, df, normal = self.law.correlation[0, 1], self.law.line.df, Line(np.inf)
         factor = self.reach[rows] * (2 * np.exp(log_r[0]) - 1)
-        logs, s = normal.log_pdf(factor) + np.log(2 * self.reach[rows]), 1.0
+        logs, s = normal.log_pdf(factor) + np.log(2 * self.reach[rows]), np.ones(1)
         if df < np.inf:
             log_s = self._log_mode[rows] + self._spread[1] - self._spread.sum() * np.exp(log_r[1])
             logs, s = logs + self._level + df * (log_s - np.expm1(2 * log_s) / 2), np.exp(log_s)
