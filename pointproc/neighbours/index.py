@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import (
+    Floats,
     as_count,
     as_floats,
     as_positive,
