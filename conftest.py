@@ -3,6 +3,7 @@ import os
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 matplotlib.use("Agg")
 
@@ -16,6 +17,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("pointproc")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _one_thread():
+    """Parallel test workers already fill the cores, and BLAS threads would fight over them."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)

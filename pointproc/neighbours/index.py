@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import (
-    Floats,
     as_count,
     as_floats,
     as_positive,
@@ -204,7 +203,7 @@ def _pivot(
         raise ValueError(
             f"k = {k} is more than the n = {len(offsets)} points that can be neighbours of {at!r}"
         )
-    lengths: Floats = np.hypot.reduce(np.abs(offsets) / sample.units(scale), axis=1)
+    lengths = np.asarray(np.hypot.reduce(np.abs(offsets) / sample.units(scale), axis=1))
     rows = np.argpartition(lengths, k - 1)[:k]
     if np.ptp(lengths[rows]) == 0 or are_crowded(offsets[rows].T[sample.tied], k).any():
         raise tie_error(at)
