@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc.checks import Booleans, Floats
-from pointproc.copulas.sides import Sides, log_of
+from pointproc.copulas.sides import Sides, log_of, shares_at
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
@@ -80,7 +80,7 @@ class ByOffsets(Cells):
     def draw(self, sides: Sides, size: int, rng: np.random.Generator) -> Floats:
         (anchor,), (low,), (high,) = _placed(sides)
         offsets = self.measure.draw_in(_centre(anchor), low, high, size, rng)
-        return np.log(offsets - low) - np.log(high - offsets)
+        return shares_at(offsets, low, high)
 
     def log_pdf(self, logits: Sequence[Floats]) -> Floats:
         table = np.stack(np.broadcast_arrays(*logits), axis=-1)

@@ -82,6 +82,11 @@ def offsets_at(shares: Floats, low: Floats, high: Floats) -> Floats:
     return np.where(shares < 0, low + step, high - step)
 
 
+def shares_at(offsets: Floats, low: Floats, high: Floats) -> Floats:
+    """Undo :func:`offsets_at`."""
+    return np.log(offsets - low) - np.log(high - offsets)
+
+
 def log_spans(centre: Floats, low: Floats, high: Floats) -> Floats:
     """Return ``log(upper end / lower end)`` for the sides between two offsets."""
     return np.log1p((high - low) / (centre + low))

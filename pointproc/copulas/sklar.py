@@ -11,7 +11,7 @@ import sympy as sp
 from pointproc.checks import Booleans, Floats, require_dimension
 from pointproc.copulas.copula import Copula
 from pointproc.copulas.densities import log_pdf_on_cube
-from pointproc.copulas.sides import Sides
+from pointproc.copulas.sides import Sides, shares_at
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, ProductLaw
@@ -117,16 +117,22 @@ class SklarLaw(Frozen, Law):
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        sides = self._sides(at, low[None], high[None])
-        centre, box, usable = self._about_centre(at, low[None], high[None], sides)
-        if self.copula._cells is None and usable[0]:
-            box = box.clip(*self.copula.extent(centre))
-            offsets = self.copula.draw_in(centre, box.low[0], box.high[0], size, rng)
-            shares = np.log(offsets - box.low) - np.log(box.high - offsets)
-        else:
-            shares = self.copula.cells.draw(sides, size, rng)
+        shares = self._draw_shares(at, low[None], high[None], size, rng)
         axes = zip(self.margins, at.exact, low, high, shares.T, strict=True)
         return np.column_stack([law.at_shares(Centre((x,)), *side) for law, x, *side in axes])
+
+    def _draw_shares(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        """Draw from the image of one box, as logits of shares of its sides."""
+        sides = self._sides(at, low, high)
+        if self.copula._cells is None:
+            centre, box, usable = self._about_centre(at, low, high, sides)
+            if usable[0]:
+                box = box.clip(*self.copula.extent(centre))
+                offsets = self.copula.draw_in(centre, box.low[0], box.high[0], size, rng)
+                return shares_at(offsets, box.low, box.high)
+        return self.copula.cells.draw(sides, size, rng)
 
     @np.errstate(all="ignore")
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
