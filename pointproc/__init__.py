@@ -3,6 +3,7 @@
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
         poisson_distance,
         study,
     )
-    from pointproc.numerics.worker import time_limit
+    from pointproc.numerics.timeouts import time_limit
     from pointproc.processes import (
         EmpiricalPointProcess,
         Filtration,
@@ -114,7 +115,7 @@ __all__ = [
 
 _LAYERS = (
     "errors",
-    "numerics.worker",
+    "numerics.timeouts",
     "geometry",
     "rates",
     "laws",
@@ -124,13 +125,17 @@ _LAYERS = (
 )
 
 
+_LOADING = RLock()  # two threads that import SymPy at once may each see half of it
+
+
 def __getattr__(name: str) -> Any:
-    """Load each name on first use, so that a program, or a worker, pays only for its layers."""
-    if name.isidentifier() and find_spec(f"pointproc.{name}"):
-        return import_module(f"pointproc.{name}")
-    for layer in _LAYERS if name in __all__ else ():
-        if hasattr(module := import_module(f"pointproc.{layer}"), name):
-            return globals().setdefault(name, getattr(module, name))
+    """Load each name on first use, so that a program pays only for its layers."""
+    with _LOADING:
+        if name.isidentifier() and find_spec(f"pointproc.{name}"):
+            return import_module(f"pointproc.{name}")
+        for layer in _LAYERS if name in __all__ else ():
+            if hasattr(module := import_module(f"pointproc.{layer}"), name):
+                return globals().setdefault(name, getattr(module, name))
     raise AttributeError(f"module 'pointproc' has no attribute {name!r}")
 
 

@@ -14,7 +14,7 @@ Booleans: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 
 
-MAX_POINTS = 10**8
+MAX_BYTES = 2.4e9  # of one array
 
 
 def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
@@ -99,11 +99,13 @@ def as_probability(value: Any, name: str) -> float:
     return float(number)
 
 
-def require_few_points(count: int) -> int:
-    """Return a number of points to be held at once, unless they would exhaust memory."""
-    if count > MAX_POINTS:
-        raise TooLarge(f"this needs {count:.3g} points at once; the limit is {MAX_POINTS:.0e}")
-    return count
+def require_memory(count: float) -> None:
+    """Refuse to hold this many floats at once, if they would exhaust memory."""
+    if 8 * count > MAX_BYTES:
+        raise TooLarge(
+            f"this needs {count:.3g} numbers at once, which take {8 * count / 1e9:.3g} GB; "
+            f"the limit is {MAX_BYTES / 1e9:g} GB"
+        )
 
 
 def require_same_order(sample: Any, other: Any, name: str) -> None:

@@ -1,11 +1,16 @@
 """A base for models that are values: immutable, hashable, and equal when built alike."""
 
+import functools
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class Frozen:
     """Attributes are set once, by ``__init__``, and the public ones identify the object."""
+
+    _fields: dict[str, Any]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.__dict__:
@@ -28,3 +33,16 @@ class Frozen:
     def __repr__(self) -> str:
         fields = self.__dict__.get("_fields", {}).items()
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in fields)})"
+
+
+class cached_property(functools.cached_property[T]):  # noqa: TID251
+    """The standard one without its lock, which Python 3.11 shares among all instances.
+
+    A thread that holds it while waiting for its turn at SymPy would block the thread whose turn
+    it is.
+    """
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self.attrname, self.func(instance))

@@ -8,7 +8,7 @@ import sympy as sp
 
 import pointproc as pp
 from examples.benchmarks.timing import header, row, seconds
-from pointproc.numerics import worker
+from pointproc.numerics.timeouts import in_time
 from tests.rates import catalogue
 from tests.rates.test_numerical import covered
 
@@ -54,13 +54,12 @@ def ours(case, law):
 def theirs(case, law):
     try:
         with pp.time_limit(PLAIN_SECONDS):
-            return worker.run(plain_sympy, case)
+            return in_time(plain_sympy, case)
     except pp.RateUndecided:
         return "refused"
 
 
 def timed(method, case, law):
-    worker.run(int)  # start the worker off the clock
     start = time.perf_counter()
     return method(case, law), time.perf_counter() - start
 

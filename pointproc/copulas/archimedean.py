@@ -1,12 +1,12 @@
 """Archimedean copulas: ``C(u) = ψ(Σ φ(u_i))``, for a generator φ and its inverse ψ."""
 
 from abc import abstractmethod
-from functools import cached_property
 
 import sympy as sp
 
 from pointproc.copulas.copula import Copula
 from pointproc.copulas.family import as_dimension
+from pointproc.frozen import cached_property
 from pointproc.laws.maps import Map, X
 from pointproc.numerics.exact import exact
 from pointproc.numerics.limits import limit

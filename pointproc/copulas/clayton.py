@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy as sp
 
@@ -16,6 +15,7 @@ from pointproc.copulas.sides import log_depth, log_spans, offsets_below
 from pointproc.errors import NoMass
 from pointproc.numerics.exact import Centre, evaluate, power
 from pointproc.numerics.logspace import log_expm1, log_exponential_below, softplus
+from pointproc.numerics.precise import mp
 from pointproc.rates import Rate
 
 
@@ -169,4 +169,4 @@ class _Gamma(Frailty):
         return level - (1 / self.theta + order) * softplus(log_t + np.log(self.theta))
 
     def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
-        return [x**-theta - 1 if x else mpmath.inf for x in u], lambda t: (1 + t) ** (-1 / theta)
+        return [x**-theta - 1 if x else mp.inf for x in u], lambda t: (1 + t) ** (-1 / theta)

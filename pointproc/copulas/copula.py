@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -15,15 +15,18 @@ from pointproc.copulas.densities import OnRay, log_pdf_on_cube
 from pointproc.copulas.sides import Sides, offsets_at
 from pointproc.copulas.tails import TailCoefficients
 from pointproc.copulas.validity import require_copula
-from pointproc.frozen import Frozen
+from pointproc.frozen import Frozen, cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
 from pointproc.measures import CdfMeasure, Measure, Support
+from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import symbols
+from pointproc.numerics.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.exact import Centre, printed
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.locking import locked
 from pointproc.numerics.rows import blocks
+from pointproc.numerics.variables import symbols
 from pointproc.rates import Rate, volume_rate
 
 Columns: TypeAlias = Iterable[Floats]
@@ -158,6 +161,7 @@ class Copula(Frozen, Law):
         return self._formula
 
     @cached_property
+    @locked
     def _formula(self) -> CdfMeasure:
         u = symbols("u", self.dim)
         try:
@@ -212,8 +216,21 @@ class Copula(Frozen, Law):
     def integrand(self, ray: Ray) -> Integrand:
         return self._density.integrand(ray) if self._cells is None else OnRay(self._cells, ray)
 
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        if self._cells is None and self.symbolic is not None:
+            return self._density.breaks(at, boxes, effort)
+        return [NO_BREAKS] * self.dim
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        if log_sides.min() > LOG_SMALLEST or self.symbolic is None:
+            return super().log_corner(at, orthant, log_sides)
+        return self.symbolic.log_corner(at, orthant, log_sides)
+
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
-        return Measure.knots(self, at)
+        ends = Measure.knots(self, at)
+        if self._is_proven or self.symbolic is None:
+            return ends
+        return [[*x, *y] for x, y in zip(self.symbolic.knots(at), ends, strict=True)]
 
     @np.errstate(all="ignore")
     def draw(
@@ -260,7 +277,8 @@ class Copula(Frozen, Law):
         return None
 
     def _key(self) -> Hashable:
-        return super()._key(), self._dim
+        # A user's family may keep a parameter in a private attribute, so its formula counts too.
+        return super()._key(), self._dim, None if self._is_proven else self.symbolic
 
     def __repr__(self) -> str:
         fields = vars(self).get("_fields", {}).items()

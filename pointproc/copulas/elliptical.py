@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from pointproc.copulas.cells import Cells
 from pointproc.copulas.family import Family, as_dimension, as_parameter, within_cube
 from pointproc.copulas.sides import Sides
 from pointproc.errors import RateUndecided, TooLarge
+from pointproc.frozen import cached_property
 from pointproc.geometry import Rectangles
 from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.elliptical.boxes import Standard
@@ -143,7 +143,8 @@ def _as_correlation(rho: Any, dim: int | None) -> Floats:
         raise ValueError(
             f"rho is one number or a {size} by {size} matrix, not of shape {matrix.shape}"
         )
-    if max(np.abs(matrix - matrix.T).max(), np.abs(np.diag(matrix) - 1).max()) > 1e-12:
+    rounding = 1e-6 if (matrix == matrix.astype(np.float32)).all() else 1e-12
+    if max(np.abs(matrix - matrix.T).max(), np.abs(np.diag(matrix) - 1).max()) > rounding:
         raise ValueError("rho must be a correlation matrix: symmetric, with ones on its diagonal")
     matrix = (matrix + matrix.T) / 2
     np.fill_diagonal(matrix, 1)

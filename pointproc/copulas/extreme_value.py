@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from pointproc.copulas.conditional import Conditional
 from pointproc.copulas.copula import Columns, Copula
 from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.copulas.sides import log_depth, log_of
+from pointproc.frozen import cached_property
 from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.branches import has_branches
 from pointproc.numerics.exact import Centre, exact, power, rational, with_held_exponents

@@ -1,8 +1,8 @@
 """What the built-in families share: checked parameters, and the constants of their rates."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -10,10 +10,13 @@ import sympy as sp
 from pointproc.checks import as_count
 from pointproc.copulas.copula import Copula
 from pointproc.errors import TooLarge
-from pointproc.numerics.exact import Centre, exact
+from pointproc.frozen import cached_property
+from pointproc.geometry import Orthant
+from pointproc.numerics.exact import Centre, as_values, exact
+from pointproc.numerics.locking import locked
 from pointproc.numerics.precise import evaluate_at
 from pointproc.rates import Rate
-from pointproc.rates.rate import undecided
+from pointproc.rates.rate import ParameterCheck, undecided
 
 MAX_DIMENSION = 1000
 # Floats show masses down to about this depth, -log h; a slower correction makes a rate remote.
@@ -30,7 +33,33 @@ class Family(Copula):
         values = (x for x in vars(self).get("_fields", {}).values() if isinstance(x, sp.Basic))
         return frozenset().union(*(x.free_symbols for x in values))
 
+    def subs(self, values: Mapping[sp.Symbol, Any]) -> "Family":
+        """Return the copula with values for some of its free symbols.
 
+        Parameters
+        ----------
+        values : mapping
+            From symbols to numbers or formulas.
+
+        Returns
+        -------
+        Copula
+            Of the same family, whose range the values must respect.
+        """
+        numbers = as_values(values)
+        fields = {
+            k: x.xreplace(numbers) if isinstance(x, sp.Basic) else x
+            for k, x in self._fields.items()
+        }
+        takes_dim = "dim" in inspect.signature(type(self)).parameters
+        return type(self)(**fields, **({"dim": self.dim} if takes_dim else {}))
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        rate = super().derive_rate(at, orthant)
+        return replace(rate, checks=ParameterCheck.of(self.parameters, self.subs) + rate.checks)
+
+
+@locked
 def as_parameter(value: Any, name: str, low: Any = -sp.oo, high: Any = sp.oo) -> sp.Expr:
     """Return a finite parameter exactly. A symbol passes unless it is known to be out of range."""
     number = exact(value, name)

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-import mpmath
 import numpy as np
 
 from pointproc.checks import Floats
@@ -19,7 +18,9 @@ from pointproc.copulas.cells import Cells
 from pointproc.copulas.chords import draw_sums
 from pointproc.copulas.sides import Sides
 from pointproc.errors import AccuracyError
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import EPSILON, log_add, log_log1p, log_subtract
+from pointproc.numerics.precise import mp
 from pointproc.numerics.rows import alike, blocks
 
 _TWO_NODES = np.log(0.5 + np.array([-0.5, 0.5]) / np.sqrt(3))
@@ -98,6 +99,7 @@ class Frailty(Cells):
         logs = top + np.log(total) + (spans[:, :order] - np.log(2)).sum(axis=1)
         return logs, np.where(noise < 1e-3 * total, noise / total, np.inf)
 
+    @locked
     def _in_mpmath(self, sides: Sides) -> float:
         """Sum over the corners, taking equal sides together. Each term errs by a few last bits."""
         groups = Counter(zip(*sides, strict=True))
@@ -107,8 +109,8 @@ class Frailty(Cells):
             160 + self.spare_bits - int(1.5 * sides.width.min()),
         )
         while terms * bits <= _MOST_WORK and bits <= 2**17:
-            with mpmath.workprec(bits):
-                theta = mpmath.mpmathify(self._exact.evalf(bits // 3 + 10))
+            with mp.workprec(bits):
+                theta = mp.mpmathify(self._exact.evalf(bits // 3 + 10))
                 values, inverse = self.precisely(
                     theta, [x for side in groups for x in _ends(*side)]
                 )
@@ -119,9 +121,9 @@ class Frailty(Cells):
                     )
                 ]
                 corners = (zip(*corner, strict=True) for corner in itertools.product(*axes))
-                total = mpmath.fsum(math.prod(signs) * inverse(sum(t)) for t, signs in corners)
-                if total > mpmath.ldexp(1, 80 + len(sides.width) + self.spare_bits - bits):
-                    return float(mpmath.log(total))
+                total = mp.fsum(math.prod(signs) * inverse(sum(t)) for t, signs in corners)
+                if total > mp.ldexp(1, 80 + len(sides.width) + self.spare_bits - bits):
+                    return float(mp.log(total))
             bits *= 2
         raise AccuracyError(
             f"this box has {terms} distinct corners, and too much cancels among them for a mass "
@@ -163,7 +165,7 @@ class Frailty(Cells):
 
 
 def _ends(below: float, width: float, above: float) -> tuple[Any, Any]:
-    start, length, rest = map(mpmath.exp, (below, width, above))
+    start, length, rest = map(mp.exp, (below, width, above))
     high = start + length if below < above and above > -np.inf else 1 - rest
     return high - length if start else start, high
 

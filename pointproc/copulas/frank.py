@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy as sp
 
@@ -16,6 +15,7 @@ from pointproc.copulas.family import as_parameter
 from pointproc.copulas.frailty import Frailty, log_geometric, log_polynomial, next_coefficients
 from pointproc.copulas.sides import log_of
 from pointproc.numerics.logspace import log_add, log_expm1, log_log1p, log_one_minus_exp, softplus
+from pointproc.numerics.precise import mp
 
 
 class Frank(StrictFamily):
@@ -112,9 +112,9 @@ class _Logarithmic(Frailty):
 
     def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
         def generator(x: Any) -> Any:
-            return mpmath.log1p(-mpmath.expm1(theta * (x - 1)) / mpmath.expm1(theta * x))
+            return mp.log1p(-mp.expm1(theta * (x - 1)) / mp.expm1(theta * x))
 
         def inverse(t: Any) -> Any:
-            return -mpmath.log(mpmath.exp(-theta - t) - mpmath.expm1(-t)) / theta
+            return -mp.log(mp.exp(-theta - t) - mp.expm1(-t)) / theta
 
-        return [generator(x) if x else mpmath.inf for x in u], inverse
+        return [generator(x) if x else mp.inf for x in u], inverse

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy as sp
 from scipy import special
@@ -17,6 +16,7 @@ from pointproc.copulas.family import is_below
 from pointproc.copulas.frailty import Frailty, log_polynomial, next_coefficients
 from pointproc.copulas.sides import log_depth
 from pointproc.numerics.exact import power
+from pointproc.numerics.precise import mp
 
 
 class Gumbel(LogisticFamily):
@@ -95,4 +95,4 @@ class _Stable(Frailty):
         return logs
 
     def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
-        return [abs(mpmath.log(x)) ** theta for x in u], lambda t: mpmath.exp(-(t ** (1 / theta)))
+        return [abs(mp.log(x)) ** theta for x in u], lambda t: mp.exp(-(t ** (1 / theta)))

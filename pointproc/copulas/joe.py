@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy as sp
 
@@ -15,6 +14,7 @@ from pointproc.copulas.frailty import Frailty, log_geometric, log_polynomial, ne
 from pointproc.copulas.sides import log_depth
 from pointproc.numerics.exact import power
 from pointproc.numerics.logspace import log_expm1, log_log1p, log_one_minus_exp
+from pointproc.numerics.precise import mp
 
 
 class Joe(LogisticFamily):
@@ -84,5 +84,5 @@ class _Sibuya(Frailty):
         return log_polynomial(_coefficients(self._exact, order), powers)
 
     def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
-        values = [-mpmath.log1p(-((1 - x) ** theta)) for x in u]
-        return values, lambda t: 1 - (-mpmath.expm1(-t)) ** (1 / theta)
+        values = [-mp.log1p(-((1 - x) ** theta)) for x in u]
+        return values, lambda t: 1 - (-mp.expm1(-t)) ** (1 / theta)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import sympy as sp
@@ -11,6 +10,7 @@ from pointproc.checks import Floats, as_count
 from pointproc.copulas.cells import Cells, Reflected
 from pointproc.copulas.copula import Copula
 from pointproc.copulas.sides import Sides
+from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures import CdfMeasure
 from pointproc.measures.cumulative import mass_between

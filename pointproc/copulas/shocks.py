@@ -7,7 +7,7 @@ it alone decides the coordinate.
 import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import sympy as sp
@@ -16,6 +16,7 @@ from pointproc.checks import Booleans, Floats
 from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family
 from pointproc.copulas.sides import log_spans, offsets_below
+from pointproc.frozen import cached_property
 from pointproc.measures.integration import draw_from_parts
 from pointproc.numerics.exact import Centre, difference
 from pointproc.numerics.logspace import log_exponential_below, log_one_minus_exp

@@ -17,10 +17,12 @@ from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, ProductLaw
 from pointproc.laws.mapped import MappedLaw
 from pointproc.laws.maps import Map
-from pointproc.measures import Support
+from pointproc.measures import PowerMeasure, Support
+from pointproc.numerics.breaks import Breaks
 from pointproc.numerics.exact import Centre, exact, power
 from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate, estimate, product_rate, rate_of
+from pointproc.rates.numerical import require_no_near_tie
 
 
 class SklarLaw(Frozen, Law):
@@ -67,6 +69,13 @@ class SklarLaw(Frozen, Law):
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         axes = zip(self._product.knots(at), super().knots(at), strict=True)
         return [[*inner, *ends] for inner, ends in axes]
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        return self._product.breaks(at, boxes, effort)
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self._product.coordinates
 
     def _sides(self, at: Centre, low: Floats, high: Floats) -> Sides:
         """Return the images of boxes in the unit cube."""
@@ -159,10 +168,13 @@ class SklarLaw(Frozen, Law):
             margin.rate(x, sign) for margin, x, sign in zip(margins, at.exact, orthant, strict=True)
         ]
         levels = Centre(tuple(map(_level, self.margins, source.exact)))
-        if any(part.numerical for part in parts):
-            return estimate(law, at, orthant)
         outer = self.copula.derive_rate(levels, signs)
-        return (None if outer.numerical else _composed(outer, parts)) or estimate(law, at, orthant)
+        is_exact = not any(rate.numerical for rate in (outer, *parts))
+        if is_exact and (rate := _composed(outer, parts)) is not None:
+            return rate
+        if not isinstance(outer.measure, PowerMeasure):  # W then turns on which side leads
+            require_no_near_tie(parts)
+        return estimate(law, at, orthant)
 
     def _image(self, maps: Sequence[Map]) -> Law:
         return _Image(self, maps)
@@ -202,6 +214,7 @@ def _composed(outer: Rate, parts: Sequence[Rate]) -> Rate | None:
             joint,
             constant=outer.constant * joint.constant,
             conditions=conditions,
+            checks=outer.checks + joint.checks,
             remote=outer.remote or joint.remote,
         )
     index, log_power = parts[0].index, parts[0].log_power
@@ -216,4 +229,4 @@ def _composed(outer: Rate, parts: Sequence[Rate]) -> Rate | None:
         intensity=None if outer.density is None else outer.density.xreplace(sides) * slopes,
         remote=outer.remote or joint.remote,
     )
-    return replace(rate, conditions=conditions)
+    return replace(rate, conditions=conditions, checks=outer.checks + joint.checks)

@@ -126,7 +126,7 @@ class FrontierLaw(Law, DensityMeasure):
             log_mass = guard.masses_of(self, at, orthant)
             try:
                 if (rate := self._under_tangent(at.exact, orthant)) is not None:
-                    guard.confirm(rate, log_mass)
+                    guard.confirm(rate, log_mass, may_hide_mass=False)
                     return rate
                 guard.confirm_no_mass(self.dim, log_mass)
             except (RateUndecided, NotImplementedError):

@@ -59,6 +59,10 @@ class Rectangles:
         far = self.far
         return {signs: signs * np.abs(far[rows]).max(axis=0) for signs, rows in by_orthant(far)}
 
+    def on_axes(self, axes: slice | list[int]) -> "Rectangles":
+        """Return their sides on some of the axes."""
+        return Rectangles(self.low[:, axes], self.high[:, axes])
+
     def clip(self, low: Floats, high: Floats) -> "Rectangles":
         """Return each rectangle's intersection with one more; some may be left without volume."""
         return Rectangles(np.clip(self.low, low, high), np.clip(self.high, low, high))

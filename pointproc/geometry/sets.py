@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Booleans, Floats, as_count, as_floats, as_rows, require_dimension
+from pointproc.frozen import cached_property
 from pointproc.geometry.order import Orthant, orthants, precedes
 from pointproc.geometry.rectangles import Rectangles
 

@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import spatial
 
 from pointproc.checks import Floats, Integers
+from pointproc.frozen import cached_property
 
 _PAIRS_AT_ONCE = 2**16
 _SURVEY_STEP = 16

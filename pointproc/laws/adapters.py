@@ -1,15 +1,23 @@
 """Recognise the laws of SciPy and SymPy."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 import sympy as sp
 from scipy import stats
 
+from pointproc.errors import AccuracyError
+from pointproc.geometry import Rectangles
 from pointproc.laws.elliptical import EllipticalLaw
+from pointproc.laws.identity import is_new_style
 from pointproc.laws.law import Law
+from pointproc.laws.recognition import from_classic, from_new
 from pointproc.laws.symbolic import DensityLaw
-from pointproc.laws.univariate import from_classic, from_new
+from pointproc.measures import DensityMeasure
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.locking import locked
+from pointproc.rates.parameters import trial_values
 
 _NORMAL = type(stats.multivariate_normal())
 _STUDENT = type(stats.multivariate_t())
@@ -42,14 +50,13 @@ def as_law(obj: Any) -> Law:
             raise TypeError(f"a law must be hashable; use @dataclass(frozen=True) on {type(obj)}")
         return obj
     family = getattr(obj, "dist", obj)
-    kinds = {kind.__name__ for kind in type(obj).__mro__}  # SciPy exports no base of its new ones
-    if isinstance(family, stats.rv_discrete) or "DiscreteDistribution" in kinds:
+    if isinstance(family, stats.rv_discrete) or is_new_style(obj, "DiscreteDistribution"):
         raise _discrete(getattr(family, "name", obj))
     if isinstance(family, stats.rv_continuous):
         if family is obj and obj.shapes:
             raise TypeError(f"give the parameters, as in stats.{obj.name}({obj.shapes})")
-        return from_classic(obj() if family is obj else obj)
-    if "ContinuousDistribution" in kinds:
+        return from_classic(obj) if family is obj else from_classic(family, *obj.args, **obj.kwds)
+    if is_new_style(obj):
         return from_new(obj)
     if isinstance(obj, stats.Mixture):
         from pointproc.laws.composite import MixtureLaw
@@ -71,6 +78,7 @@ def _discrete(name: object) -> ValueError:
 def _elliptical(location: np.ndarray, shape: np.ndarray, df: float) -> Law:
     from pointproc.laws.composite import ProductLaw
 
+    shape = np.tril(shape) + np.tril(shape, -1).T  # SciPy reads only the lower triangle
     variances = np.diag(shape)
     if (variances > 0).all() and len(shape) == 1:
         spread = np.sqrt(variances[0])
@@ -82,6 +90,7 @@ def _elliptical(location: np.ndarray, shape: np.ndarray, df: float) -> Law:
     return EllipticalLaw(location, shape, df)
 
 
+@locked
 def _from_sympy(expr: sp.Basic) -> Law:
     from sympy.stats.rv import random_symbols  # slow to import, and loaded already if it is used
 
@@ -104,6 +113,35 @@ def _from_sympy(expr: sp.Basic) -> Law:
     slope, intercept = line.diff(y), line.xreplace({y: 0})
     if not (slope.is_positive or slope.is_negative) or slope.has(y):
         raise TypeError(f"{expr} is not a linear function of a random variable; use DensityLaw")
-    ends = [intercept + slope * end for end in (distribution.set.inf, distribution.set.sup)]
+    ends = [intercept + slope * end for end in _true_support(distribution)]
     density = distribution.pdf((y - intercept) / slope).doit() / abs(slope)
     return DensityLaw(density, {y: tuple(ends if slope.is_positive else ends[::-1])})
+
+
+def _true_support(distribution: Any) -> tuple[sp.Expr, sp.Expr]:
+    """Return the interval on which the density has total one; SymPy may declare a wider one."""
+    x, declared = sp.Dummy(real=True), (distribution.set.inf, distribution.set.sup)
+    measure = DensityMeasure(distribution.pdf(x).doit(), {x: declared})
+    trials = [measure.bare(values) for values in trial_values(measure, most=3)]
+    if not trials or any(_has_total_one(trial, *trial.bounds[0]) is not False for trial in trials):
+        return declared
+    # An end that does not move with the parameters is among the knots of every trial.
+    shared = set.intersection(*(set(trial.knots(Centre.origin(1))[0]) for trial in trials))
+    for ends in itertools.combinations(sorted(shared), 2):
+        if all(_has_total_one(trial, *ends) for trial in trials):
+            return ends
+    raise ValueError(
+        f"SymPy's density of {distribution} does not integrate to one on the support that it "
+        f"declares, {declared}; state the law as a DensityLaw"
+    )
+
+
+def _has_total_one(measure: DensityMeasure, low: sp.Expr, high: sp.Expr) -> bool | None:
+    """Return None where the total is out of reach."""
+    part = DensityMeasure(measure.expr, {measure.variables[0]: (low, high)})
+    try:
+        return bool(abs(part.log_masses(Centre.origin(1), Rectangles.whole(1))[0]) < 1e-8)
+    except AccuracyError:
+        return None
+    except ValueError:
+        return False

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -19,7 +20,9 @@ from pointproc.laws.maps import Map
 from pointproc.measures import Measure, Support
 from pointproc.measures.integrands import Product, Sum
 from pointproc.measures.integration import draw_from_parts
+from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.measures.rays import Ray
+from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
 from pointproc.numerics.exact import Centre, exact
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.table import distinct_rows
@@ -76,7 +79,7 @@ class ProductLaw(_Composite):
     def log_parts(self, at: Centre, boxes: Rectangles) -> Iterator[Floats]:
         """Yield, for each law, the log masses of the boxes' sides on its axes."""
         for law, centre, axes in self._parts(at):
-            sides = Rectangles(boxes.low[:, axes], boxes.high[:, axes])
+            sides = boxes.on_axes(axes)
             first, rows = distinct_rows(*sides.low.T, *sides.high.T)
             yield law.log_masses(centre, sides[first])[rows]
 
@@ -89,6 +92,22 @@ class ProductLaw(_Composite):
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return [knots for law, x, _ in self._parts(at) for knots in law.knots(x)]
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        parts = self._parts(at)
+        return [axis for law, x, k in parts for axis in law.breaks(x, boxes.on_axes(k), effort)]
+
+    def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
+        return any(law.has_mass_at_infinity(x, boxes.on_axes(k)) for law, x, k in self._parts(at))
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        parts = self._parts(at)
+        return np.sum([law.log_corner(x, orthant[k], log_sides[:, k]) for law, x, k in parts], 0)
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        names = tuple(x for law in self.laws for x in law.coordinates)
+        return names if len(set(names)) == self.dim else ()
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
@@ -181,6 +200,32 @@ class MixtureLaw(_Composite):
         lists = [knots for law in self.laws for knots in (law.knots(at), Law.knots(law, at))]
         return [list(itertools.chain(*axis)) for axis in zip(*lists, strict=True)]
 
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        found: list[Sequence[Breaks]] = [[NO_BREAKS] * self.dim]
+        for law in self.laws:
+            if (inside := boxes.clip(*law.extent(at))).solid.any():
+                found.append(law.breaks(at, inside[inside.solid], effort))
+        return merged(found)
+
+    def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
+        return any(law.has_mass_at_infinity(at, boxes) for law in self.laws)
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        if log_sides.min() > LOG_SMALLEST:
+            return super().log_corner(at, orthant, log_sides)
+        pairs = zip(self.laws, self._log_weights, strict=True)
+        logs = [
+            w + law.log_corner(at, orthant, log_sides)
+            for law, w in pairs
+            if law.enters(at, orthant)
+        ]
+        return reduce(np.logaddexp, logs, np.full(len(log_sides), -np.inf))
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        stated = {law.coordinates for law in self.laws} - {()}
+        return stated.pop() if len(stated) == 1 else ()
+
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
@@ -210,9 +255,17 @@ class MixtureLaw(_Composite):
         ]
         if not parts:
             raise errors[0] if errors else NoMass(f"{self} has no mass next to {at} in {orthant}")
-        if any(isinstance(rate, Rate) and rate.numerical for rate in found):
-            return estimate(self, at, orthant)
-        return mixture_rate(*zip(*parts, strict=True))
+        if not any(rate.numerical for rate, _ in parts):
+            return mixture_rate(*zip(*parts, strict=True))
+        # A faint component may lead only beyond the range of floats, so drop those that trail.
+        rates = [rate for rate, _ in parts]
+        least = min(float(rate.index) + getattr(rate, "error", 0) for rate in rates)
+        leading = [x for x in parts if float(x[0].index) - getattr(x[0], "error", 0) <= least]
+        if len(leading) == 1:
+            return replace(leading[0][0], constant=leading[0][0].constant * leading[0][1])
+        if not any(rate.numerical for rate, _ in leading):
+            return mixture_rate(*zip(*leading, strict=True))
+        return estimate(self, at, orthant)
 
 
 def _rate_or_error(law: Law, at: Centre, orthant: Orthant) -> Rate | ValueError:

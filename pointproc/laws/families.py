@@ -54,6 +54,19 @@ def _extreme_value(x: sp.Expr, c: sp.Expr) -> tuple[Any, ...]:
     return power(1 - c * x, 1 / c - 1) * exp(-power(1 - c * x, 1 / c)), *ends
 
 
+def _pearson3(x: sp.Expr, skew: sp.Expr) -> tuple[Any, ...]:
+    if not skew:
+        return _normal(x), -oo, oo
+    rate = 2 / skew
+    ends = (-rate, oo) if skew > 0 else (-oo, -rate)
+    return abs(rate) * _gamma(rate * (x + rate), workable(rate**2)), *ends
+
+
+def workable(shape: sp.Expr) -> sp.Expr:
+    """Keep SymPy from writing out the factorial of a huge parameter."""
+    return sp.Float(shape, 60) if shape.is_finite and abs(shape) > 1000 else shape
+
+
 FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "anglit": lambda x: (sp.cos(2 * x), -pi / 4, pi / 4),
     "arcsine": lambda x: (1 / (pi * sqrt(x) * sqrt(1 - x)), 0, 1),
@@ -118,6 +131,7 @@ FAMILIES: dict[str, Callable[..., tuple[Any, ...]]] = {
     "nakagami": lambda x, nu: (2 * nu * x * _gamma(nu * x**2, nu), 0, oo),
     "norm": lambda x: (_normal(x), -oo, oo),
     "pareto": lambda x, b: (b * power(x, -b - 1), 1, oo),
+    "pearson3": _pearson3,
     "powerlaw": lambda x, a: (a * power(x, a - 1), 0, 1),
     "rayleigh": lambda x: (x * exp(-(x**2) / 2), 0, oo),
     "rdist": lambda x, c: (power(1 - x**2, c / 2 - 1) / _beta(_HALF, c / 2), -1, 1),

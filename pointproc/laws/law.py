@@ -17,7 +17,7 @@ from pointproc.checks import (
     as_rows,
     one_or_many,
     require_dimension,
-    require_few_points,
+    require_memory,
 )
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
@@ -25,6 +25,7 @@ from pointproc.laws.maps import Map, as_maps
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
 from pointproc.measures.inversion import points_at_shares
 from pointproc.numerics.exact import Centre, is_rounded
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate, derive, estimate
 
@@ -53,7 +54,7 @@ class Law(Measure):
         ----------
         at : number or sequence of numbers
             One corner, in Python, NumPy or SymPy numbers. An infinite coordinate is first
-            mapped by y → -1/y, so from +inf an offset of -h means y > 1/h.
+            mapped by y → -1/y, so from +inf an offset of -h means y > 1/h, and -inf every y.
         offset : array_like of shape (d,) or (m, d)
             The signed sides, which may be infinite. They are never added to ``at``.
 
@@ -97,7 +98,8 @@ class Law(Measure):
 
     def sample(self, n: int, *, rng: Seed = None) -> Floats:
         """Return n independent draws, as an array of shape ``(n, d)``."""
-        size = require_few_points(as_count(n, "n"))
+        size = as_count(n, "n")
+        require_memory(size * self.dim)
         return self.draw_anywhere(size, np.random.default_rng(rng))
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
@@ -139,12 +141,14 @@ class Law(Measure):
         if not single:
             raise ValueError(f"sample_box takes one offset, of shape ({self.dim},)")
         (law, centre), box = self.seen_from(at), Rectangles.between(offsets)
-        size = require_few_points(as_count(size, "size"))
+        size = as_count(size, "size")
+        require_memory(size * self.dim)
         if law.log_masses(centre, box)[0] == -np.inf:
             raise NoMass(f"{self} has no mass between {centre} and that plus {offsets[0]}")
         return law.draw_in(centre, box.low[0], box.high[0], size, np.random.default_rng(rng))
 
     @final
+    @locked
     def rate(self, at: Any, orthant: ArrayLike) -> Rate:
         """Return the rate at which the mass vanishes at a point, within one orthant.
 
@@ -183,7 +187,8 @@ class Law(Measure):
         Parameters
         ----------
         maps : mapping
-            From a symbol for each coordinate, in order, to a formula in that symbol alone.
+            From a symbol for each coordinate to a formula in that symbol alone. Symbols that the
+            law was stated in keep their axes; any others go by their order.
 
         Examples
         --------
@@ -194,7 +199,7 @@ class Law(Measure):
         >>> pareto.rate(at=np.inf, orthant=-1)
         Rate(index=3, log_power=0, constant=1, W=t1**3)
         """
-        return self._image(as_maps(maps, self.bounds))
+        return self._image(as_maps(maps, self.bounds, self.coordinates))
 
     def _image(self, maps: Sequence[Map]) -> "Law":
         from pointproc.laws.mapped import MappedLaw  # itself a Law
@@ -236,10 +241,12 @@ class Law(Measure):
 
 
 @lru_cache(maxsize=256)
+@locked
 def _with_tails_at_zero(law: Law, tails: tuple[int, ...]) -> Law:
     return law._image([Map.of_tail(sign) if sign else Map.identity() for sign in tails])
 
 
+@locked
 def _snap(x: sp.Expr, ends: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
     """Read ``0.1 + 0.2`` as the end 3/10 of a support, which no float can hit."""
     for end in ends:

@@ -1,30 +1,35 @@
 """The law of monotone functions of the coordinates."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
-from pointproc.frozen import Frozen
-from pointproc.geometry import Rectangles
+from pointproc.checks import Floats, Integers
+from pointproc.frozen import Frozen, cached_property
+from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.law import Law
 from pointproc.laws.maps import Map, X, in_symbols
 from pointproc.measures import CdfMeasure, DensityMeasure, Support
 from pointproc.measures.cumulative import mass_between
+from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.measures.rays import Ray
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.breaks import Breaks, merged
+from pointproc.numerics.exact import Centre, difference
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.locking import locked
+from pointproc.numerics.rows import alike
 
 
 class MappedLaw(Frozen, Law):
-    """What :meth:`Law.mapped` returns. Mass outside the maps' domains is left out."""
+    """What :meth:`Law.mapped` returns. Under -1/y, it may have mass at the far end of an axis."""
 
     def __init__(self, law: Law, maps: Sequence[Map]) -> None:
         self.law, self.maps = law, tuple(maps)
 
     @property
+    @locked
     def support(self) -> Support:
         images = [
             tuple(map(g, ends))[:: g.sign]
@@ -43,6 +48,7 @@ class MappedLaw(Frozen, Law):
         return self.law.has_density
 
     @cached_property
+    @locked
     def symbolic(self) -> DensityMeasure | CdfMeasure | None:
         base = self.law.symbolic
         if base is None or any(
@@ -67,24 +73,82 @@ class MappedLaw(Frozen, Law):
         points = (g.reversed(x) for g, x in zip(self.maps, at.exact, strict=True))
         return Centre(tuple(sp.S.Zero if x.is_infinite else x for x in points))
 
-    def _back(self, at: Centre, offsets: Floats) -> Floats:
-        axes = zip(self.maps, at.exact, offsets.T, self._source(at).exact, strict=True)
-        return np.column_stack([g.reversed.of_offsets(*axis) for g, *axis in axes])
+    def _back(self, at: Centre, offsets: Floats, source: Centre) -> Floats:
+        """Return the preimages, as offsets from ``source``. An infinite side takes in the far end."""
+        axes = zip(self.maps, at.exact, offsets.T, source.exact, strict=True)
+        found = np.column_stack([g.reversed.of_offsets(*axis) for g, *axis in axes])
+        tails = np.array([g.tail for g in self.maps])
+        return np.where(
+            (tails != 0) & np.isinf(offsets) & (offsets * (tails | 1) < 0), offsets, found
+        )
 
     def _forth(self, source: Centre, offsets: Floats, at: Centre) -> Floats:
         axes = zip(self.maps, source.exact, offsets.T, at.exact, strict=True)
         return np.column_stack([g.of_offsets(*axis) for g, *axis in axes])
 
-    def _preimages(self, at: Centre, low: Floats, high: Floats) -> Rectangles:
-        return Rectangles.between(self._back(at, low), self._back(at, high))
+    def _preimages(
+        self, at: Centre, low: Floats, high: Floats
+    ) -> Iterator[tuple[Centre, Integers | slice, Rectangles]]:
+        """Yield a centre of the first law, some rows, and their boxes as offsets from there.
 
+        That is the centre's preimage, or a knot that lies far nearer to a box, as after a shift.
+        """
+        source = self._source(at)
+        boxes = Rectangles.between(self._back(at, low, source), self._back(at, high, source))
+        places = [
+            (x, sp.S.Zero, *knots)
+            for x, knots in zip(source.exact, self.law.knots(source), strict=True)
+        ]
+        choices = np.column_stack([_nearest(x, boxes.on_axes([k])) for k, x in enumerate(places)])
+        if not choices.any():
+            yield source, slice(None), boxes
+            return
+        for choice, rows in alike(choices):
+            nearer = Centre(tuple(x[k] for x, k in zip(places, choice, strict=True)))
+            ends = (self._back(at, end[rows], nearer) for end in (low, high))
+            yield nearer, rows, Rectangles.between(*ends)
+
+    @np.errstate(all="ignore")
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        return self.law.log_masses(self._source(at), self._preimages(at, low, high))
+        logs = np.empty(len(low))
+        for source, rows, boxes in self._preimages(at, low, high):
+            # Rounding its ends changes a narrow side's width, which the map's slope still knows.
+            widths, middles = (high - low)[rows], (low / 2 + high / 2)[rows]
+            is_narrow = (widths < 1e-5 * np.abs(middles)) & (
+                boxes.high - boxes.low < 1e-5 * np.abs(boxes.low)
+            )
+            is_narrow &= widths < 1e-5 * np.minimum(
+                *(np.abs(middles - end) for end in self.extent(at))
+            )
+            tops = np.where(
+                is_narrow, np.maximum(boxes.high, np.nextafter(boxes.low, np.inf)), boxes.high
+            )
+            found = self.law.log_masses(source, Rectangles(boxes.low, tops))
+            for axis in np.flatnonzero(is_narrow.any(axis=0)):
+                k = is_narrow[:, axis]
+                slope = self.maps[axis].reversed.log_slope(at.exact[axis], middles[k, axis])
+                found[k] += slope + np.log(widths[k, axis] / (tops - boxes.low)[k, axis])
+            logs[rows] = found
+        return logs
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        if log_sides.min() > LOG_SMALLEST or self.symbolic is None:
+            return super().log_corner(at, orthant, log_sides)
+        return self.symbolic.log_corner(at, orthant, log_sides)
+
+    def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
+        for source, _, inner in self._preimages(at, boxes.low, boxes.high):
+            for axis, g in enumerate(self.maps):
+                low, high = np.full((2, self.dim), [[-np.inf], [np.inf]])
+                (high if g.tail > 0 else low)[axis] = -source[axis]
+                if g.tail and (self.law.log_masses(source, inner.clip(low, high)) > -np.inf).any():
+                    return True
+        return False
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        source, box = self._source(at), self._preimages(at, low[None], high[None])
+        ((source, _, box),) = self._preimages(at, low[None], high[None])
         return self._forth(source, self.law.draw_in(source, box.low[0], box.high[0], size, rng), at)
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
@@ -96,14 +160,49 @@ class MappedLaw(Frozen, Law):
             return self.symbolic.log_density(at, offset)
         axes = zip(self.maps, at.exact, offset.T, strict=True)
         slopes = np.sum([g.reversed.log_slope(*axis) for g, *axis in axes], axis=0)
-        return slopes + self.law.log_density_anywhere(self._source(at), self._back(at, offset))
+        for source, rows, points in self._preimages(at, offset, offset):
+            slopes[rows] += self.law.log_density_anywhere(source, points.low)
+        return slopes
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        found = []
+        for source, _, inner in self._preimages(at, boxes.low, boxes.high):
+            inner = inner.clip(*self.law.extent(source))
+            axes = zip(
+                self.law.breaks(source, inner, effort),
+                self.maps,
+                source.exact,
+                at.exact,
+                strict=True,
+            )
+            found.append(
+                [x.mapped(partial(_image_of, g, start, origin)) for x, g, start, origin in axes]
+            )
+        return merged(found)
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self.law.coordinates
 
     def integrand(self, ray: Ray) -> Integrand:
         return super().integrand(ray) if self.symbolic is None else self.symbolic.integrand(ray)
 
+    @locked
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         axes = zip(self.maps, self.law.knots(self._source(at)), super().knots(at), strict=True)
         return [[*(x for x in map(g, inner) if x.is_finite), *ends] for g, inner, ends in axes]
 
     def __repr__(self) -> str:
         return f"{self.law}.mapped({in_symbols(self.maps, 'y')})"
+
+
+def _nearest(places: Sequence[sp.Expr], sides: Rectangles) -> Integers:
+    """Return which place to measure each side from: the first, unless another is far nearer."""
+    offsets = np.array([difference(x, places[0]) for x in places])
+    gaps = np.minimum(np.abs(sides.low - offsets), np.abs(sides.high - offsets))
+    is_needed = gaps.min(axis=1) < 1e-4 * np.minimum(np.abs(sides.low), np.abs(sides.high))[:, 0]
+    return np.where(is_needed, gaps.argmin(axis=1), 0)
+
+
+def _image_of(g: Map, start: sp.Expr, origin: sp.Expr, offsets: Floats) -> Floats:
+    return g.of_offsets(start, offsets, origin)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,14 @@ import sympy as sp
 
 from pointproc.checks import Floats, require_dimension
 from pointproc.errors import AccuracyError
+from pointproc.frozen import cached_property
 from pointproc.measures.symbolic import spread
-from pointproc.numerics import worker
 from pointproc.numerics.exact import difference, exact, power, rational
+from pointproc.numerics.floats import evaluate_linear, is_linear
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.limits import limit
-from pointproc.numerics.logspace import Signed
+from pointproc.numerics.locking import locked
+from pointproc.numerics.timeouts import in_time
 
 X = sp.Symbol("<y>", real=True)
 
@@ -28,11 +30,12 @@ class Map:
     inverse: sp.Expr
     domain: tuple[sp.Expr, sp.Expr]
     images: tuple[sp.Expr, sp.Expr]  # of the domain's two ends
+    tail: int = 0  # for -1/y, the sign of the infinity that it brings to zero
 
     @classmethod
     def of(cls, expr: sp.Expr, domain: tuple[sp.Expr, sp.Expr]) -> "Map":
         """Return the map with this formula, or say why it is not one."""
-        return worker.run(_invert, expr, domain)
+        return in_time(_invert, expr, domain)
 
     @classmethod
     def identity(cls) -> "Map":
@@ -40,13 +43,24 @@ class Map:
         return cls(X, X, (-sp.oo, sp.oo), (-sp.oo, sp.oo))
 
     @classmethod
+    def affine(cls, loc: sp.Expr, scale: sp.Expr) -> "Map":
+        """Return y → loc + scale * y."""
+        return cls(
+            loc + scale * X, (X - loc) / scale, (-sp.oo, sp.oo), (-scale * sp.oo, scale * sp.oo)
+        )
+
+    @classmethod
     def of_tail(cls, sign: int) -> "Map":
-        """Return y → -1/y on one half-line, which brings that infinity to zero."""
+        """Return y → -1/y on one half-line, which brings that infinity to zero.
+
+        The other half-line goes where zero does, to the far end of the axis.
+        """
         if sign > 0:
-            return cls(-1 / X, -1 / X, (sp.S.Zero, sp.oo), (-sp.oo, sp.S.Zero))
-        return cls(-1 / X, -1 / X, (-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo))
+            return cls(-1 / X, -1 / X, (sp.S.Zero, sp.oo), (-sp.oo, sp.S.Zero), 1)
+        return cls(-1 / X, -1 / X, (-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo), -1)
 
     @cached_property
+    @locked
     def sign(self) -> int:
         """+1 if it rises, and -1 if it falls."""
         return 1 if self.images[0] < self.images[1] else -1
@@ -56,6 +70,7 @@ class Map:
         """The inverse map."""
         return Map(self.inverse, self.forward, self.images[:: self.sign], self.domain[:: self.sign])
 
+    @locked
     def __call__(self, x: sp.Expr) -> sp.Expr:
         """Return the image of a point; beyond the domain, of the nearer end."""
         for end, image, side in zip(self.domain, self.images, (-1, 1), strict=True):
@@ -69,23 +84,45 @@ class Map:
         first, last = (difference(image, origin) for image in self.images)
         values = np.where(offsets <= low, first, last)
         inside = (low < offsets) & (offsets < high)
-        value = _evaluate(self.forward.xreplace({X: start + X}) - origin, offsets[inside])
+        formula = _formula(self.forward, start, origin)
+        if is_linear(formula.expr):  # a logarithm would round a time stamp
+            values[inside] = evaluate_linear(formula.expr, {X: offsets[inside]}).value
+            return values
+        value = formula.at_floats([offsets[inside]])
         if (np.abs(value.log[np.isfinite(value.log)]) > 700).any():
             raise AccuracyError("the map takes this box beyond the range of floats")
         values[inside] = value.sign * np.exp(value.log)
         return values
 
+    @cached_property
+    @locked
+    def _slope(self) -> sp.Expr:
+        return self.forward.diff(X)
+
     def log_slope(self, start: sp.Expr, offsets: Floats) -> Floats:
         """Return the logarithm of the absolute derivative at ``start + offsets``."""
-        return _evaluate(self.forward.diff(X).xreplace({X: start + X}), offsets).log
+        return _formula(self._slope, start).at_floats([offsets]).log
 
 
-def as_maps(maps: Mapping[sp.Symbol, Any], domains: Sequence[tuple[sp.Expr, sp.Expr]]) -> list[Map]:
-    """Return a user's ``{symbol: formula}``, with one entry for each domain, as maps."""
+@locked
+def as_maps(
+    maps: Mapping[sp.Symbol, Any],
+    domains: Sequence[tuple[sp.Expr, sp.Expr]],
+    stated: Sequence[sp.Symbol],
+) -> list[Map]:
+    """Return a user's ``{symbol: formula}``, with one entry for each domain, as maps.
+
+    Symbols that the law was ``stated`` in keep their axes. Others go by their order.
+    """
     if not isinstance(maps, Mapping):
         raise TypeError(f"maps is a mapping from symbols to formulas, not {maps!r}")
     require_dimension(len(maps), len(domains), "the map")
-    formulas = [exact(expr, "a map").xreplace({symbol: X}) for symbol, expr in maps.items()]
+    names, keys = [x.name for x in stated], list(maps)
+    if sorted(map(str, keys)) == sorted(map(str, stated)) and len(set(names)) == len(names):
+        keys.sort(key=lambda x: names.index(x.name))
+    elif any(str(x) in names and names.index(str(x)) != axis for axis, x in enumerate(keys)):
+        raise ValueError(f"the law's coordinates are {tuple(stated)}, but the maps are of {keys}")
+    formulas = [exact(maps[x], "a map").xreplace({x: X}) for x in keys]
     if any(expr.free_symbols != {X} for expr in formulas):
         raise ValueError(f"each map must be a formula in its own symbol alone, not {maps}")
     return list(map(Map.of, formulas, domains))
@@ -98,19 +135,15 @@ def in_symbols(maps: Sequence[Map], letter: str) -> dict[sp.Symbol, sp.Expr]:
 
 
 @lru_cache(maxsize=1024)
-def _formula(expr: sp.Expr) -> Formula:
-    return Formula(expr, [X])
-
-
-def _evaluate(expr: sp.Expr, x: Floats) -> Signed:
-    with np.errstate(divide="ignore"):
-        return _formula(expr)([Signed.of(x)])
+@locked
+def _formula(expr: sp.Expr, start: sp.Expr, origin: sp.Expr = sp.S.Zero) -> Formula:
+    return Formula(expr.xreplace({X: start + X}) - origin, [X])
 
 
 def _invert(expr: sp.Expr, domain: tuple[sp.Expr, sp.Expr]) -> Map:
     ends = (np.array([float(end)]) for end in domain)
     probes = spread(np.linspace(0, 1, 1001)[1:-1, None], *ends)[:, 0]
-    slope = _evaluate(expr.diff(X), probes)
+    slope = _formula(expr.diff(X), sp.S.Zero).at_floats([probes])
     signs = np.where(slope.log > -np.inf, slope.sign, 0)
     if np.isnan(slope.log).any() or np.ptp(signs) == 2 or (signs == 0).sum() > 3:
         raise ValueError(f"the map must be real and strictly monotone on the support {domain}")

@@ -46,6 +46,10 @@ class DensityLaw(Law, DensityMeasure):
             require_total_of_one(self, "the density")
 
     @property
+    def _stated_kind(self) -> type[DensityMeasure]:
+        return DensityLaw
+
+    @property
     def symbolic(self) -> DensityMeasure:
         return self
 
@@ -75,13 +79,17 @@ class CdfLaw(Law, CdfMeasure):
 
     def __init__(self, expr: Any, support: Mapping[sp.Symbol, tuple[Any, Any]]) -> None:
         super().__init__(expr, support)
-        if self.expr.has(sp.floor, sp.ceiling):
+        if self.expr.has(sp.floor) and (self.parameters or not self.has_density):
             raise ValueError(f"{self} is a step function; discrete laws are not supported")
         if not self.parameters:
             require_total_of_one(self, "the distribution function")
             self.require_non_negative()
             for axis in range(self.dim):
                 self._require_continuous_margin(axis)
+
+    @property
+    def _stated_kind(self) -> type[CdfMeasure]:
+        return CdfLaw
 
     @property
     def symbolic(self) -> CdfMeasure:

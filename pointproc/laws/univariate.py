@@ -1,37 +1,56 @@
 """SciPy's distributions on the line, classic and new, as laws."""
 
+import hashlib
 import pickle
 from collections.abc import Hashable, Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 import sympy as sp
-from scipy import stats
+from scipy import special, stats
 
 from pointproc.checks import Booleans, Floats, as_rows
 from pointproc.errors import AccuracyError
-from pointproc.frozen import Frozen
-from pointproc.geometry import Rectangles
-from pointproc.laws.families import FAMILIES
+from pointproc.frozen import Frozen, cached_property
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.laws.identity import description
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
 from pointproc.measures.rays import Ray
+from pointproc.numerics.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.exact import Centre, exact
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.logspace import EPSILON
 
 # Differences of SciPy's cdf keep ten digits above this mass. Smaller boxes integrate the density.
 _PLAIN_MASS = 1e-4
-_LEVELS = np.array([0.03, 0.2, 0.4, 0.5, 0.7, 0.9, 0.97])
+_CENTRAL_LEVELS = np.array([0.03, 0.2, 0.4, 0.5, 0.7, 0.9, 0.97])
+_TAIL_LEVELS = np.array([1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
+_TRIAL_DRAWS = 2000
+
+
+class _Audit(NamedTuple):
+    """SciPy's cdf at ordered places, and which of its methods agree with its density there."""
+
+    places: Floats
+    levels: Floats
+    cdf_is_exact: bool
+    cdf_is_close: bool
+    quantiles_agree: bool
 
 
 class ScipyLaw(Frozen, Law):
-    """A SciPy distribution that is known only through its methods."""
+    """A SciPy distribution that is known only through its methods.
 
-    def __init__(self, distribution: Any, name: str) -> None:
-        self._distribution, self._name = distribution, name
+    The density defines the law. The cdf, quantiles and draws are used for their speed, once they
+    have agreed with it. Unless it ``is_smooth``, the density is probed for jumps.
+    """
+
+    _levels = _CENTRAL_LEVELS  # SciPy's default cdf is a quadrature, which can miss a far mass
+
+    def __init__(self, distribution: Any, name: str, *, is_smooth: bool) -> None:
+        self._distribution, self._name, self._is_smooth = distribution, name, is_smooth
         self._is_classic = hasattr(distribution, "rvs")
 
     @property
@@ -45,9 +64,17 @@ class ScipyLaw(Frozen, Law):
         return logs if np.ndim(points) else float(logs[0])
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
-        return [[*super().knots(at)[0], exact(self._quantiles[3], "the median")]]
+        return [[*super().knots(at)[0], exact(self._median, "the median")]]
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        return [NO_BREAKS] if self._is_smooth else super().breaks(at, boxes, effort)
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        if self._draws_agree:
+            return self._scipy_draws(size, rng)
+        return super().draw_anywhere(size, rng)
+
+    def _scipy_draws(self, size: int, rng: np.random.Generator) -> Floats:
         if self._is_classic:
             return self._distribution.rvs((size, 1), random_state=rng)
         return self._distribution.sample((size, 1), rng=rng)
@@ -58,7 +85,7 @@ class ScipyLaw(Frozen, Law):
             masses = levels[1] - levels[0]
             plain = (masses > _PLAIN_MASS) & (errors[0] + errors[1] < 1e-9 * masses)
             logs = np.log(masses)
-        if not (plain := plain & self._cdf_is_sound).all():
+        if not (plain := plain & self._audit.cdf_is_exact).all():
             logs[~plain] = self._integrated(at, low[~plain], high[~plain])
         return logs
 
@@ -79,7 +106,6 @@ class ScipyLaw(Frozen, Law):
         return levels, errors
 
     def _trusts_cdf(self, x: Floats) -> Booleans:
-        """SciPy's default cdf is a quadrature, which can miss the mass from far away."""
         return (self._quantiles[0] <= x) & (x <= self._quantiles[-1])
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
@@ -93,33 +119,105 @@ class ScipyLaw(Frozen, Law):
             )
         return logs
 
+    def quantile(self, levels: Floats) -> Floats:
+        levels = np.asarray(levels, dtype=float)
+        is_far = np.minimum(levels, 1 - levels) < _TAIL_LEVELS[0]
+        is_own = (is_far | (not self._audit.quantiles_agree)) & (levels > 0) & (levels < 1)
+        if not is_own.any():
+            return self._scipy_quantiles(levels)
+        points = self._scipy_quantiles(np.where(is_own, 0.5, levels))
+        points[is_own] = super().quantile(levels[is_own])
+        return points
+
+    def _scipy_quantiles(self, levels: Floats) -> Floats:
+        inverse = self._distribution.ppf if self._is_classic else self._distribution.icdf
+        try:
+            return np.array(inverse(levels), dtype=float)
+        except (ArithmeticError, RuntimeError, RuntimeWarning):  # its root finders give up so
+            return np.full(levels.shape, np.nan)
+
     @cached_property
     @np.errstate(all="ignore")
     def _quantiles(self) -> Floats:
-        return self.quantile(_LEVELS)
+        return self._scipy_quantiles(self._levels)
 
-    def quantile(self, levels: Floats) -> Floats:
-        return (self._distribution.ppf if self._is_classic else self._distribution.icdf)(levels)
+    @property
+    def _median(self) -> float:
+        return float(self._quantiles[self._levels == 0.5][0])
 
     @cached_property
     @np.errstate(all="ignore")
-    def _cdf_is_sound(self) -> bool:
-        """Whether the cdf agrees with the density. Some are approximate, or not laws at all."""
-        spread = self._quantiles[-1] - self._quantiles[0]
-        outside = self._distribution.cdf(self._quantiles[3] + spread * np.array([-8.0, 8.0]))
+    def _audit(self) -> _Audit:
+        origin, places = Centre.origin(1), self._places_to_audit()
+        levels, rounding = self._cdf(origin, places)
+        try:
+            boxes = Rectangles(places[:-1, None], places[1:, None])
+            masses = np.exp(self.log_integrals(origin, boxes))
+        except AccuracyError:  # a density too rough to integrate cannot speak against the rest
+            return _Audit(places, levels, False, True, True)
+        misfit = np.abs(np.diff(levels) - masses) - rounding[:-1] - rounding[1:]
+        is_exact = len(masses) > 0 and bool((misfit < 5e-13 + 1e-10 * masses).all())
+        is_close = len(masses) > 0 and bool((misfit < 1e-6).all())
+        if not is_close:
+            self._require_total_of_one()
+        reached, rounding = self._cdf(origin, self._quantiles)
+        allowed = 1e-8 * np.minimum(self._levels, 1 - self._levels) + 1e-14 + rounding
+        agree = np.isfinite(self._quantiles) & (np.abs(reached - self._levels) <= allowed)
+        return _Audit(places, levels, is_exact, is_close, is_close and bool(agree.all()))
+
+    def _places_to_audit(self) -> Floats:
+        """Return the quantiles, and places ever nearer the median, where a cdf may underflow."""
+        spread = np.ptp(self._quantiles[np.isin(self._levels, _CENTRAL_LEVELS)])
+        outside = self._distribution.cdf(self._median + spread * np.array([-8.0, 8.0]))
         if (np.abs(outside - 0.5) > 0.5 + 1e-6).any():
             raise ValueError(f"{self} is not a law on the line: its cdf leaves [0, 1]")
-        ends = self._quantiles[:, None]
-        integrated = np.exp(self.log_integrals(Centre.origin(1), Rectangles(ends[:-1], ends[1:])))
-        return bool(np.abs(integrated - np.diff(self._distribution.cdf(ends[:, 0]))).max() < 1e-12)
+        steps = spread * np.outer([-1, 1], [0.03, 3e-3, 1e-4, 1e-6, 1e-9])
+        places = np.union1d(self._quantiles, self._median + steps)
+        (low,), (high,) = self.extent(Centre.origin(1))
+        return places[(low < places) & (places < high) & self._trusts_cdf(places)]
+
+    def _require_total_of_one(self) -> None:
+        """The cdf disagrees with the density, so the density had better be one."""
+        total = np.exp(self.log_integrals(Centre.origin(1), Rectangles.whole(1))[0])
+        if abs(total - 1) > 1e-8:
+            raise ValueError(
+                f"the density of {self} disagrees with its cdf, and integrates to {total:.10g}. "
+                "If it has a narrow peak, state it as a DensityLaw"
+            )
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _draws_agree(self) -> bool:
+        """Whether a trial sample fits the cdf. A true sampler fails once in a million laws."""
+        if self._is_classic and type(self._distribution.dist)._rvs is stats.rv_continuous._rvs:
+            return self._audit.quantiles_agree  # it inverts them
+        if not self._audit.cdf_is_close:
+            return False
+        draws = np.sort(self._scipy_draws(_TRIAL_DRAWS, np.random.default_rng(0))[:, 0])
+        below, levels = np.searchsorted(draws, self._audit.places, "right"), self._audit.levels
+        tails = (
+            special.bdtr(below, len(draws), levels),
+            special.bdtrc(below - 1, len(draws), levels),
+        )
+        return not np.isnan(draws).any() and bool(np.min(tails) > 1e-8)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _identity(self) -> str:
+        """What it is built from; with some values, in case a part of it has since been changed."""
+        steps = np.ptp(self._quantiles) * np.outer([-1, 1], [0.7, 3, 30, 1000])
+        places = np.append(self._quantiles, self._median + steps)
+        parts = description(self._distribution), description(self._distribution.logpdf(places))
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
 
     def _key(self) -> Hashable:
-        return self._name, tuple(self._quantiles)
+        return self._identity
 
     def __repr__(self) -> str:
         return f"as_law({self._name})"
 
     def __getstate__(self) -> bytes:
+        self._key()  # which is then kept, since another process could not work it out again
         return cloudpickle.dumps(vars(self))  # plain pickle refuses SciPy's generated classes
 
     def __setstate__(self, state: bytes) -> None:
@@ -129,10 +227,10 @@ class ScipyLaw(Frozen, Law):
 class ScipyFamily(ScipyLaw):
     """A SciPy distribution whose density is also known as a formula."""
 
-    _cdf_is_sound = True
+    _levels = np.concatenate([_TAIL_LEVELS, _CENTRAL_LEVELS, 1 - _TAIL_LEVELS[::-1]])
 
     def __init__(self, distribution: Any, name: str, formula: DensityMeasure) -> None:
-        super().__init__(distribution, name)
+        super().__init__(distribution, name, is_smooth=True)
         self._formula = formula
 
     @property
@@ -154,93 +252,12 @@ class ScipyFamily(ScipyLaw):
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self._formula.log_box(at, low, high)
 
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        return self._formula.log_corner(at, orthant, log_sides)
+
     @property
     def symbolic(self) -> DensityMeasure:
         return self._formula
 
     def _key(self) -> Hashable:
         return self._formula
-
-
-def from_classic(frozen: Any) -> Law:
-    """Adapt a frozen ``rv_continuous``, whose parameters may be SymPy numbers."""
-    family = frozen.dist
-    names = [*_shapes(family), "loc", "scale"]
-    given = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
-    if any(np.ndim(value) for value in given.values()):
-        raise ValueError(f"{family.name} has array parameters; use ProductLaw for a vector")
-    values = {name: exact(value, name) for name, value in given.items()}
-    if not all(value.is_number for value in values.values()):
-        raise ValueError("SciPy takes no free symbols; use sympy.stats or DensityLaw")
-    label = f"{family.name}({', '.join(f'{name}={value}' for name, value in given.items())})"
-    if family.name in FAMILIES and type(family) is type(getattr(stats, family.name)):
-        return _with_formula(family.name, label, **values)
-    return ScipyLaw(_frozen(family, label, values), label)
-
-
-def _frozen(family: Any, label: str, values: dict[str, sp.Expr]) -> Any:
-    frozen = family(**{name: float(value) for name, value in values.items()})
-    if np.isnan(frozen.support()).any():
-        raise ValueError(f"SciPy does not accept the parameters of {label}")
-    return frozen
-
-
-def _shapes(family: Any) -> list[str]:
-    return (family.shapes or "").replace(",", " ").split()
-
-
-@lru_cache(maxsize=256)
-def _with_formula(title: str, label: str, /, **values: sp.Expr) -> Law:
-    frozen = _frozen(family := getattr(stats, title), label, values)
-    loc, scale, x = values.get("loc", sp.S.Zero), values.get("scale", sp.S.One), sp.Dummy(real=True)
-    shapes = [_workable(values[name]) for name in _shapes(family)]
-    density, *ends = FAMILIES[family.name]((x - loc) / scale, *shapes)
-    support = {x: (loc + scale * ends[0], loc + scale * ends[1])}
-    return ScipyFamily(frozen, label, DensityMeasure(density / scale, support))
-
-
-def _workable(shape: sp.Expr) -> sp.Expr:
-    """Keep SymPy from writing out the factorial of a huge parameter."""
-    return sp.Float(shape, 60) if shape.is_finite and abs(shape) > 1000 else shape
-
-
-def from_new(distribution: Any) -> Law:
-    """Adapt a ``ContinuousDistribution``, through its classic twin if it has one."""
-    if np.ndim(distribution.support()[0]):
-        raise ValueError(f"{distribution} has array parameters; use ProductLaw for a vector")
-    if np.isnan(distribution.support()).any():
-        raise ValueError(f"SciPy does not accept the parameters of {distribution}")
-    law = ScipyLaw(distribution, str(distribution))
-    twin = _classic_twin(distribution)
-    if twin is not None and np.allclose(twin.cdf(law._quantiles), _LEVELS, rtol=0, atol=1e-12):
-        return from_classic(twin)
-    return law
-
-
-def _classic_twin(distribution: Any) -> Any:
-    """Guess the classic distribution from the printed name; the caller checks the guess."""
-    loc, scale = 0.0, 1.0
-    if type(distribution).__name__ == "ShiftedScaledDistribution":
-        loc, scale, distribution = distribution.loc, distribution.scale, distribution._dist
-    if isinstance(distribution, stats.Normal):
-        return stats.norm(loc + scale * distribution.mu, abs(scale) * distribution.sigma)
-    if isinstance(distribution, stats.Uniform):
-        low, high = sorted(exact(loc + scale * end, "a bound") for end in distribution.support())
-        return stats.uniform(float(low), float(high - low))
-    printed = repr(distribution).partition("(")[0].lower()
-    family = getattr(stats, _CLASSIC_NAMES.get(printed, printed), None)
-    if not isinstance(family, stats.rv_continuous):
-        return None
-    shapes = [getattr(distribution, x, np.nan) for x in _shapes(family)]
-    return family(*shapes, loc=loc, scale=scale)
-
-
-_CLASSIC_NAMES = {
-    "chisquared": "chi2",
-    "exponential": "expon",
-    "lognormal": "lognorm",
-    "normal": "norm",
-    "studentt": "t",
-    "triangular": "triang",
-    "weibull": "weibull_min",
-}

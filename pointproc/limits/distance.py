@@ -1,14 +1,16 @@
 """The exact distance from an empirical process to the Poisson process with the same mean."""
 
-import mpmath
 import numpy as np
 
 from pointproc.checks import as_count, as_floats
 from pointproc.errors import TooLarge
+from pointproc.numerics.locking import locked
+from pointproc.numerics.precise import mp
 
 MAX_MEAN = 1e13
 
 
+@locked
 def poisson_distance(n: int, p: float) -> float:
     """Return the total variation between Binomial(n, p) and Poisson(n p).
 
@@ -31,11 +33,11 @@ def poisson_distance(n: int, p: float) -> float:
     # The distance is the binomial's excess where it is the larger, which is next to the mean.
     reach = 2 + 2 * np.sqrt(mean * (1 - p) * (1 - np.log1p(-p))) if p < 1 else 0
     first, last = max(0, int(mean - reach)), min(n, int(mean + reach))
-    with mpmath.workdps(40 + 2 * len(str(n)) - 2 * int(np.log10(p))):
-        rate = n * mpmath.mpf(p)
-        log_poisson = first * mpmath.log(rate) - rate - mpmath.loggamma(first + 1)
-        binomial = mpmath.binomial(n, first) * (rate / n) ** first * (1 - rate / n) ** (n - first)
-        start = float(log_poisson), float(mpmath.log(binomial) - log_poisson)
+    with mp.workdps(40 + 2 * len(str(n)) - 2 * int(np.log10(p))):
+        rate = n * mp.mpf(p)
+        log_poisson = first * mp.log(rate) - rate - mp.loggamma(first + 1)
+        binomial = mp.binomial(n, first) * (rate / n) ** first * (1 - rate / n) ** (n - first)
+        start = float(log_poisson), float(mp.log(binomial) - log_poisson)
         above_first, room = float(rate - first), float(n - rate)
     # Successive ratios involve no subtraction of probabilities, however small p is.
     steps = np.arange(last - first)

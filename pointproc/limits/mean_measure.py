@@ -1,6 +1,6 @@
 """The limit's mean measure: each orthant's W, reflected into place."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -9,24 +9,33 @@ import sympy as sp
 from pointproc.checks import Floats
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
+from pointproc.laws import Law
+from pointproc.limits.far_ends import OrthantLimit
 from pointproc.measures import Measure, Support
 from pointproc.measures.integrands import Sum
 from pointproc.measures.integration import draw_from_parts
 from pointproc.measures.rays import Ray
+from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.integrand import Integrand
 from pointproc.rates import Rate
 
 
 class LimitMeasure(Frozen, Measure):
-    """W in every orthant. ``origin`` tells apart independent limits that have the same W.
+    """The limit of a law at a centre, in every orthant. Limits of unequal laws are independent.
 
     If ``weighted``, each W is multiplied by its constant.
     """
 
-    def __init__(self, rates: Mapping[Orthant, Rate], origin: Hashable, weighted: bool) -> None:
-        self.origin, self.weighted = origin, weighted
+    def __init__(self, law: Law, at: Centre, rates: Mapping[Orthant, Rate], weighted: bool) -> None:
+        self.law, self.at, self.weighted = law, at, weighted
         self._rates = dict(rates)
+        seen, centre = law.seen_from(at)
+        self._parts = {e: OrthantLimit(seen, centre, e, rate) for e, rate in rates.items()}
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self.law.coordinates
 
     @property
     def support(self) -> Support:
@@ -38,9 +47,9 @@ class LimitMeasure(Frozen, Measure):
         return all(rate.measure.has_density for rate in self._rates.values())
 
     def _reflected(self, at: Centre) -> Iterator[tuple[Orthant, Measure, Centre]]:
-        for orthant, rate in self._rates.items():
+        for orthant, part in self._parts.items():
             mirror = tuple(sign * x for sign, x in zip(orthant, at.exact, strict=True))
-            yield orthant, rate.measure, Centre(mirror)
+            yield orthant, part, Centre(mirror)
 
     def _log_weight(self, orthant: Orthant) -> float:
         return self._rates[orthant].log_constant if self.weighted else 0.0
@@ -75,6 +84,25 @@ class LimitMeasure(Frozen, Measure):
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return [[sp.S.Zero]] * self.dim
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        found = [[NO_BREAKS] * self.dim]
+        for orthant, measure, mirror, inside in self._parts_of(at, boxes):
+            found.append(reflected(measure.breaks(mirror, inside, effort), orthant))
+        return merged(found)
+
+    def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
+        parts = self._parts_of(at, boxes)
+        return any(measure.has_mass_at_infinity(mirror, x) for _, measure, mirror, x in parts)
+
+    def _parts_of(
+        self, at: Centre, boxes: Rectangles
+    ) -> Iterator[tuple[Orthant, Measure, Centre, Rectangles]]:
+        """Yield each orthant that some boxes enter, with those parts of them, reflected."""
+        for orthant, measure, mirror in self._reflected(at):
+            inside = Rectangles.between(boxes.low * orthant, boxes.high * orthant)
+            if (inside := inside.clip(*measure.extent(mirror))).solid.any():
+                yield orthant, measure, mirror, inside[inside.solid]
 
     def integrand(self, ray: Ray) -> Integrand:
         return Sum(

@@ -72,7 +72,7 @@ class PoissonLimit(PoissonProcess):
             rate.log_power != 0 or rate.drifts for rate in self._rates.values()
         ):
             raise ValueError("the rate has a logarithmic factor, so n**(-1/index) gives no limit")
-        measure = LimitMeasure(self._rates, (self.law, self.at), normalisation == "index")
+        measure = LimitMeasure(self.law, self.at, self._rates, normalisation == "index")
         super().__init__(measure)
 
     @property

@@ -4,26 +4,30 @@ import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
-from pointproc.geometry import Rectangles
+from pointproc.frozen import cached_property
+from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures import rays
 from pointproc.measures.density import DensityMeasure
 from pointproc.measures.inversion import draw_by_inversion
-from pointproc.measures.measure import Bounds, Measure
+from pointproc.measures.measure import LOG_SMALLEST, Bounds, Measure
 from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import SymbolicMeasure, probes, symbols
-from pointproc.numerics.branches import has_branches, independent_factors, seams
+from pointproc.measures.symbolic import SymbolicMeasure, probes
+from pointproc.numerics.branches import derivative, has_branches, independent_factors, seams
+from pointproc.numerics.breaks import Breaks
 from pointproc.numerics.exact import Centre, with_held_exponents
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.limits import limit
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import Signed
+from pointproc.numerics.variables import symbols
 
 MAX_DIMENSION = 8
 
@@ -76,8 +80,7 @@ class CdfMeasure(SymbolicMeasure):
                 index = np.flatnonzero(rows)[alike]
                 formula = _mass_formula(self.expr, self.bounds, ray, tuple(sides[alike][0]))
                 lengths = np.hstack([start[alike], width[alike]])
-                with np.errstate(divide="ignore"):
-                    mass = formula([Signed.of(column) for column in lengths.T], log_floor[index])
+                mass = formula.at_floats(list(lengths.T), log_floor[index])
                 self._require_mass(mass, at, boxes[index])
                 logs[index] = np.logaddexp(logs[index], mass.log)
         return logs
@@ -118,20 +121,32 @@ class CdfMeasure(SymbolicMeasure):
             raise self._no_density()
         return self._density.log_density(at, offset)
 
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        return self._density.breaks(at, boxes, effort)
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        if log_sides.min() > LOG_SMALLEST:
+            return super().log_corner(at, orthant, log_sides)
+        sides = (_Side.FROM_ANCHOR,) * self.dim
+        formula = _mass_formula(self.expr, self.bounds, Ray(at, orthant), sides)
+        starts = [Signed(1.0, np.full(len(log_sides), -np.inf))] * self.dim
+        mass = formula([*starts, *(Signed(1.0, side) for side in log_sides.T)])
+        return np.where(mass.sign > 0, mass.log, np.nan)
+
     def integrand(self, ray: Ray) -> Integrand:
         return self._density.integrand(ray)
 
     @cached_property
     def _density(self) -> DensityMeasure:
-        derivative = mixed_derivative(self.expr, self.variables)
-        return DensityMeasure(derivative, dict(zip(self.variables, self.bounds, strict=True)))
+        density = mixed_derivative(self.expr, self.variables)
+        return DensityMeasure(density, dict(zip(self.variables, self.bounds, strict=True)))
 
     @cached_property
     def has_density(self) -> bool:
         """Whether the mixed derivative carries all the mass."""
         if self._density.expr == 0:
             return False
-        if self.dim == 1 or not has_branches(self.expr):
+        if not self.expr.has(sp.floor) and (self.dim == 1 or not has_branches(self.expr)):
             return True
         origin = Centre.origin(self.dim)
         whole = Rectangles.whole(self.dim)
@@ -142,14 +157,16 @@ class CdfMeasure(SymbolicMeasure):
         return bool(abs(smooth_part - self.log_masses(origin, whole))[0] < 1e-8)
 
 
+@locked
 def mixed_derivative(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     """Return the derivative in each variable once, away from the seams between branches."""
     expr = expr.rewrite([sp.Min, sp.Max, sp.Abs, sp.sign, sp.Heaviside], sp.Piecewise)
     for variable in variables:
-        expr = sp.diff(expr, variable, simplify=False)
+        expr = derivative(expr, variable)
     return expr
 
 
+@locked
 def mass_between(cdf: sp.Expr, bounds: Bounds, sides: Sequence[Sequence[sp.Expr]]) -> sp.Expr:
     """Return inclusion-exclusion over sides ``(low, high)``. A side of one point is not summed."""
     mass = sp.S.One  # far less cancels in each factor than in their product
@@ -166,6 +183,7 @@ def mass_between(cdf: sp.Expr, bounds: Bounds, sides: Sequence[Sequence[sp.Expr]
 
 
 @lru_cache(maxsize=1024)
+@locked
 def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Expr:
     """Return a distribution function at a symbolic point, with limits on the support's edges."""
     variables = symbols("x", len(bounds))
@@ -190,6 +208,7 @@ def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Exp
 
 
 @lru_cache(maxsize=1024)
+@locked
 def _mass_formula(cdf: sp.Expr, bounds: Bounds, ray: Ray, sides: tuple[int, ...]) -> Formula:
     """Return inclusion-exclusion over a box, in the start and width of each side."""
     starts, widths = symbols("a", len(bounds)), symbols("b", len(bounds))

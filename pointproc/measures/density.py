@@ -7,13 +7,20 @@ import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats
-from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import SymbolicMeasure, probes, symbols
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.measures.measure import LOG_SMALLEST
+from pointproc.measures.rays import Ray, on_knots, sides_of
+from pointproc.measures.symbolic import SymbolicMeasure, probes
 from pointproc.numerics import branches
+from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
+from pointproc.numerics.cubature import Cubature
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
+from pointproc.numerics.landmarks import landmarks_of, scanner
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import Signed
+from pointproc.numerics.variables import symbols
 
 _LOG_NEGLIGIBLE = np.log(1e-12)
 _DEEPEST_CUT = 1500  # a cut whose terms cancel to this logarithm is taken to be at zero
@@ -35,10 +42,37 @@ class DensityMeasure(SymbolicMeasure):
         return DensityMeasure
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
-        formula = _around(self.expr, at)
-        with np.errstate(divide="ignore"):
-            inputs = [Signed.of(column) for column in offset.T]
-        return _checked(formula(inputs), inputs, at)
+        logs = np.empty(len(offset))
+        for anchor, rows, steps in on_knots(self.knots(at), at, offset):
+            value = _around(self.expr, anchor).at_floats(list(steps.T))
+            logs[rows] = _checked(value, list(steps.T), anchor)
+        return logs
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> list[Breaks]:
+        found = [NO_BREAKS] * self.dim
+        for axis, variable in enumerate(self.variables):
+            if (marks := landmarks_of(self.expr, variable)) is not None:
+                for sign, near, far in sides_of(
+                    boxes.low[:, axis].min(), boxes.high[:, axis].max()
+                ):
+                    on_side = scanner(marks, variable, at.exact[axis], sign)
+                    found[axis] |= on_side.breaks(near, far, effort).mapped(
+                        partial(np.multiply, sign)
+                    )
+        if self.dim > 1 and branches.hides_curves(self.expr, self.variables):
+            return merged([found, super().breaks(at, boxes, effort)])
+        return found
+
+    def probed_values(self, at: Centre, offset: Floats) -> Floats:
+        columns = list(offset.T)
+        value = _around(self.expr, at).estimate([Signed.of(x) for x in columns], columns)
+        return np.where(value.error < 1e-9, value.sign * np.exp(value.log.clip(max=690)), 0.0)
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        if log_sides.min() > LOG_SMALLEST:
+            return super().log_corner(at, orthant, log_sides)
+        integrand = self.integrand(Ray(at, orthant))
+        return Cubature(integrand, np.full(log_sides.shape, -np.inf), log_sides).log_integrals
 
     def require_non_negative(self) -> None:
         """Evaluate the density all over the support; a negative value raises."""
@@ -53,18 +87,24 @@ def _shift(letter: str, at: Centre) -> dict[sp.Symbol, sp.Expr]:
 
 
 @lru_cache(maxsize=1024)
+@locked
 def _around(expr: sp.Expr, at: Centre) -> Formula:
     """Return the formula as a function of the offset from a point, by exact substitution."""
     return Formula(expr.xreplace(_shift("x", at)), symbols("x", len(at)))
 
 
-def _checked(value: Signed, inputs: Sequence[Signed], at: Centre) -> Floats:
+def _checked(value: Signed, offsets: Sequence[Floats], at: Centre) -> Floats:
     negative = (value.sign < 0) & (value.log > -np.inf) & (value.error < 0.5)
     for fault, where in [("negative", negative), ("not a real number", np.isnan(value.log))]:
         if where.any():
-            offset = [np.broadcast_to(x.to_floats()[0], where.shape)[where][0] for x in inputs]
+            offset = [np.broadcast_to(x, where.shape)[where][0] for x in offsets]
             raise ValueError(f"the density is {fault} at {tuple(np.add(at, offset).tolist())}")
     return value.log
+
+
+@lru_cache(maxsize=1024)
+def _curves(expr: sp.Expr) -> frozenset[sp.Expr]:
+    return branches.curves(expr)
 
 
 class _RayIntegrand(Integrand):
@@ -73,9 +113,16 @@ class _RayIntegrand(Integrand):
         x, near, far = (symbols(letter, len(ray.signs)) for letter in "xab")
         shift = _shift("x", ray.anchor) | _shift("a", ray.anchor) | _shift("b", ray.anchor)
         has_poles = branches.may_blow_up_on_a_curve(expr)
+        self._is_periodic = expr.has(sp.floor, sp.sin, sp.cos)
         self._seams: dict[Cut, tuple[int, sp.Expr]] = {}
         self.cuts: list[list[Cut]] = []
-        for k, places in enumerate(branches.cuts(expr, x, tuple(zip(near, far, strict=True)))):
+        surfaces = _curves(expr)
+        if len(x) > 1 and any(ray.anchor.exact):
+            # Powers that balance at the anchor show only in its own coordinates.
+            back = {z: z - centre for z, centre in zip(x, ray.anchor.exact, strict=True)}
+            crests = branches.crests(self._formula.expr)
+            surfaces |= {z.xreplace(back) for z in crests if len(z.free_symbols) > 1}
+        for k, places in enumerate(branches.cuts(surfaces, x, tuple(zip(near, far, strict=True)))):
             self.cuts.append([])
             for place in places:
                 local = place.xreplace(shift) - ray.anchor.exact[k]
@@ -86,12 +133,14 @@ class _RayIntegrand(Integrand):
 
     def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         formula, offsets = self._formula, self._offsets(log_r)
-        inputs = offsets
+        inputs, floats = offsets, []
         if hints.cut in self._seams:
             axis, place = self._seams[hints.cut]
             formula = _beside(formula, axis, place, hints.side * self._ray.signs[axis])
             inputs = [*offsets, Signed(1.0, hints.log_distance)]
-        rough = formula.estimate(inputs)
+        elif self._is_periodic and all(np.abs(x).max() < 600 for x in log_r):
+            floats = [x.sign * np.exp(x.log) for x in offsets]  # a late phase needs their digits
+        rough = formula.estimate(inputs, floats)
         floor: Floats | float = -np.inf
         if (weight := hints.log_weight) is not None:
             known = np.where(rough.error < 0.1, rough.log + weight, -np.inf)
@@ -99,10 +148,10 @@ class _RayIntegrand(Integrand):
             matters = np.maximum(largest, hints.log_total) + _LOG_NEGLIGIBLE
             floor = matters - weight
             rough = Signed(*map(partial(np.where, weight > -np.inf), rough, Signed(1.0, -np.inf)))
-        value = formula.refine(rough, inputs, floor)
+        value = formula.refine(rough, inputs, floor, floats)
         # A node that rounding has put on a pole stands for a set of no volume.
         value = value._replace(log=np.where(value.sign == 0, -np.inf, value.log))
-        return _checked(value, offsets, self._ray.anchor)
+        return _checked(value, [x.sign * np.exp(x.log) for x in offsets], self._ray.anchor)
 
     def _cut(
         self,
@@ -125,6 +174,7 @@ class _RayIntegrand(Integrand):
 
 
 @lru_cache(maxsize=1024)
+@locked
 def _beside(formula: Formula, axis: int, place: sp.Expr, side: int) -> Formula:
     """Return the formula in one more variable, the distance from a seam along an axis."""
     distance = sp.Dummy("distance", positive=True)
@@ -136,4 +186,4 @@ def _beside(formula: Formula, axis: int, place: sp.Expr, side: int) -> Formula:
     return Formula(cancelled, (*formula.variables, distance))
 
 
-_on_ray = lru_cache(maxsize=1024)(_RayIntegrand)
+_on_ray = lru_cache(maxsize=1024)(locked(_RayIntegrand))

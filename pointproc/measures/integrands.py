@@ -1,14 +1,13 @@
 """Integrands made from plain functions, and from other integrands."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial, reduce
 
 import numpy as np
 
 from pointproc.checks import Booleans, Floats
 from pointproc.measures.rays import Ray, radii
-from pointproc.numerics.exact import Centre
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 
 
@@ -47,25 +46,6 @@ def between_floats(
     return logs
 
 
-class Weighted(Integrand):
-    """A density times a factor, which is only evaluated where the density is positive."""
-
-    def __init__(
-        self, density: Integrand, ray: Ray, at: Centre, log_factor: Callable[[Floats], Floats]
-    ) -> None:
-        self._density, self._ray, self._at, self._log_factor = density, ray, at, log_factor
-        self.cuts = density.cuts
-
-    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
-        r, shape = radii(log_r)
-        logs = np.broadcast_to(
-            self._density(log_r, replace(hints, log_weight=None)), shape
-        ).flatten()
-        live = logs > -np.inf
-        logs[live] += self._log_factor(self._ray.offsets(self._at, r[live]))
-        return logs.reshape(shape)
-
-
 class Product(Integrand):
     """The product of integrands, each on its own run of axes."""
 
@@ -86,13 +66,18 @@ def _on_axes(cut: Cut, axes: slice, *arguments: Sequence[Floats]) -> Floats:
     return cut.log_r(*(argument[axes] for argument in arguments))
 
 
+def all_cuts(parts: Iterable[Integrand]) -> list[list[Cut]]:
+    """Return, for each axis, the cuts of all the integrands."""
+    axes = zip(*(part.cuts for part in parts if part.cuts), strict=True)
+    return [[cut for cuts in axis for cut in cuts] for axis in axes]
+
+
 class Sum(Integrand):
     """The sum of integrands, each with the logarithm of a weight."""
 
     def __init__(self, parts: Sequence[tuple[Integrand, float]]) -> None:
         self._parts = parts
-        axes = zip(*(part.cuts for part, _ in parts if part.cuts), strict=True)
-        self.cuts = [[cut for cuts in axis for cut in cuts] for axis in axes]
+        self.cuts = all_cuts(part for part, _ in parts)
 
     def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
         nothing = np.full(np.broadcast_shapes(*(x.shape for x in log_r)), -np.inf)

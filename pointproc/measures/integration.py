@@ -1,6 +1,6 @@
 """Integrals and draws on boxes, from a density that is given ray by ray."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -8,33 +8,59 @@ import numpy as np
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.measures.rays import Ray
+from pointproc.numerics.breaks import EFFORTS, Breaks
 from pointproc.numerics.cubature import TOLERANCE, Cubature
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.panels import rule_of
+from pointproc.numerics.piecewise import (
+    FindBreaks,
+    along_line,
+    count_pieces,
+    edges_within,
+    piece_by_piece,
+    settled_cubature,
+)
 from pointproc.numerics.rows import blocks
 from pointproc.numerics.table import Separable, Table
 
-_BOXES_PER_CUBATURE = 2048
 _BOXES_PER_REFINEMENT = 500
 _NARROW = 1e-4  # a table finds such boxes by subtraction, and loses their digits
 
 
-def log_integrals(integrand: Integrand, start: Floats, width: Floats) -> Floats:
-    """Return the log integral over each box, sharing a table among them where that pays."""
-    logs = np.full(len(start), np.nan)
-    is_smooth = not integrand.cuts and start.shape[1] <= 3
+def log_integrals(integrand: Integrand, start: Floats, width: Floats, find: FindBreaks) -> Floats:
+    """Return the log integral over each box, sharing work among them where that pays."""
+    breaks = find(start, start + width, EFFORTS[0])
+    if not all(axis.is_complete for axis in breaks):
+        return _without_all_breaks(integrand, start, width, find)
+    edges, dim = edges_within(breaks, start, width), start.shape[1]
+    logs, is_broken = np.full(len(start), np.nan), any(map(len, edges))
+    if dim == 1 and len(start) > 4 and len(edges[0]) > 4:
+        return along_line(integrand, start, width, edges[0])
     wide = (width > _NARROW * start).all(axis=1)
-    if wide.sum() > (200 if start.shape[1] == 1 else 16) and not integrand.cuts:
-        logs[wide] = _from_table(integrand, start[wide], (start + width)[wide])
-    if (slim := np.isnan(logs) & (width < 0.01 * start).all(axis=1)).sum() > 16 and is_smooth:
+    if wide.sum() > (200 if dim == 1 else 16) and not integrand.cuts:
+        logs[wide] = _from_table(integrand, start[wide], width[wide], breaks)
+    slim = np.isnan(logs) & (width < 0.01 * start).all(axis=1)
+    if slim.sum() > 16 and not integrand.cuts and dim <= 3:
+        slim &= count_pieces(start, width, edges) == 1
         logs[slim] = _by_one_panel(integrand, start[slim], width[slim])
-    if integrand.cuts and len(start) > 16:  # between its seams, such a density is often polynomial
-        logs = Cubature(integrand, start, width, quick=True).log_integrals
-    left = np.flatnonzero(np.isnan(logs))
-    for first in range(0, len(left), _BOXES_PER_CUBATURE):
-        rows = left[first : first + _BOXES_PER_CUBATURE]
-        logs[rows] = Cubature(integrand, start[rows], width[rows]).log_integrals
+    if integrand.cuts and len(start) > 16 and not is_broken:
+        # Between its seams, such a density is often polynomial.
+        logs = Cubature.of(integrand, start, width, quick=True).log_integrals
+    left = np.isnan(logs)
+    logs[left] = piece_by_piece(integrand, start[left], width[left], edges)
+    return logs
+
+
+def _without_all_breaks(
+    integrand: Integrand, start: Floats, width: Floats, find: FindBreaks
+) -> Floats:
+    """Integrate boxes that have too many breaks together: in two groups, or the one alone."""
+    if len(start) == 1:
+        return settled_cubature(integrand, start, width, find).log_integrals
+    logs = np.empty(len(start))
+    for rows in np.array_split(np.argsort((start + width).max(axis=1)), 2):
+        logs[rows] = log_integrals(integrand, start[rows], width[rows], find)
     return logs
 
 
@@ -58,10 +84,14 @@ def _by_one_panel(integrand: Integrand, start: Floats, width: Floats) -> Floats:
     return logs + np.log(width).sum(axis=1)
 
 
-def _from_table(integrand: Integrand, low: Floats, high: Floats) -> Floats:
-    logs = np.full(len(low), np.nan)
+def _from_table(
+    integrand: Integrand, low: Floats, width: Floats, breaks: Sequence[Breaks]
+) -> Floats:
+    logs, high = np.full(len(low), np.nan), low + width
     with suppress(AccuracyError):  # what the table cannot do is integrated box by box
-        table = Table(integrand, low.min(axis=0), high.max(axis=0))
+        table = Table(
+            integrand, low.min(axis=0), high.max(axis=0), edges_within(breaks, low, width)
+        )
         for _ in range(3):
             rows = np.flatnonzero(np.isnan(logs))
             if not len(rows):
@@ -74,12 +104,15 @@ def _from_table(integrand: Integrand, low: Floats, high: Floats) -> Floats:
     return logs
 
 
-def tabulate(integrand: Integrand, ray: Ray, at: Centre, start: Floats, width: Floats) -> Separable:
+def tabulate(
+    integrand: Integrand, ray: Ray, at: Centre, start: Floats, width: Floats, find: FindBreaks
+) -> Separable:
     """Return the integral over the part of [0, v] on one ray, as a function of the offset v."""
-    if integrand.cuts:
-        raise AccuracyError("a table cannot follow a curved seam")
+    breaks = find(start, start + width, EFFORTS[0])
+    if integrand.cuts or not all(axis.is_complete for axis in breaks):
+        raise AccuracyError("a table cannot follow a curved seam, or endless steps")
     low, high = start.min(axis=0), (start + width).max(axis=0)
-    table = Table(integrand, low, high)
+    table = Table(integrand, low, high, edges_within(breaks, start, width))
     table.refine_for(start, start + width)
     anchor = ray.anchor.offset_from(at)
 

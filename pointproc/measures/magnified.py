@@ -1,11 +1,14 @@
 """A measure as it looks at one small scale."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pointproc.checks import Floats
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.measure import Measure, Support
+from pointproc.numerics.breaks import Breaks
 from pointproc.numerics.exact import Centre
 
 
@@ -35,6 +38,11 @@ class Magnified(Frozen, Measure):
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = self.measure.log_density(self.at, np.add(at, offset) * self._step)
         return logs + self.dim * np.log(self.side) - self._log_unit
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        found = self.measure.breaks(self.at, self._boxes(at, boxes.low, boxes.high), effort)
+        axes = zip(found, self._step, at, strict=True)
+        return [axis.mapped(lambda x, a=step, b=start: x / a - b) for axis, step, start in axes]  # type: ignore[misc]
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator

@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -11,22 +11,31 @@ import sympy as sp
 
 from pointproc.checks import Floats, as_rows, one_or_many
 from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
+from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.measures import rays
-from pointproc.measures.integrands import Pointwise, Weighted, between_floats
+from pointproc.measures.integrands import Pointwise, between_floats
 from pointproc.measures.integration import Envelope, log_integrals, tabulate
 from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.rays import Ray
-from pointproc.numerics.cubature import Cubature
+from pointproc.measures.weighted import WeightedMeasure
+from pointproc.measures.weights import PositiveWeight
+from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.exact import Centre, difference, exact
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.locking import locked
+from pointproc.numerics.piecewise import FindBreaks, settled_cubature
+from pointproc.numerics.probing import probe
 from pointproc.numerics.table import Separable
 
 Support: TypeAlias = Sequence[tuple[Any, Any]]
 Bounds: TypeAlias = tuple[tuple[sp.Expr, sp.Expr], ...]
 
+LOG_SMALLEST = -700.0  # of a side that floats can hold
 
+
+@locked
 def as_bounds(support: Support) -> Bounds:
     """Return a support with exact ends, each pair in increasing order."""
     if not len(support) or any(np.shape(pair) != (2,) for pair in support):
@@ -76,7 +85,7 @@ class Measure(ABC):
         boxes = Rectangles(low, high)
         logs = self.log_integrals(at, boxes)
         if self._rounds_points:
-            shifted = self._integrate(at, boxes, lambda ray: self._at_floats(ray, steps=2))
+            shifted = _integrate(self, at, boxes, lambda ray: self._at_floats(ray, steps=2))
             if not np.isclose(logs, shifted, rtol=1e-13, atol=1e-9).all():
                 raise AccuracyError(
                     f"the density of {self} is known only at floats, which are too far apart "
@@ -106,6 +115,34 @@ class Measure(ABC):
         """Return, per axis, the exact coordinates where the density may jump or have a pole."""
         return [[end for end in ends if not end.is_infinite] for ends in self.bounds]
 
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        """Return, per axis, the offsets at which the density jumps or peaks, beside the knots.
+
+        They need only be right within the boxes. By default the density is probed, finely enough
+        to find any interval, or square in the plane, that covers a thousandth of the support.
+        """
+        hull = map(rays.sides_of, boxes.low.min(axis=0), boxes.high.max(axis=0))
+        orthants = itertools.product(*([sign for sign, *_ in sides] for sides in hull))
+        found = (_probed(self, at, orthant, effort) for orthant in orthants)
+        return merged([[NO_BREAKS] * self.dim, *found])
+
+    def probed_values(self, at: Centre, offset: Floats) -> Floats:
+        """Return the density as finite floats, for :meth:`breaks` to probe."""
+        return np.nan_to_num(np.exp(np.minimum(self.log_density(at, offset), 690)))
+
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        """Return the log masses of boxes at the centre, from the logs of their sides.
+
+        A formula has them far below the range of floats, where a slow limit is reached.
+        """
+        if log_sides.min() < LOG_SMALLEST:
+            raise AccuracyError(f"{self} has no masses for boxes below the range of floats")
+        return self.log_masses(at, Rectangles.between(np.exp(log_sides) * orthant))
+
+    def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
+        """Return whether the boxes hold mass at the far end of an axis, which no density shows."""
+        return False
+
     def integrand(self, ray: Ray) -> Integrand:
         """Return the density in the coordinates of a ray."""
         if self._rounds_points:
@@ -132,6 +169,11 @@ class Measure(ABC):
         return frozenset()
 
     @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        """The symbols that a user stated the coordinates in; empty, if there are none."""
+        return ()
+
+    @property
     def factors(self) -> Sequence["Measure"]:
         """Measures on successive groups of coordinates, whose product this one is."""
         return (self,)
@@ -155,6 +197,11 @@ class Measure(ABC):
             )
         ends = zip(self.bounds, at.exact, strict=True)
         low, high = np.array([[difference(end, x) for end in pair] for pair, x in ends]).T
+        if (low == high).any():
+            raise AccuracyError(
+                f"from {at}, floats cannot tell the ends of the support of {self} apart; "
+                "use a centre next to it"
+            )
         return low, high
 
     def enters(self, at: Centre, orthant: Orthant) -> bool:
@@ -203,21 +250,31 @@ class Measure(ABC):
 
     @final
     def log_integrals(
-        self, at: Centre, boxes: Rectangles, log_factor: Callable[[Floats], Floats] | None = None
+        self,
+        at: Centre,
+        boxes: Rectangles,
+        log_factor: Callable[[Floats], Floats] | None = None,
+        weight: PositiveWeight | None = None,
     ) -> Floats:
-        """Return, for each box, the log integral of ``exp(log_factor(offset))``."""
+        """Return, for each box, the log integral of ``exp(log_factor(offset))`` times a weight.
+
+        The factor is smooth wherever the density is. The weight may be any function of offsets.
+        """
         if not self.has_density:
             raise self._no_density()
         boxes = boxes.clip(*self.extent(at))
-        if log_factor is None:
-            return self._integrate(at, boxes, self.integrand)
-        return self._integrate(
-            at, boxes, lambda ray: Weighted(self.integrand(ray), ray, at, log_factor)
-        )
+        if log_factor is None and weight is None:
+            return _integrate(self, at, boxes, self.integrand)
+        weighted = WeightedMeasure(self, at, log_factor, weight)
+        return _integrate(weighted, at, boxes, weighted.integrand)
 
     @final
     def antiderivative(
-        self, at: Centre, corners: Floats, log_factor: Callable[[Floats], Floats]
+        self,
+        at: Centre,
+        corners: Floats,
+        log_factor: Callable[[Floats], Floats],
+        weight: PositiveWeight | None = None,
     ) -> list[Separable]:
         """Return terms that add up to :meth:`log_integrals` over [0, v], without the logarithm.
 
@@ -226,9 +283,10 @@ class Measure(ABC):
         if not self.has_density:
             raise self._no_density()
         boxes = Rectangles.between(corners).clip(*self.extent(at))
+        weighted = WeightedMeasure(self, at, log_factor, weight)
         return [
-            tabulate(Weighted(self.integrand(ray), ray, at, log_factor), ray, at, start, width)
-            for ray, _, start, width in rays.split(self.knots(at), at, boxes)
+            tabulate(weighted.integrand(ray), ray, at, start, width, _finder(weighted, ray))
+            for ray, _, start, width in rays.split(weighted.knots(at), at, boxes)
         ]
 
     @final
@@ -240,14 +298,6 @@ class Measure(ABC):
             return np.empty((0, self.dim))
         low, high = np.clip([low, high], *self.extent(at))
         return np.clip(self.draw(at, low, high, size, rng), low, high)
-
-    def _integrate(
-        self, at: Centre, boxes: Rectangles, integrand: Callable[[Ray], Integrand]
-    ) -> Floats:
-        logs = np.full(len(boxes), -np.inf)
-        for ray, rows, start, width in rays.split(self.knots(at), at, boxes):
-            logs[rows] = np.logaddexp(logs[rows], log_integrals(integrand(ray), start, width))
-        return logs
 
     @property
     def _rounds_points(self) -> bool:
@@ -268,6 +318,7 @@ class Measure(ABC):
 
 
 @lru_cache(maxsize=4096)
+@locked
 def _leads_inside(x: sp.Expr, sign: int, ends: tuple[sp.Expr, sp.Expr]) -> bool:
     behind, ahead = ends[::sign]
     return not (
@@ -280,4 +331,43 @@ def _envelope(
     measure: Measure, at: Centre, low: tuple[float, ...], high: tuple[float, ...]
 ) -> Envelope:
     parts = rays.split(measure.knots(at), at, Rectangles(np.array([low]), np.array([high])))
-    return Envelope(at, {ray: Cubature(measure.integrand(ray), *box) for ray, _, *box in parts})
+    return Envelope(
+        at,
+        {
+            ray: settled_cubature(measure.integrand(ray), start, width, _finder(measure, ray))
+            for ray, _, start, width in parts
+        },
+    )
+
+
+def _integrate(
+    measure: "Measure | WeightedMeasure",
+    at: Centre,
+    boxes: Rectangles,
+    integrand: Callable[[Ray], Integrand],
+) -> Floats:
+    logs = np.full(len(boxes), -np.inf)
+    for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
+        on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray))
+        logs[rows] = np.logaddexp(logs[rows], on_ray)
+    return logs
+
+
+def _finder(measure: "Measure | WeightedMeasure", ray: Ray) -> FindBreaks:
+    """Return the search for a measure's breaks, in the coordinates of a ray."""
+
+    def find(near: Floats, far: Floats, effort: int) -> list[Breaks]:
+        boxes = Rectangles.between(near * ray.signs, far * ray.signs)
+        return reflected(measure.breaks(ray.anchor, boxes, effort), ray.signs)
+
+    return find
+
+
+@lru_cache(maxsize=256)
+def _probed(measure: Measure, at: Centre, orthant: Orthant, effort: int) -> list[Breaks]:
+    """Return the breaks that probes find in all of the support within one orthant."""
+    near, far = np.sort(np.array(measure.extent(at)) * orthant, axis=0).clip(min=0)
+    if not (near < far).all():
+        return [NO_BREAKS] * measure.dim
+    found = probe(lambda r: measure.probed_values(at, r * orthant), near, far, effort)
+    return reflected(found, orthant)

@@ -7,7 +7,9 @@ from scipy.special import xlogy
 
 from pointproc.checks import Floats
 from pointproc.frozen import Frozen
+from pointproc.geometry import Rectangles
 from pointproc.measures.measure import Measure, Support
+from pointproc.numerics.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.logspace import log_log1p, log_one_minus_exp
 
@@ -25,6 +27,9 @@ class PowerMeasure(Frozen, Measure):
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         powers = np.array(self.powers)
         return (np.log(powers) + xlogy(powers - 1, np.add(at, offset))).sum(axis=1)
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        return [NO_BREAKS] * self.dim
 
     def _log_shares(self, at: Centre, low: Floats, high: Floats) -> Floats:
         """Return ``log(1 - (low / high)**power)``, also for a narrow side."""

@@ -5,6 +5,7 @@ as well as a pole at 0.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,10 +13,12 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Booleans, Floats
+from pointproc.checks import Booleans, Floats, Integers
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
-from pointproc.numerics.exact import Centre, difference
+from pointproc.numerics.exact import Centre, as_two_floats
+from pointproc.numerics.locking import locked
+from pointproc.numerics.rows import alike
 
 
 @dataclass(frozen=True)
@@ -37,20 +40,52 @@ class _Stretch:
     anchor: sp.Expr
     sign: int
     position: float
+    rest: float  # of the anchor's offset, which ``position`` rounds
     low: float
     high: float
 
 
 @lru_cache(maxsize=1024)
+@locked
+def _anchors(knots: tuple[sp.Expr, ...], at: sp.Expr) -> dict[float, tuple[sp.Expr, float]]:
+    """Return the knots by their rounded offsets, each with what the rounding left."""
+    offsets = [(as_two_floats(knot - at), knot) for knot in (*knots, at)]
+    # Of knots that round alike, the last one stays: that which the float is nearest to.
+    offsets.sort(key=lambda pair: (pair[0][0], -abs(pair[0][1])))
+    return {x: (knot, rest) for (x, rest), knot in offsets if math.isfinite(x)}
+
+
+@lru_cache(maxsize=1024)
 def _stretches(knots: tuple[sp.Expr, ...], at: sp.Expr) -> list[_Stretch]:
-    anchors = {difference(knot, at): knot for knot in (*knots, at)}
-    positions = sorted(anchors)
-    borders = [-np.inf, *((a + b) / 2 for a, b in itertools.pairwise(positions)), np.inf]
+    anchors = _anchors(knots, at)
+    borders = [-np.inf, *(a / 2 + b / 2 for a, b in itertools.pairwise(anchors)), np.inf]
     return [
-        _Stretch(anchors[position], sign, position, *sorted((position, border)))
-        for position, pair in zip(positions, itertools.pairwise(borders), strict=True)
+        _Stretch(knot, sign, position, rest, *sorted((position, border)))
+        for (position, (knot, rest)), pair in zip(
+            anchors.items(), itertools.pairwise(borders), strict=True
+        )
         for sign, border in zip((-1, 1), pair, strict=True)
     ]
+
+
+def on_knots(
+    knots: Sequence[Sequence[sp.Expr]], at: Centre, offsets: Floats
+) -> Iterator[tuple[Centre, Integers | slice, Floats]]:
+    """Yield anchors, rows and offsets from the anchor. A point that rounds to a knot is on it."""
+    anchors = [_anchors(tuple(points), x) for points, x in zip(knots, at.exact, strict=True)]
+    hits = [np.isin(x, list(found)) & (x != 0) for found, x in zip(anchors, offsets.T, strict=True)]
+    if not any(hit.any() for hit in hits):
+        yield at, slice(None), offsets
+        return
+    for positions, rows in alike(np.where(np.column_stack(hits), offsets, 0.0)):
+        anchor = tuple(found[x][0] for found, x in zip(anchors, positions, strict=True))
+        yield Centre(anchor), rows, offsets[rows] - positions
+
+
+def sides_of(low: float, high: float) -> list[tuple[int, float, float]]:
+    """Return the sign, and the least and largest distance from zero, of each part of an interval."""
+    parts = [(1, max(low, 0.0), high), (-1, max(-high, 0.0), -low)]
+    return [(sign, float(near), float(far)) for sign, near, far in parts if near < far]
 
 
 def split(
@@ -65,7 +100,10 @@ def split(
             high = np.minimum(boxes.high[:, axis], stretch.high)
             if (met := low < high).any():
                 start = low - stretch.position if stretch.sign > 0 else stretch.position - high
-                parts.append((stretch.anchor, stretch.sign, met, start, high - low))
+                width = high - low
+                if rest := stretch.sign * stretch.rest:  # an end that rounds to the anchor is on it
+                    start, width = (start - rest) * (start > 0), width - rest * (start == 0)
+                parts.append((stretch.anchor, stretch.sign, met, start, width))
         axes.append(parts)
     require_few_orthants(sum(len(parts) > 1 for parts in axes))
     for choice in itertools.product(*axes):

@@ -13,13 +13,9 @@ from pointproc.checks import Floats
 from pointproc.frozen import Frozen
 from pointproc.measures.measure import Bounds, Measure, as_bounds
 from pointproc.numerics import branches
-from pointproc.numerics.exact import Centre, exact
-
-
-@lru_cache(maxsize=256)
-def symbols(letter: str, dim: int) -> tuple[sp.Symbol, ...]:
-    """Return real symbols of our own, which no user's parameter can collide with."""
-    return tuple(sp.Symbol(f"<{letter}{axis + 1}>", real=True) for axis in range(dim))
+from pointproc.numerics.exact import Centre, as_values, exact
+from pointproc.numerics.locking import locked
+from pointproc.numerics.variables import symbols
 
 
 class SymbolicMeasure(Frozen, Measure):
@@ -31,6 +27,7 @@ class SymbolicMeasure(Frozen, Measure):
         The formula, in the real symbols ``variables``.
     """
 
+    @locked
     def __init__(self, expr: Any, support: Mapping[sp.Symbol, tuple[Any, Any]]) -> None:
         if not isinstance(support, Mapping) or not all(isinstance(x, sp.Symbol) for x in support):
             raise TypeError(f"the support maps SymPy symbols to (low, high), not {support!r}")
@@ -41,7 +38,10 @@ class SymbolicMeasure(Frozen, Measure):
             raise ValueError(f"the formula {formula} has atoms; discrete laws are not supported")
         self._support = as_bounds(list(support.values()))
         self._names = tuple(support)
-        self.expr = formula.xreplace(dict(zip(support, self.variables, strict=True)))
+        self._stated = formula
+        renamed = formula.xreplace(dict(zip(support, self.variables, strict=True)))
+        own_support = dict(zip(self.variables, self._support, strict=True))
+        self.expr = branches.unrolled(branches.in_floors(renamed), own_support)
         self._parameters = sp.Tuple(formula, *self._support).free_symbols - set(support)
         if sp.Tuple(*self._support).has(*support):
             raise ValueError(
@@ -62,13 +62,39 @@ class SymbolicMeasure(Frozen, Measure):
     def parameters(self) -> frozenset[sp.Symbol]:
         return frozenset(self._parameters)
 
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self._names
+
     def subs(self, values: Mapping[sp.Symbol, Any]) -> Any:
-        """Return the bare measure, with values for some of its parameters."""
-        numbers = {symbol: exact(value, str(symbol)) for symbol, value in values.items()}
+        """Return the same kind of law or measure, with values for some of its parameters.
+
+        Parameters
+        ----------
+        values : mapping
+            From symbols to numbers or formulas.
+
+        Returns
+        -------
+        Law or Measure
+            Checked like any that is newly built.
+        """
+        return self._substituted(self._stated_kind, values)
+
+    def bare(self, values: Mapping[sp.Symbol, Any]) -> Any:
+        """Return the measure alone, with values for some parameters and without a law's checks."""
+        return self._substituted(self._kind, values)
+
+    @locked
+    def _substituted(self, kind: type["SymbolicMeasure"], values: Mapping[sp.Symbol, Any]) -> Any:
+        numbers = as_values({x: value for x, value in values.items() if x in self.parameters})
         support = sp.Tuple(*self._support).xreplace(numbers)
-        return self._kind(
-            self.expr.xreplace(numbers), dict(zip(self.variables, support, strict=True))
-        )
+        return kind(self._stated.xreplace(numbers), dict(zip(self._names, support, strict=True)))
+
+    @property
+    def _stated_kind(self) -> type["SymbolicMeasure"]:
+        """The class that reads the formula and checks it."""
+        return self._kind
 
     @property
     @abstractmethod
@@ -84,10 +110,10 @@ class SymbolicMeasure(Frozen, Measure):
     def _key(self) -> Any:
         return self.expr, self._support
 
+    @locked
     def __repr__(self) -> str:
-        expr = self.expr.xreplace(dict(zip(self.variables, self._names, strict=True)))
         support = dict(zip(self._names, self._support, strict=True))
-        return f"{type(self).__name__}({expr}, {support})"
+        return f"{type(self).__name__}({self._stated}, {support})"
 
 
 def spread(u: Floats, low: Floats, high: Floats) -> Floats:
@@ -104,7 +130,7 @@ def spread(u: Floats, low: Floats, high: Floats) -> Floats:
 @cache
 def probes(dim: int) -> Floats:
     """Return points that fill the unit cube evenly."""
-    from scipy.stats import qmc  # slow to import, and the symbolic worker needs none of it
+    from scipy.stats import qmc  # slow to import
 
     return qmc.Halton(dim, rng=0).random(4096)
 

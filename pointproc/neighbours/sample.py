@@ -1,12 +1,12 @@
 """A user's sample, made ready for a search: checked, freed of rounding, and given a metric."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Booleans, Floats, as_floats, as_sample
+from pointproc.frozen import cached_property
 from pointproc.neighbours.ties import rounding_step, unround
 
 _ROWS_PER_COLUMN = 20

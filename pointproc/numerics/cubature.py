@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -21,10 +22,28 @@ TOLERANCE = 2e-9  # of a cautious error estimate
 _NODES_PER_CALL = 2**16
 _MOST_NODES_PER_BOX = 6 * 10**7
 _MOST_CELLS_PER_BOX = 30_000
+_MOST_CELLS_AT_ONCE = 3 * 10**6
 _MOST_ROUNDS = 200
+_MOST_TRIES_PER_DRAW = 1e7
 _QUICK_NODES = 7
 _DEEPEST_LOG = 2.0**17
 _DEEPEST_START = 5000
+_VAST_LOG = 1e11
+
+
+class TooManyCells(AccuracyError):
+    """These boxes would fill the memory together, so take fewer at a time."""
+
+
+def most_pieces(dim: int) -> int:
+    """Return the number of cells that the budget of evaluations allows one integral."""
+    return _MOST_NODES_PER_BOX // len(panels.rule_for(dim).nodes) ** dim
+
+
+def _inset(log_start: Floats, log_width: Floats) -> float:
+    """Return how far inside the end nodes must lie, for rounding not to move them across a break."""
+    log_ratio = np.quantile((log_start - log_width).max(axis=1).clip(min=0), 0.9)
+    return float(10.0 ** np.clip(np.ceil(log_ratio / np.log(10) - 13.5), -10, -3))
 
 
 @dataclass(frozen=True)
@@ -57,25 +76,56 @@ class _Cells:
 
 
 class Cubature:
-    """The integrals over the boxes ``start <= r <= start + width``, both of shape ``(m, d)``.
+    """The integrals over boxes ``start <= r <= start + width``, given as logs of shape ``(m, d)``.
 
-    A ``quick`` one is a single pass with few nodes, and gives NaN where that is not enough.
+    Parameters
+    ----------
+    integrand : Integrand
+    log_start, log_width : ndarray of shape (m, d)
+    owner : ndarray of shape (m,), optional
+        Numbers from 0 up. Boxes with one owner are pieces of one integral.
+    log_known : ndarray, optional
+        What the caller will add to each integral; an error matters only beside the sum.
+    quick : bool
+        Take a single pass with few nodes, and give NaN where that is not enough.
     """
 
     def __init__(
-        self, integrand: Integrand, start: Floats, width: Floats, *, quick: bool = False
+        self,
+        integrand: Integrand,
+        log_start: Floats,
+        log_width: Floats,
+        *,
+        owner: Integers | None = None,
+        log_known: Floats | float = -np.inf,
+        quick: bool = False,
     ) -> None:
-        self._integrand, self._is_quick = integrand, quick
-        self._dim = start.shape[1]
-        self._rule = panels.rule_of(_QUICK_NODES) if quick else panels.rule_for(self._dim)
+        self._integrand, self._is_quick, self._log_known = integrand, quick, log_known
+        self._log_start, self._log_width = log_start, log_width
+        self._owner = np.arange(len(log_start)) if owner is None else owner
+        self._dim = log_start.shape[1]
         self._cuts = integrand.cuts or [()] * self._dim
         # Panels grade towards one end, so a piece with poles at both is taken in two halves.
         self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
-        self._log_least = np.full(len(start), -np.inf)
+        self._log_least = np.full(self._owner[-1] + 1, -np.inf)
         with np.errstate(all="ignore"):
-            self._log_start, self._log_width = np.log(start), np.log(width)
-            self._log_unit = panels.log_unit(self._log_start, self._log_width)
+            inset = panels.INSET if owner is None else _inset(log_start, log_width)
+            self._rule = (
+                panels.rule_of(_QUICK_NODES) if quick else panels.rule_for(self._dim, inset)
+            )
+            self._log_unit = panels.log_unit(log_start, log_width)
             self._adapt()
+
+    @classmethod
+    def of(cls, integrand: Integrand, start: Floats, width: Floats, **options: Any) -> "Cubature":
+        """Return the integrals over boxes that are given as floats."""
+        with np.errstate(divide="ignore"):
+            return cls(integrand, np.log(start), np.log(width), **options)
+
+    @np.errstate(divide="ignore")
+    def log_pieces(self) -> Floats:
+        """Return the log integral over each box, whoever owns it."""
+        return log_sum_by(self._cells.box, self._log_cells, len(self._owner))
 
     def _first_cells(self) -> _Cells:
         count = np.array([len(cuts) + 1 for cuts in self._cuts]) * self._halves
@@ -87,35 +137,49 @@ class Cubature:
         return replace(cells, stop=np.where(unbounded, np.inf, 0.0)).split(unbounded, at=0.0)
 
     def _adapt(self) -> None:
-        boxes = len(self._log_start)
+        integrals = len(self._log_least)
         cells = self._first_cells()
         self._is_checked = False
         found = self._measure(cells)
         self._is_checked = True
-        most = min(_MOST_CELLS_PER_BOX, _MOST_NODES_PER_BOX // len(self._rule.nodes) ** self._dim)
+        most = min(_MOST_CELLS_PER_BOX, most_pieces(self._dim))
+        most += 4 * np.bincount(self._owner).max()
+        before = np.zeros(integrals)
         for rounds_left in reversed(range(_MOST_ROUNDS)):
-            self.log_integrals = log_sum_by(cells.box, found[:, 0], boxes)
-            total = np.maximum(self.log_integrals, -1e308)
-            errors = np.exp(found[:, 2:] - total[cells.box, None])
+            owner = self._owner[cells.box]
+            self.log_integrals = log_sum_by(owner, found[:, 0], integrals)
+            total = np.maximum(np.maximum(self.log_integrals, self._log_known), -1e308)
+            errors = np.exp(found[:, 2:] - total[owner, None])
             error = errors.sum(axis=1)
             # A huge logarithm cannot be stored to better than its own rounding.
             allowed = TOLERANCE + np.minimum(2e-14 * np.abs(total), 1e-3)
-            unfinished = np.bincount(cells.box, error, boxes) > allowed
+            unfinished = np.bincount(owner, error, integrals) > allowed
+            count = np.bincount(owner, minlength=integrals)
+            # A logarithm this vast is all rounding, and so it is as good as it gets once it rests.
+            is_at_rest = (total < -_VAST_LOG) & (np.abs(total - before) < 1e-12 * np.abs(total))
+            unfinished &= ~(is_at_rest & (count > 500))
+            before = total
             if self._is_quick or not unfinished.any():
                 self.log_integrals[unfinished] = np.nan
                 break
-            count = np.bincount(cells.box, minlength=boxes)
-            rough = unfinished[cells.box] & (error > (allowed / count)[cells.box])
+            rough = unfinished[owner] & (error > (allowed / count)[owner])
             ends = np.where(np.isinf(cells.start), cells.stop, cells.start)[rough]
-            if count.max() > most or np.abs(ends).max() > _DEEPEST_LOG or not rounds_left:
+            if count.max() > most or np.abs(ends).max() > self._deepest or not rounds_left:
                 raise _failure(cells[rough], error[rough], np.abs(ends).max())
+            if len(owner) > _MOST_CELLS_AT_ONCE and integrals > 1:
+                raise TooManyCells
             worst = errors[rough] >= 0.1 * errors[rough].max(axis=1, keepdims=True)
             sure = found[:, 2:].max(axis=1) < found[:, 0] - 3
-            self._log_least = log_sum_by(cells.box[sure], found[sure, 0], boxes)
+            self._log_least = log_sum_by(owner[sure], found[sure, 0], integrals)
             halves = cells[rough].split(worst)
             cells = cells[~rough] + halves
             found = np.concatenate([found[~rough], self._measure(halves)])
-        self._cells, self._log_peaks = cells, found[:, 1]
+        self._cells, self._log_cells, self._log_peaks = cells, found[:, 0], found[:, 1]
+
+    @property
+    def _deepest(self) -> float:
+        """How far a panel may grade, in logarithms. A ridge lies as deep as its box is small."""
+        return max(_DEEPEST_LOG, -8 * float(self._log_width.min()))
 
     def _measure(self, cells: _Cells) -> Floats:
         """Return, per cell, the logs of the integral, the peak and the error along each axis."""
@@ -162,7 +226,7 @@ class Cubature:
         """Return the log integrand times the Jacobian, and log r, at fractions u of each cell."""
         log_r, log_jacobian, beside_poles = self._locate(cells, u)
         logs = np.full(log_jacobian.shape, -np.inf)
-        least = self._log_least[cells.box].reshape(-1, *[1] * (logs.ndim - 1))
+        least = self._log_least[self._owner[cells.box]].reshape(-1, *[1] * (logs.ndim - 1))
         left = ~_in_whole_rows(log_jacobian == -np.inf)  # cuts leave many cells empty
         for members, hints in [*beside_poles, (left, NO_HINTS)]:
             if (rows := members & left).any():
@@ -227,6 +291,8 @@ class Cubature:
             log_ceilings = log_peaks + self._dim * np.log(1.15)
             chances = np.exp(log_ceilings - self.log_integrals[0])
             draws, tries_each = [np.empty((0, self._dim))], chances.sum()
+            if tries_each > _MOST_TRIES_PER_DRAW:
+                raise AccuracyError("the density has no envelope close enough to draw under")
             while size > 0:
                 tries = min(int(1.2 * size * tries_each) + 32, _NODES_PER_CALL // 2)
                 chosen, used = _in_rows(rng.multinomial(tries, chances / tries_each))

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,18 +13,22 @@ import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
+from pointproc.frozen import cached_property
+from pointproc.numerics.locking import locked
 
 # Past this product of numerator and denominator, a fraction fits a float by coincidence.
 _SHORT_FRACTION = 10**14
 # SymPy works out c**(p/q) in time that grows with q and with p/q.
 _LARGEST_POWER = 1000
+# Above this, as for a time stamp, a fraction may lie too far from the float that NumPy would use.
+_LARGEST_FRACTION = 2**17
 
 
 def exact(value: Any, name: str) -> sp.Expr:
     """Return a number or a SymPy expression with its floats made exact.
 
     A float stands for the simplest fraction that rounds to it. Where that fraction is as long
-    as the float itself, the float stands for its own binary value.
+    as the float itself, or the float is above 2^17, it stands for its own binary value.
 
     Examples
     --------
@@ -34,11 +38,7 @@ def exact(value: Any, name: str) -> sp.Expr:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, sp.Expr):
-        if value.has(sp.nan, sp.zoo):
-            raise ValueError(f"{name} contains NaN")
-        if value.is_number and value.is_extended_real is False:
-            raise TypeError(f"{name} must be real, not {value}")
-        return _exact_floats(value, _related_exponents(value))
+        return value if value.is_Rational else _exact_expression(value, name)
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a real number or a SymPy expression, not {value!r}")
     if isinstance(value, numbers.Rational):
@@ -46,6 +46,25 @@ def exact(value: Any, name: str) -> sp.Expr:
     if math.isnan(value):
         raise ValueError(f"{name} is NaN")
     return _simplest(float(value))
+
+
+@locked
+def as_values(values: Mapping[sp.Symbol, Any]) -> dict[sp.Symbol, sp.Expr]:
+    """Return exact values for some symbols, whose assumptions they must meet."""
+    numbers = {symbol: exact(value, str(symbol)) for symbol, value in values.items()}
+    for symbol, number in numbers.items():
+        if sp.check_assumptions(number, symbol) is False:
+            raise ValueError(f"{number} does not meet the assumptions on {symbol}")
+    return numbers
+
+
+@locked
+def _exact_expression(expr: sp.Expr, name: str) -> sp.Expr:
+    if expr.has(sp.nan, sp.zoo):
+        raise ValueError(f"{name} contains NaN")
+    if expr.is_number and expr.is_extended_real is False:
+        raise TypeError(f"{name} must be real, not {expr}")
+    return _exact_floats(expr, _related_exponents(expr))
 
 
 def _exact_floats(expr: sp.Basic, exponents: Mapping[sp.Expr, sp.Expr]) -> sp.Basic:
@@ -78,6 +97,7 @@ def _related_exponents(expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     return read
 
 
+@locked
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """Return ``base**exponent``, with a long or large exponent as a 60-digit float."""
     if exponent.is_Rational and max(exponent.q, abs(exponent)) > _LARGEST_POWER:
@@ -125,6 +145,7 @@ def brief(expr: sp.Basic) -> sp.Basic:
     return expr.xreplace({x: sp.Float(x, 15) for x in long | expr.atoms(sp.Float)})
 
 
+@locked
 def printed(value: object) -> str:
     """Return a value as text, with its long numbers made :func:`brief`."""
     if not isinstance(value, sp.Basic):
@@ -133,6 +154,7 @@ def printed(value: object) -> str:
     return sp.sstr(brief(evaluate(value) if is_long_number else value), full_prec=False)
 
 
+@locked
 def evaluate(number: sp.Expr) -> sp.Expr:
     """Return a number to 30 digits, however much cancels in it."""
     for digits in (100, 12_000):
@@ -148,6 +170,8 @@ def evaluate(number: sp.Expr) -> sp.Expr:
 def _simplest(value: float) -> sp.Expr:
     if math.isinf(value):
         return sp.oo if value > 0 else -sp.oo
+    if abs(value) > _LARGEST_FRACTION and value % 1:
+        return sp.Rational(value)
     rest = Fraction(value)
     previous, current = (0, 1), (1, 0)
     while abs(current[0] * current[1]) <= _SHORT_FRACTION:  # continued-fraction convergents
@@ -168,12 +192,23 @@ def is_rounded(number: sp.Expr) -> bool:
 
 
 @lru_cache(maxsize=65536)
+@locked
 def difference(one: sp.Expr, other: sp.Expr) -> float:
     """Return ``one - other``, rounded once."""
     gap = one - other
     if gap.free_symbols:
         raise ValueError(f"{gap} has free symbols, so it gives no numbers")
     return gap.p / gap.q if gap.is_Rational else float(evaluate(gap))
+
+
+@lru_cache(maxsize=4096)
+@locked
+def as_two_floats(number: sp.Expr) -> tuple[float, float]:
+    """Return the nearest float and what it leaves; nothing, if the float stands for the number."""
+    nearest = difference(number, sp.S.Zero)
+    if _simplest(nearest) == number or math.isinf(nearest):
+        return nearest, 0.0
+    return nearest, difference(number, sp.Rational(nearest))
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,7 @@ Here floats work on logarithms and bound their own error, and mpmath redoes what
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,10 @@ from scipy import special
 
 from pointproc.checks import Floats
 from pointproc.numerics import branches, logspace
-from pointproc.numerics.exact import evaluate
+from pointproc.numerics.exact import difference, evaluate
+from pointproc.numerics.floats import Rounded, evaluate_linear, floor, is_linear
 from pointproc.numerics.limits import substituted
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import EPSILON, Signed
 from pointproc.numerics.precise import evaluate_precisely
 
@@ -34,17 +36,13 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.asinh: np.arcsinh,
     sp.acosh: np.arccosh,
     sp.atanh: np.arctanh,
-    sp.floor: np.floor,
-    sp.ceiling: np.ceil,
     sp.erf: special.erf,
     sp.erfc: special.erfc,
     sp.gamma: special.gamma,
     sp.besseli: special.iv,
     sp.besselj: special.jv,
     sp.besselk: special.kv,
-    sp.betainc: lambda a, b, x0, x: (
-        special.beta(a, b) * (special.betainc(a, b, x) - special.betainc(a, b, x0))
-    ),
+    sp.betainc: lambda a, b, zero, x: special.beta(a, b) * special.betainc(a, b, x),
     sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
     sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
 }
@@ -69,14 +67,25 @@ class Formula:
         """Return the values. An absolute error below ``exp(log_floor)`` is tolerated."""
         return self.refine(self.estimate(inputs), inputs, log_floor)
 
-    def estimate(self, inputs: Sequence[Signed]) -> Signed:
-        """Return what floats can tell, with its error."""
+    def at_floats(self, floats: Sequence[Floats], log_floor: Any = -np.inf) -> Signed:
+        """Return the same at floats, all of whose digits count."""
+        with np.errstate(divide="ignore"):
+            inputs = [Signed.of(x) for x in floats]
+        return self.refine(self.estimate(inputs, floats), inputs, log_floor, floats)
+
+    def estimate(self, inputs: Sequence[Signed], floats: Sequence[Floats] = ()) -> Signed:
+        """Return what floats can tell, with its error. ``floats`` are the inputs, if exact."""
         with np.errstate(all="ignore"):
-            value = _Evaluation(dict(zip(self.variables, inputs, strict=True))).of(self.expr)
+            known = dict(zip(self.variables, inputs, strict=True))
+            value = _Evaluation(known, dict(zip(self.variables, floats, strict=False))).of(
+                self.expr
+            )
         shape = np.broadcast_shapes(*(np.shape(x.log) for x in inputs))
         return Signed(*(np.broadcast_to(part, shape) for part in value))
 
-    def refine(self, rough: Signed, inputs: Sequence[Signed], log_floor: Any) -> Signed:
+    def refine(
+        self, rough: Signed, inputs: Sequence[Signed], log_floor: Any, floats: Sequence[Floats] = ()
+    ) -> Signed:
         """Redo in mpmath the values whose error matters."""
         doubtful = ~(rough.error <= TOLERANCE)
         if not doubtful.any():
@@ -90,8 +99,10 @@ class Formula:
         if not doubtful.any():
             return rough
         sign, log = rough.sign.copy(), rough.log.copy()
+        # Each input is a factor times an exponential. A float is its own factor.
+        exact = [(x, 0.0) for x in floats] or inputs
         signs, logs = (
-            np.column_stack([np.broadcast_to(x[part], log.shape)[doubtful] for x in inputs])
+            np.column_stack([np.broadcast_to(x[part], log.shape)[doubtful] for x in exact])
             for part in (0, 1)
         )
         floors = np.broadcast_to(log_floor, log.shape)[doubtful]
@@ -119,6 +130,29 @@ class Formula:
         return np.prod(found, axis=0)[:, 0], np.sum(found, axis=0)[:, 1]
 
 
+_PERIODS = {sp.floor: sp.S.One, sp.sin: 2 * sp.pi, sp.cos: 2 * sp.pi}
+
+
+def _from_zero(a: sp.Expr, b: sp.Expr, start: sp.Expr, stop: sp.Expr) -> sp.Expr:
+    """Write an incomplete beta integral as a difference, so that its cancellation is seen."""
+    return sp.betainc(a, b, 0, stop) - (sp.betainc(a, b, 0, start) if start != 0 else 0)
+
+
+def _sinc(x: sp.Expr) -> sp.Expr:
+    return sp.Piecewise((1, sp.Eq(x, 0)), (sp.sin(x) / x, True))
+
+
+def _without_whole_periods(call: sp.Expr) -> sp.Expr:
+    """Take a large constant, such as a time stamp, out of a periodic function's argument."""
+    argument, period = sp.expand_mul(call.args[0]), _PERIODS[call.func]
+    constant = argument.as_independent(*argument.free_symbols, as_Add=True)[0]
+    if not constant.is_finite or abs(turns := int(evaluate(constant / period))) < 2:
+        return call
+    rest = call.func(argument - turns * period)
+    return rest + turns if call.func is sp.floor else rest
+
+
+@locked
 def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     """Cancel what can be cancelled exactly at the origin, as in 1 - (1 - z)**2."""
     origin = dict.fromkeys(variables, sp.S.Zero)
@@ -137,17 +171,22 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
             and substituted(node, origin) == 0
         )
 
+    expr = branches.in_floors(expr)
     if expr.has(sp.sign, sp.Heaviside):
         expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
     expr = expr.replace(lambda node: isinstance(node, sp.Min | sp.Max), without_level)
     # lambdify forgets the word "regularized".
     expr = expr.replace(sp.betainc_regularized, lambda *x: sp.betainc(*x) / sp.beta(*x[:2]))
+    expr = expr.replace(sp.betainc, _from_zero).replace(sp.sinc, _sinc)
+    if expr.has(sp.floor, sp.sin, sp.cos):
+        expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
     if expr.has(sp.cosh, sp.sech):
         expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
     return expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
 
 
 @lru_cache(maxsize=4096)
+@locked
 def _constant(number: sp.Expr) -> Signed:
     value = evaluate(number)
     if not value.is_extended_real:
@@ -159,6 +198,7 @@ def _constant(number: sp.Expr) -> Signed:
 
 
 @lru_cache(maxsize=4096)
+@locked
 def _margin(relation: sp.Rel) -> sp.Expr:
     return relation.lhs - relation.rhs
 
@@ -166,8 +206,8 @@ def _margin(relation: sp.Rel) -> sp.Expr:
 class _Evaluation:
     """One walk over a formula, which visits each repeated subexpression once."""
 
-    def __init__(self, inputs: dict[sp.Expr, Signed]) -> None:
-        self.known = inputs
+    def __init__(self, inputs: dict[sp.Expr, Signed], floats: dict[sp.Expr, Floats]) -> None:
+        self.known, self.floats = inputs, floats
 
     def of(self, expr: sp.Expr) -> Signed:
         if expr not in self.known:
@@ -176,12 +216,19 @@ class _Evaluation:
 
     def _compute(self, expr: sp.Expr) -> Signed:
         match expr:
+            case sp.Add() | sp.floor() if self.floats and is_linear(expr):
+                return Signed.of(*evaluate_linear(expr, self.floats))
+            case sp.floor():
+                argument = self.of(expr.args[0])
+                steps = Signed.of(*floor(Rounded(*argument.to_floats())))
+                is_huge = argument.log > 40  # its floor is the number itself, to all its digits
+                return Signed(*map(partial(np.where, is_huge), argument, steps))
             case sp.Add():
                 return logspace.add([self.of(term) for term in expr.args])
             case sp.Mul():
                 return logspace.multiply([self.of(factor) for factor in expr.args])
             case sp.Pow() if expr.exp.is_number:
-                return logspace.raise_to(self.of(expr.base), float(expr.exp))
+                return logspace.raise_to(self.of(expr.base), difference(expr.exp, sp.S.Zero))
             case sp.Pow():
                 log_base = logspace.log(self.of(expr.base))
                 return logspace.exp(logspace.multiply([self.of(expr.exp), log_base]))
@@ -205,12 +252,18 @@ class _Evaluation:
         """Apply a special function, in mpmath where floats underflow or overflow."""
         argument = Signed(*np.broadcast_arrays(*self.of(call.args[-1])))
         x, slack = argument.to_floats()
-        value = shift = np.full(x.shape, np.nan)
+        if self.floats and is_linear(call.args[-1]):
+            x, slack = np.broadcast_arrays(*evaluate_linear(call.args[-1], self.floats))
+        value = error = np.full(x.shape, np.nan)
         if function := _IN_FLOATS.get(call.func):
-            parameters = [float(parameter) for parameter in call.args[:-1]]
+            parameters = [difference(parameter, sp.S.Zero) for parameter in call.args[:-1]]
             value = function(*parameters, x)
-            shift = np.abs(function(*parameters, x + 2 * slack) - value)
-        result = np.array(Signed.of(value, shift + 1e-14 * np.abs(value)))
+            error = np.abs(function(*parameters, x + 2 * slack) - value)
+            if call.func in _PERIODS:  # a shift by a whole period would hide the error
+                error = np.where(slack > 0.1, 2.0, error)
+            # SciPy's special functions lose digits in step with the size of their parameters.
+            error = error + 1e-14 * max([1, *map(abs, parameters)]) * np.abs(value)
+        result = np.array(Signed.of(value, error))
         in_range = (np.abs(result[1]) < 690) & (argument.log > -690)
         for index in map(tuple, np.argwhere(~in_range & (argument.log < 690))):
             np.moveaxis(result, 0, -1)[index] = _apply_in_mpmath(
@@ -246,6 +299,7 @@ class _Evaluation:
         return _COMPARISONS[condition.rel_op](side, 0), ~np.less(margin.error, 0.5)
 
 
+@locked
 def _apply_in_mpmath(call: sp.Expr, sign: float, log: float, error: float) -> Signed:
     outer = call.func(*call.args[:-1], _ARGUMENT)
     value, shifted = (

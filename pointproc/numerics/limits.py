@@ -2,11 +2,14 @@
 
 import sympy as sp
 
-from pointproc.numerics import branches, worker
+from pointproc.numerics import branches
+from pointproc.numerics.locking import locked
+from pointproc.numerics.timeouts import in_time
 
 _UNDEFINED = (sp.nan, sp.zoo, sp.AccumBounds, sp.Limit)
 
 
+@locked
 def limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr, side: int) -> sp.Expr:
     """Return the limit from above (+1) or below (-1), which is NaN if none is found."""
     value = substituted(expr, {variable: end})
@@ -14,7 +17,7 @@ def limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr, side: int) -> sp.Exp
         return value
     step = sp.Dummy(positive=True)
     near = -side / step if end.is_infinite else end + side * step
-    return worker.run(_at_zero, _settled(expr.xreplace({variable: near}), step), step)
+    return in_time(_at_zero, _settled(expr.xreplace({variable: near}), step), step)
 
 
 def substituted(expr: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:

@@ -159,6 +159,18 @@ def log_sum_by(groups: Any, logs: Any, size: int) -> Any:
     return top + np.log(np.bincount(groups, np.exp(logs - top[groups]), size))
 
 
+def log_range_sums(logs: Any, first: Any, stop: Any) -> Any:
+    """Return the log of ``exp(logs[first:stop]).sum()`` for many ranges, with no subtraction."""
+    sums = np.full(len(first), -np.inf)
+    while (is_open := first < stop).any():  # take the odd ends, then add the rest up in pairs
+        logs = np.append(logs, [-np.inf] * (2 - len(logs) % 2))
+        for is_odd, index in ((first % 2 == 1, first), (stop % 2 == 1, stop - 1)):
+            rows = is_open & is_odd
+            sums[rows] = np.logaddexp(sums[rows], logs[index[rows]])
+        logs, first, stop = np.logaddexp(logs[::2], logs[1::2]), (first + 1) // 2, stop // 2
+    return sums
+
+
 def from_log(logs: Any) -> Any:
     """Return the exponential to 14 digits, so that a mass of 3 prints as 3.0."""
     with np.errstate(all="ignore"):

@@ -14,6 +14,7 @@ from numpy.polynomial import legendre
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
 
+INSET = 1e-10
 _NODES_BY_DIMENSION = {1: 17, 2: 17, 3: 17, 4: 13, 5: 9, 6: 7, 7: 5, 8: 5}
 
 
@@ -34,21 +35,21 @@ class Rule:
         return legendre.legvander(2 * u - 1, len(self.nodes)) @ self._antiderivatives
 
 
-def rule_for(dim: int) -> Rule:
+def rule_for(dim: int, inset: float = INSET) -> Rule:
     """Return the rule whose tensor product is affordable in this dimension."""
     if dim not in _NODES_BY_DIMENSION:
         raise AccuracyError(
             f"a density cannot be integrated in {dim} dimensions; the limit is "
             f"{max(_NODES_BY_DIMENSION)}. For independent coordinates use ProductLaw"
         )
-    return rule_of(_NODES_BY_DIMENSION[dim])
+    return rule_of(_NODES_BY_DIMENSION[dim], inset)
 
 
 @cache
-def rule_of(size: int) -> Rule:
-    """Return the rule with this many nodes."""
+def rule_of(size: int, inset: float = INSET) -> Rule:
+    """Return the rule with this many nodes, whose end nodes lie ``inset`` inside."""
     degree = size - 1
-    edge = 1 - 2e-10
+    edge = 1 - 2 * inset
     x = np.r_[-edge, legendre.Legendre.basis(degree).deriv().roots().real, edge]
     coefficients = np.linalg.inv(legendre.legvander(x, degree)).astype(float)
     antiderivatives = legendre.legint(coefficients, lbnd=-1, scl=0.5)

@@ -55,7 +55,7 @@ def draw_under(
 
 def _cubature(log_functions: LogFunctions, rows: slice, width: Sequence[float]) -> Cubature:
     widths = np.tile(np.array(width, dtype=float), (rows.stop - rows.start, 1))
-    return Cubature(_ByRow(log_functions, rows.start), np.zeros_like(widths), widths)
+    return Cubature.of(_ByRow(log_functions, rows.start), np.zeros_like(widths), widths)
 
 
 @dataclass(frozen=True)

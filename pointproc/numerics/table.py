@@ -40,14 +40,25 @@ class Table:
         The function.
     low, high : ndarray of shape (d,)
         The box that the table spans.
+    breaks : sequence of ndarray
+        For each axis, the places inside the box at which a panel must end.
     """
 
-    def __init__(self, integrand: Integrand, low: Floats, high: Floats) -> None:
+    def __init__(
+        self, integrand: Integrand, low: Floats, high: Floats, breaks: Sequence[Floats]
+    ) -> None:
         self._integrand, self._low, self._dim = integrand, low, len(low)
         self._rule = panels.rule_for(self._dim)
         with np.errstate(all="ignore"):
             self._log_unit = panels.log_unit(np.log(low), np.log(high - low))
         self._edges = [np.array([-np.inf, 0, *[np.inf][: int(end == np.inf)]]) for end in high]
+        for axis, points in enumerate(breaks):
+            if len(points):
+                log_w = np.log(points - low[axis]) - self._log_unit[axis]
+                self._edges[axis] = np.union1d(self._edges[axis], log_w)
+        counts = np.array([len(edges) - 1.0 for edges in self._edges])
+        if counts.max() > _MOST_PANELS or (counts * len(self._rule.nodes)).prod() > _MOST_NODES:
+            raise AccuracyError("the table grows too large")
         self._logs = self._evaluate([(edges[:-1], edges[1:]) for edges in self._edges])
         self._summarise()
 

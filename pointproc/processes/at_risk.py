@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from pointproc.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles, Region, as_region, by_orthant
+from pointproc.measures.weights import PositiveWeight, Weight, signed_integral
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
-from pointproc.processes.hazards import Hazard
-from pointproc.processes.integrals import Function, signed_integral
+from pointproc.processes.hazards import ConstantHazard, Hazard
 from pointproc.processes.paths import Path, common_region
 from pointproc.processes.point_path import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
@@ -43,7 +44,7 @@ class AtRiskIntegral(Frozen, SetIndexedProcess):
         self.filtration.swept(as_region(region, self.dim))
         return self.process.mean(region)
 
-    def _expected(self, f: Function, region: Region) -> float:
+    def _expected(self, f: Weight, region: Region) -> float:
         return self.process._expected(f, region)
 
     @property
@@ -85,35 +86,40 @@ class CompensatorPath(Path):
         present = np.r_[crowds.any(axis=0), np.ones(len(exits) - crowds.shape[1], dtype=bool)]
         return np.where(present[:, None], exits, 0) * self._process.frame.scale_in(orthant)
 
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         parts = [region.rectangles for region in sets]
         values = self._on_rectangles(Rectangles.concatenate(parts), f, self._pairwise)
         stops = np.cumsum([len(part) for part in parts])
         return np.column_stack([part.sum(axis=1) for part in np.split(values, stops[:-1], axis=1)])
 
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         return self._on_rectangles(Rectangles.between(corners), f, self._from_the_centre)
 
     def _on_rectangles(
         self,
         local: Rectangles,
-        f: Function | None,
+        f: Weight | None,
         add_up: Callable[[Orthant, Rectangles, Hazard], Floats],
     ) -> Floats:
         frame = self._process.frame
         boxes = frame.to_offsets(local)
+        values, solid = np.zeros((self._cloud.size, len(boxes))), np.flatnonzero(boxes.solid)
+        for orthant, rows in by_orthant(boxes.far[solid]):
+            hazard = self._filtration.hazard(self._process, orthant)
+            if f is not None or not isinstance(hazard, ConstantHazard):
+                self._process._require_density_on(local[solid[rows]], f)
+            total = partial(add_up, orthant, boxes[solid[rows]])
+            values[:, solid[rows]] = (
+                total(hazard) if f is None else self._weighted(total, orthant, f)
+            )
+        return values
 
-        def total(log_f: Function | None) -> Floats:
-            values, solid = np.zeros((self._cloud.size, len(boxes))), np.flatnonzero(boxes.solid)
-            for orthant, rows in by_orthant(boxes.far[solid]):
-                hazard = self._filtration.hazard(self._process, orthant)
-                if log_f is not None:
-                    quadrature = self._filtration.quadrature(self._process, orthant)
-                    hazard = replace(quadrature, log_factor=lambda x: log_f(frame.to_local(x)))
-                values[:, solid[rows]] = add_up(orthant, boxes[solid[rows]], hazard)
-            return values
-
-        return total(None) if f is None else signed_integral(total, f)
+    def _weighted(self, total: Callable[[Hazard], Floats], orthant: Orthant, f: Weight) -> Floats:
+        hazard = self._filtration.quadrature(self._process, orthant)
+        weight = f.of_offsets(self._process.frame.scale_in(orthant), self.dim)
+        return signed_integral(
+            lambda log_of: total(replace(hazard, weight=PositiveWeight(weight, log_of)))
+        )
 
     def _from_the_centre(self, orthant: Orthant, boxes: Rectangles, hazard: Hazard) -> Floats:
         """Return the values on boxes [0, t], without the pairs where they are many."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from pointproc.checks import Floats, Integers
+from pointproc.frozen import cached_property
 from pointproc.numerics.exact import Centre
 from pointproc.processes.frame import Frame
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+import sympy as sp
+
 from pointproc.frozen import Frozen
 from pointproc.geometry import Region
+from pointproc.measures.weights import Weight
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
-from pointproc.processes.integrals import Function
 from pointproc.processes.paths import Path
 from pointproc.processes.points import PointProcess
 from pointproc.processes.process import Needs, SetIndexedProcess
@@ -60,10 +62,14 @@ class StarCompensator(Frozen, SetIndexedProcess):
     def _domain(self) -> Region:
         return self._formula._domain
 
+    @property
+    def _coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self.process._coordinates
+
     def mean(self, region: Region) -> float:
         return self._formula.mean(region)
 
-    def _expected(self, f: Function, region: Region) -> float:
+    def _expected(self, f: Weight, region: Region) -> float:
         return self._formula._expected(f, region)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:

@@ -1,14 +1,14 @@
 """Point processes that count the draws of one sample."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_count, as_positive, require_few_points
+from pointproc.checks import Floats, as_count, as_positive, require_memory
 from pointproc.errors import TooLarge
+from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles, Region
 from pointproc.laws import as_law
 from pointproc.measures import Measure
@@ -134,7 +134,8 @@ class SampleProcess(MeasureProcess):
         self, law: Any, n: int, measure: Any, filtration: Filtration, scale: float = 1.0
     ) -> None:
         self.law = as_law(law)
-        self.n = require_few_points(as_count(n, "n", least=1))
+        self.n = as_count(n, "n", least=1)
+        require_memory(self.n * self.law.dim)
         self.measure = measure if isinstance(measure, Measure) else as_law(measure)
         self.filtration = filtration
         self.frame = Frame(Centre.origin(self.measure.dim), as_positive(scale, "scale"))

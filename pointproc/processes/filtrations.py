@@ -3,14 +3,14 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Booleans, Floats, as_positive, as_sample
-from pointproc.frozen import Frozen
+from pointproc.frozen import Frozen, cached_property
 from pointproc.geometry import Cube, Orthant, Rectangles, Region, as_region, by_orthant
 from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre

@@ -1,13 +1,12 @@
 """Local coordinates: a centre, and a scale for each orthant."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from pointproc.checks import Floats, as_positive
-from pointproc.frozen import Frozen
+from pointproc.frozen import Frozen, cached_property
 from pointproc.geometry import Box, Cube, Orthant, Rectangles, Region, as_orthant, by_orthant
 from pointproc.numerics.exact import Centre
 from pointproc.processes.partition import Patch, patches
@@ -40,24 +39,26 @@ class Frame(Frozen):
         return self.centre.finite
 
     def from_original(self, offsets: Floats) -> Floats:
-        """Map offsets from ``at`` where the centre is infinite; NaN for the wrong half-line."""
-        if not any(tails := self.centre.tails):
+        """Map offsets from ``at`` where the centre is infinite; the other half-line is at the far end."""
+        if not any(self.centre.tails):
             return offsets
-        with np.errstate(divide="ignore", over="ignore"):
-            mapped = np.where(np.abs(tails), -1 / offsets, offsets)
-        behind = ((offsets * np.where(tails, tails, np.nan)) <= 0).any(axis=1, keepdims=True)
-        return np.where(behind, np.nan, mapped)
+        tails = np.array(self.centre.tails)
+        with np.errstate(all="ignore"):
+            mapped = np.where(offsets * tails <= 0, -tails * np.inf, -1 / offsets)
+        return np.where(tails, mapped, offsets)
 
     def to_original(self, boxes: Rectangles) -> Rectangles:
-        """Undo :meth:`from_original` on rectangles."""
-        if not any(tails := self.centre.tails):
+        """Undo :meth:`from_original` on rectangles. An infinite side takes in the other half-line."""
+        if not any(self.centre.tails):
             return boxes
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ends = (
-                np.where(tails, tails / np.abs(np.minimum(x * tails, 0)), x)
-                for x in (boxes.low, boxes.high)
-            )
-            return Rectangles(*ends)
+        tails = np.array(self.centre.tails)
+
+        @np.errstate(all="ignore")
+        def back(x: Floats) -> Floats:
+            inner = np.where(x * tails == -np.inf, x, tails / np.abs(np.minimum(x * tails, 0)))
+            return np.where(tails, inner, x)
+
+        return Rectangles(back(boxes.low), back(boxes.high))
 
     def patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
         """Return the parts of the sample's space that these offsets cover."""

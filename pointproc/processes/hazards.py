@@ -12,6 +12,7 @@ from pointproc.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
+from pointproc.measures.weights import PositiveWeight
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.logspace import log_log1p
 from pointproc.numerics.table import Separable
@@ -34,12 +35,12 @@ class Hazard(ABC):
 
 @dataclass(frozen=True)
 class IntegratedHazard(Hazard):
-    """The one formula, by quadrature, perhaps times a factor. The functions take offsets."""
+    """The one formula, by quadrature, perhaps times a weight. The functions take offsets."""
 
     measure: Measure
     at: Centre
     log_risk: Callable[[Floats], Floats]
-    log_factor: Callable[[Floats], Floats] | None = None
+    weight: PositiveWeight | None = None
 
     def log_on(self, boxes: Rectangles) -> Floats:
         if len(boxes) > MAX_VALUES_ACROSS_SEAMS and self.measure.has_curved_seams:
@@ -47,7 +48,7 @@ class IntegratedHazard(Hazard):
                 f"the density changes branch along a curve, so each of {len(boxes)} values of H "
                 f"is a nested integral; the limit is {MAX_VALUES_ACROSS_SEAMS}"
             )
-        return self.measure.log_integrals(self.at, boxes, self._log_weight)
+        return self.measure.log_integrals(self.at, boxes, self._log_factor, self.weight)
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
         sizes, dim = np.abs(corners), corners.shape[1]
@@ -55,12 +56,11 @@ class IntegratedHazard(Hazard):
         most = int(_MOST_RUNGS ** (1 / dim))
         ladders = [np.geomspace(a, b, min(most, 2 + int(np.log2(b / a)))) for a, b in ends]
         rungs = np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, dim) * np.sign(corners[0])
-        return self.measure.antiderivative(self.at, rungs, self._log_weight)
+        return self.measure.antiderivative(self.at, rungs, self._log_factor, self.weight)
 
-    def _log_weight(self, offsets: Floats) -> Floats:
+    def _log_factor(self, offsets: Floats) -> Floats:
         log_risk = self.log_risk(offsets)
-        factor = 0 if self.log_factor is None else self.log_factor(offsets)
-        return factor + np.where(log_risk > -np.inf, -log_risk, -np.inf)  # where R is 0, so is dF
+        return np.where(log_risk > -np.inf, -log_risk, -np.inf)  # where R is 0, so is dF
 
 
 class LineHazard(IntegratedHazard):
@@ -94,7 +94,7 @@ class ProductHazard(Hazard):
     factors: Sequence[tuple[Hazard, slice]]
 
     def log_on(self, boxes: Rectangles) -> Floats:
-        parts = (h.log_on(Rectangles(boxes.low[:, k], boxes.high[:, k])) for h, k in self.factors)
+        parts = (h.log_on(boxes.on_axes(k)) for h, k in self.factors)
         return np.sum(list(parts), axis=0)
 
     def separable(self, corners: Floats) -> Sequence[Separable]:

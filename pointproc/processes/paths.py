@@ -6,6 +6,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from pointproc.checks import (
@@ -14,8 +15,8 @@ from pointproc.checks import (
     one_or_many,
 )
 from pointproc.geometry import Box, Cube, Rectangles, Region, as_region
+from pointproc.measures.weights import Weight, as_weight
 from pointproc.processes import pictures
-from pointproc.processes.integrals import Function, as_function, times
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,13 +33,14 @@ class Path(ABC):
 
     region: Region
     _symbol: str
+    _coordinates: tuple[sp.Symbol, ...] = ()  # that the process's law was stated in
 
     @abstractmethod
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         """Return each replication's value on each set, or its integral of f there."""
 
     @abstractmethod
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         """Return the same for many boxes."""
 
     @property
@@ -73,13 +75,13 @@ class Path(ABC):
             self._observed(Box(corners[~inside][0]))
         return self._on_boxes(corners), single
 
-    def integrate(self, f: Callable[[Floats], ArrayLike], region: Region | None = None) -> float:
+    def integrate(self, f: Any, region: Region | None = None) -> float:
         """Return the integral of f against the path; for points, the sum of f over them.
 
         Parameters
         ----------
-        f : callable
-            From local coordinates of shape ``(m, d)`` to m values.
+        f : sympy.Expr, Region or callable
+            As for :func:`integral`.
         region : Region, optional
             Where to integrate; by default, wherever the path was observed.
 
@@ -89,8 +91,10 @@ class Path(ABC):
         >>> PointPath([[1, 2], [3, 4]]).integrate(lambda z: z[:, 0] * z[:, 1])
         14.0
         """
-        sets = [self.region if region is None else self._observed(region)]
-        return float(self._on_sets(sets, as_function(f))[0, 0])
+        where = self.region if region is None else self._observed(region)
+        if isinstance(f, Region):
+            return float(self._on_sets([where & f])[0, 0])
+        return float(self._on_sets([where], as_weight(f, self.dim, self._coordinates))[0, 0])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the value on [0, t] against t, with the points, in one or two dimensions."""
@@ -136,10 +140,10 @@ class CombinedPath(Path):
     def _combine(self, value: Callable[[Path], Any]) -> Any:
         return sum(weight * value(path) for weight, path in self.terms)
 
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         return self._combine(lambda path: path._on_sets(sets, f))
 
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         return self._combine(lambda path: path._on_boxes(corners, f))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -150,18 +154,35 @@ class CombinedPath(Path):
 class WeightedPath(Path):
     """The path whose value on a set is the integral of a function against another path."""
 
-    def __init__(self, path: Path, weight: Function, symbol: str) -> None:
+    def __init__(self, path: Path, weight: Weight, symbol: str) -> None:
         self._path, self._weight, self._symbol, self.region = path, weight, symbol, path.region
 
     @property
     def points(self) -> Floats:
         return self._path.points
 
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
-        return self._path._on_sets(sets, times(self._weight, f))
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        return self._path._on_sets(sets, self._weight * f)
 
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
-        return self._path._on_boxes(corners, times(self._weight, f))
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._path._on_boxes(corners, self._weight * f)
+
+
+class RestrictedPath(Path):
+    """The path whose value on a set is another's, on the part of it within a fixed set."""
+
+    def __init__(self, path: Path, part: Region, region: Region) -> None:
+        self._path, self._part, self.region, self._symbol = path, part, region, path._symbol
+
+    @property
+    def points(self) -> Floats:
+        return self._path.points
+
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        return self._path._on_sets([region & self._part for region in sets], f)
+
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._on_sets([Box(corner) for corner in corners], f)
 
 
 def common_region(one: Region, other: Region) -> Region:

@@ -63,7 +63,8 @@ def _view(path: "Path") -> tuple[Floats, Floats]:
     if not len(rectangles):
         raise ValueError(f"there is nothing to draw: {path.region} has no volume")
     ends = np.array([rectangles.low.min(axis=0), rectangles.high.max(axis=0)])
-    spread = np.array([path.points.min(axis=0, initial=0), path.points.max(axis=0, initial=0)])
+    points = np.nan_to_num(path.points, posinf=0, neginf=0)  # the far end is out of any picture
+    spread = np.array([points.min(axis=0, initial=0), points.max(axis=0, initial=0)])
     low, high = np.where(np.isinf(ends), 1.05 * spread, ends)
     return low, np.where(high > low, high, low + 1)
 

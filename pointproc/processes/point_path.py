@@ -1,7 +1,6 @@
 """The path of a point process: counts, nearest distances and kernel sums over its points."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,14 +16,15 @@ from pointproc.checks import (
     require_dimension,
 )
 from pointproc.errors import TooLarge
+from pointproc.frozen import cached_property
 from pointproc.geometry import Box, Cube, Rectangles, Region, by_orthant, sum_in_boxes
 from pointproc.geometry.kernels import KernelLike, as_kernel, log_kernel_sums
 from pointproc.geometry.windows import Pairs, Windows
+from pointproc.measures.weights import Weight
 from pointproc.numerics.exact import Centre
 from pointproc.processes import pictures
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.frame import Frame, Scale
-from pointproc.processes.integrals import Function
 from pointproc.processes.paths import Path
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class PointPath(Path):
         points.flags.writeable = False
         return points
 
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         def shares(region: Region) -> NDArray[Any]:
             inside = region._holds(self._local)
             if f is None:
@@ -99,7 +99,7 @@ class PointPath(Path):
             raise TooLarge("a count is past the limit of 2^63; use a smaller set")
         return totals.astype(np.int64) if f is None else totals
 
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         parts = (self._local[rows] for rows in self._cloud.located_rows())
         present = (points[self._keeps(points)] for points in parts)
         return np.array([sum_in_boxes(x, corners, None if f is None else f(x)) for x in present])

@@ -1,28 +1,29 @@
 """Point processes: the base to extend, and those that have a mean measure."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike
 from scipy import special
 
 from pointproc.checks import Floats, as_rows, as_sample
 from pointproc.errors import InfiniteMass, NoCompensator, NoDensity
-from pointproc.frozen import Frozen
-from pointproc.geometry import Box, Rectangles, Region, as_region
+from pointproc.frozen import Frozen, cached_property
+from pointproc.geometry import Box, Rectangles, Region, as_region, by_orthant
 from pointproc.geometry.sets import Span
 from pointproc.measures import Measure
+from pointproc.measures.weights import PositiveWeight, Weight, signed_integral
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.logspace import from_log
 from pointproc.processes.at_risk import AtRiskIntegral
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
 from pointproc.processes.frame import Frame
-from pointproc.processes.integrals import Function, signed_integral
 from pointproc.processes.partition import Patch
 from pointproc.processes.point_path import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
@@ -190,14 +191,38 @@ class MeasureProcess(BuiltInProcess):
         logs = self.measure.log_masses(self.frame.at, self._offsets(region))
         return float(from_log(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
-    def _expected(self, f: Function, region: Region) -> float:
-        def total(log_f: Function) -> float:
-            logs = self.measure.log_integrals(
-                self.frame.at, self._offsets(region), lambda x: log_f(self.frame.to_local(x))
+    def _expected(self, f: Weight, region: Region) -> float:
+        boxes = self._offsets(region)
+        self._require_density_on(region.rectangles, f)
+        boxes = boxes[boxes.solid]
+        parts = ((self.frame.scale_in(signs), boxes[rows]) for signs, rows in by_orthant(boxes.far))
+        return (
+            sum(
+                signed_integral(partial(self._integral, part, f.of_offsets(scale, self.dim)))
+                for scale, part in parts
             )
-            return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
+            + 0.0
+        )
 
-        return signed_integral(total, f)
+    def _integral(self, boxes: Rectangles, f: Weight, log_of: Callable[[Floats], Floats]) -> float:
+        logs = self.measure.log_integrals(self.frame.at, boxes, weight=PositiveWeight(f, log_of))
+        return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
+
+    def _require_density_on(self, local: Rectangles, f: Weight | None) -> None:
+        """Refuse to integrate over mass at the far end of an axis, unless f vanishes there."""
+        local = local[np.isinf(local.far).any(axis=1)]
+        if not len(local) or (f is not None and f.vanishes_far_out(local)):
+            return
+        if self.measure.has_mass_at_infinity(self.frame.at, self.frame.to_offsets(local)):
+            raise NoDensity(
+                "this set is unbounded, and holds mass at the far end of an axis, which has no "
+                "density. Means and counts include it; an integral or a compensator needs a "
+                "bounded set, or a function that vanishes at infinity"
+            )
+
+    @property
+    def _coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self.measure.coordinates
 
     def log_intensity(self, points: ArrayLike) -> Floats:
         local = as_rows(points, self.dim, "points", infinite=False)[0]

@@ -7,15 +7,16 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from pointproc.checks import Seed, as_floats, require_dimension
 from pointproc.errors import NoDensity
 from pointproc.frozen import Frozen
 from pointproc.geometry import Cube, Region
+from pointproc.measures.weights import Weight
 from pointproc.processes import simulation
 from pointproc.processes.cloud import Cloud
-from pointproc.processes.integrals import Function
 from pointproc.processes.partition import Patch
 from pointproc.processes.paths import CombinedPath, Path, common_region
 from pointproc.processes.sources import Source
@@ -61,7 +62,12 @@ class SetIndexedProcess(ABC):
         """Where its values are defined."""
         return Cube(np.inf, self.dim)
 
-    def _expected(self, f: Function, region: Region) -> float:
+    @property
+    def _coordinates(self) -> tuple[sp.Symbol, ...]:
+        """The symbols that its law was stated in, if any."""
+        return ()
+
+    def _expected(self, f: Weight, region: Region) -> float:
         """Return the integral of f against the mean."""
         raise NoDensity(f"{self} gives its mean on sets, but no intensity to integrate against")
 
@@ -163,10 +169,14 @@ class Wrapper(SetIndexedProcess):
     def _domain(self) -> Region:
         return self.process._domain
 
+    @property
+    def _coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self.process._coordinates
+
     def mean(self, region: Region) -> float:
         return self.process.mean(region)
 
-    def _expected(self, f: Function, region: Region) -> float:
+    def _expected(self, f: Weight, region: Region) -> float:
         return self.process._expected(f, region)
 
 
@@ -189,7 +199,12 @@ class Combination(Frozen, SetIndexedProcess):
     def _domain(self) -> Region:
         return reduce(common_region, (process._domain for _, process in self.terms))
 
-    def _expected(self, f: Function, region: Region) -> float:
+    @property
+    def _coordinates(self) -> tuple[sp.Symbol, ...]:
+        stated = {process._coordinates for _, process in self.terms} - {()}
+        return stated.pop() if len(stated) == 1 else ()
+
+    def _expected(self, f: Weight, region: Region) -> float:
         return sum(weight * process._expected(f, region) for weight, process in self.terms)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:

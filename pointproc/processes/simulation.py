@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pointproc.checks import Seed, as_count, as_sample, require_few_points
+from pointproc.checks import Seed, as_count, as_sample, require_memory
 from pointproc.errors import TooLarge
 from pointproc.geometry import Region, as_region
 from pointproc.geometry.sets import Union
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 MAX_POINTS_PER_PATH = 2 * 10**7
 MAX_POINTS_IN_ALL = 10**10
-_BATCH = 10**6  # points and cells in memory at once
+_BATCH = 10**6  # points and cells in memory at once, in up to four dimensions
 
 
 def observe(processes: Sequence["SetIndexedProcess"], *samples: ArrayLike) -> tuple[Path, ...]:
@@ -41,13 +41,22 @@ def observe(processes: Sequence["SetIndexedProcess"], *samples: ArrayLike) -> tu
         clouds[source] = source.observe([points[: source.size] for points in left])
         left = [points[len(points) if source.size is None else source.size :] for points in left]
     clouds[last] = last.observe(left)
-    return tuple(process._path(clouds, None) for process in processes)
+    return _paths(processes, clouds, None)
 
 
 def sample(processes: Sequence["SetIndexedProcess"], region: Region, rng: Seed) -> tuple[Path, ...]:
     """Return the paths of one realisation on a region."""
     clouds = realise(processes, [region], 1, np.random.default_rng(rng))
-    return tuple(process._path(clouds, region) for process in processes)
+    return _paths(processes, clouds, region)
+
+
+def _paths(
+    processes: Sequence["SetIndexedProcess"], clouds: Mapping[Source, Cloud], region: Region | None
+) -> tuple[Path, ...]:
+    paths = tuple(process._path(clouds, region) for process in processes)
+    for path, process in zip(paths, processes, strict=True):
+        path._coordinates = process._coordinates
+    return paths
 
 
 def simulate(
@@ -57,16 +66,17 @@ def simulate(
     sets, size = [sets] if isinstance(sets, Region) else list(sets), as_count(size, "size")
     if not sets:
         raise ValueError("simulate needs at least one set")
-    require_few_points(size * len(sets) * len(processes))
+    require_memory(size * len(sets) * len(processes))
     generator = np.random.default_rng(rng)
     plans = _plans(processes, sets, within=False)
     load = sum(plan.points + plan.cells for plan in plans.values())
+    width = max(1, *(source.dim / 4 for source in plans))
     if load * size > MAX_POINTS_IN_ALL:
         raise TooLarge(
             f"{size} replications need {load * size:.3g} points in all; "
             f"the limit is {MAX_POINTS_IN_ALL:.0e}"
         )
-    batches = min(size, int(load * size / _BATCH) + 1)
+    batches = min(size, int(load * width * size / _BATCH) + 1)
     if batches <= 1:
         return _replicate(processes, sets, plans, size, generator)
 
@@ -125,4 +135,7 @@ def _plans(
             f"{MAX_POINTS_PER_PATH:.0e}. Use a smaller set or n. A minimal compensator in two or "
             "more dimensions needs the strips along the axes, and a JointFiltration does not"
         )
+    require_memory(
+        4 * size * sum(plan.points * source.dim for source, plan in plans.items())
+    )  # with copies
     return plans

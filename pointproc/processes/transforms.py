@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,14 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from pointproc.checks import Booleans, Floats, as_rows
-from pointproc.frozen import Frozen
+from pointproc.frozen import Frozen, cached_property
 from pointproc.geometry import Cube, Rectangles, Region, as_region
-from pointproc.laws.maps import Map, as_maps, in_symbols
+from pointproc.laws.maps import Map, X, as_maps, in_symbols
+from pointproc.measures.weights import Weight
+from pointproc.numerics.locking import locked
+from pointproc.numerics.variables import symbols
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
-from pointproc.processes.integrals import Function
 from pointproc.processes.paths import Path
 from pointproc.processes.points import BuiltInProcess, PointProcess, as_point_process
 from pointproc.processes.process import Needs, SetIndexedProcess, Wrapper
@@ -24,6 +25,7 @@ from pointproc.processes.sources import Source
 _ZERO = sp.S.Zero
 
 
+@locked
 def transform(process: PointProcess, maps: Mapping[sp.Symbol, Any]) -> PointProcess:
     """Return the process whose points are monotone functions of another's local coordinates.
 
@@ -49,7 +51,7 @@ def transform(process: PointProcess, maps: Mapping[sp.Symbol, Any]) -> PointProc
     """
     sides = as_point_process(process)._sides
     domains = [(_ZERO if side > 0 else -sp.oo, _ZERO if side < 0 else sp.oo) for side in sides]
-    found = as_maps(maps, domains)
+    found = as_maps(maps, domains, process._coordinates)
     if any(g(_ZERO) != 0 for g in found):
         raise ValueError(f"each map must keep 0 in place, which {maps} does not")
     return _Transformed(process, _Maps(tuple(found)))
@@ -67,8 +69,11 @@ class _Maps:
         columns = [g.of_offsets(_ZERO, x, _ZERO) for g, x in zip(self.maps, points.T, strict=True)]
         return np.where(np.isnan(points), np.nan, np.column_stack(columns))
 
-    def before(self, f: Function | None) -> Any:
-        return None if f is None else lambda points: f(self(points))
+    @locked
+    def before(self, f: Weight | None) -> Any:
+        x = symbols("x", len(self.maps))
+        images = [g.forward.xreplace({X: z}) for g, z in zip(self.maps, x, strict=True)]
+        return None if f is None else f.after(self, images)
 
 
 @dataclass(frozen=True)
@@ -108,10 +113,10 @@ class _MovedPath(Path):
     def points(self) -> Floats:
         return self._maps(self._path.points)
 
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         return self._path._on_sets([_Preimage(x, self._maps) for x in sets], self._maps.before(f))
 
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         return self._path._on_boxes(self._maps.inverse(corners), self._maps.before(f))
 
 
@@ -129,7 +134,7 @@ class _Moved(Frozen, Wrapper):
     def mean(self, region: Region) -> float:
         return self.process.mean(self.back(region))
 
-    def _expected(self, f: Function, region: Region) -> float:
+    def _expected(self, f: Weight, region: Region) -> float:
         return self.process._expected(self.maps.before(f), self.back(region))
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:

@@ -1,33 +1,44 @@
 """Weigh a process by a function of position: exactly, in an integral, or at random, by thinning."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats, as_floats, as_rows
 from pointproc.frozen import Frozen
-from pointproc.geometry import Region
+from pointproc.geometry import Region, as_region
+from pointproc.measures.weights import (
+    Weight,
+    as_weight,
+    require_probabilities,
+)
 from pointproc.numerics.exact import Centre
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
-from pointproc.processes.integrals import Function, as_function, times
 from pointproc.processes.partition import Patch
-from pointproc.processes.paths import Path, WeightedPath
+from pointproc.processes.paths import Path, RestrictedPath, WeightedPath
 from pointproc.processes.points import BuiltInProcess, PointProcess, as_point_process
 from pointproc.processes.process import Needs, SetIndexedProcess, Wrapper
 from pointproc.processes.sources import Plan, Source
 
 
-def integral(f: Callable[[Floats], ArrayLike], process: SetIndexedProcess) -> SetIndexedProcess:
+def integral(f: Any, process: SetIndexedProcess) -> SetIndexedProcess:
     """Return the process whose value on A is the integral of f over A, against another process.
 
     Parameters
     ----------
-    f : callable
-        From local coordinates of shape ``(m, d)`` to m values.
+    f : sympy.Expr, Region or callable
+        A formula or a condition in the local coordinates; a set, for its indicator; or a function
+        from points of shape ``(m, d)`` to m values. Formulas and sets are exact. A function is
+        probed finely enough to find any interval, or square in the plane, that covers a thousandth
+        of a bounded set.
+
+        A formula's symbols are those that the law was stated in, or have names that show their
+        order, such as x, y or t1, t2. ``sympy.Lambda`` takes any others.
     process : SetIndexedProcess
         A point process, a compensator, a martingale, or any combination.
 
@@ -41,10 +52,12 @@ def integral(f: Callable[[Floats], ArrayLike], process: SetIndexedProcess) -> Se
     """
     if not isinstance(process, SetIndexedProcess):
         raise TypeError(f"integral takes a function and then a process, not {process!r}")
-    return _Integral(f, process)
+    return _weighted(
+        f if isinstance(f, Region) else as_weight(f, process.dim, process._coordinates), process
+    )
 
 
-def thin(process: PointProcess, keep: float | Callable[[Floats], ArrayLike]) -> PointProcess:
+def thin(process: PointProcess, keep: Any) -> PointProcess:
     """Return the process that keeps each point independently, with a probability set by its place.
 
     It reads the same sample as the process. Its compensator is the integral of ``keep`` against
@@ -54,8 +67,8 @@ def thin(process: PointProcess, keep: float | Callable[[Floats], ArrayLike]) -> 
     ----------
     process : PointProcess
         The points to thin.
-    keep : float or callable
-        A probability, or a function from local coordinates of shape ``(m, d)`` to m of them.
+    keep : float, sympy.Expr, Region or callable
+        A probability, or one that depends on the place, in any form that :func:`integral` takes.
 
     Examples
     --------
@@ -68,23 +81,46 @@ def thin(process: PointProcess, keep: float | Callable[[Floats], ArrayLike]) -> 
     return _Thinned(as_point_process(process), keep)
 
 
-class _Integral(Frozen, Wrapper):
-    def __init__(self, f: Callable[[Floats], ArrayLike], process: SetIndexedProcess) -> None:
-        self.f, self.process = f, process
-        self._weight = as_function(f)
+def _weighted(f: float | Region | Weight, process: SetIndexedProcess) -> SetIndexedProcess:
+    if isinstance(f, Region):
+        return _Restricted(as_region(f, process.dim), process)
+    return _Integral(f, process) if isinstance(f, Weight) else f * process
+
+
+class _Restricted(Frozen, Wrapper):
+    def __init__(self, part: Region, process: SetIndexedProcess) -> None:
+        self.part, self.process = part, process
 
     def mean(self, region: Region) -> float:
-        return self.process._expected(self._weight, region)
+        return self.process.mean(as_region(region, self.dim) & self.part)
 
-    def _expected(self, f: Function, region: Region) -> float:
-        return self.process._expected(times(self._weight, f), region)
+    def _expected(self, f: Weight, region: Region) -> float:
+        return self.process._expected(f, region & self.part)
+
+    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+        return self.process._needs([region & self.part for region in regions], within=within)
+
+    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
+        path = self.process._path(clouds, region and region & self.part)
+        return RestrictedPath(path, self.part, region or path.region)
+
+
+class _Integral(Frozen, Wrapper):
+    def __init__(self, f: Weight, process: SetIndexedProcess) -> None:
+        self.f, self.process = f, process
+
+    def mean(self, region: Region) -> float:
+        return self.process._expected(self.f, region)
+
+    def _expected(self, f: Weight, region: Region) -> float:
+        return self.process._expected(self.f * f, region)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
         return self.process._needs(regions, within=True)
 
     def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
         path = self.process._path(clouds, region)
-        return WeightedPath(path, self._weight, rf"\int f\,d({path._symbol})")
+        return WeightedPath(path, self.f, rf"\int f\,d({path._symbol})")
 
 
 @dataclass(frozen=True)
@@ -109,26 +145,32 @@ def _draw_seed(size: int, rng: np.random.Generator) -> Cloud:
     return Cloud([(Centre.origin(1), seed)], np.zeros((size, 1)), np.empty(0, dtype=np.int64))
 
 
-def _probabilities(keep: float | Function, points: Floats) -> Floats:
-    values = keep(points) if callable(keep) else np.full(len(points), keep)
-    if len(wrong := values[(values < 0) | (values > 1)]):
-        raise ValueError(f"a probability of keeping a point must lie in [0, 1], not {wrong[0]}")
-    return values
-
-
 class _Thinned(BuiltInProcess, Wrapper):
     process: PointProcess
 
-    def __init__(self, process: PointProcess, keep: float | Callable[[Floats], ArrayLike]) -> None:
-        self.process = process
-        self.keep = keep if callable(keep) else float(as_floats(keep, "keep"))
-        chance = as_function(keep) if callable(keep) else float(as_floats(keep, "keep"))
-        self._keep = partial(_probabilities, chance)
-        if not callable(keep):
-            self._keep(np.zeros((1, self.dim)))
+    def __init__(self, process: PointProcess, keep: Any) -> None:
+        self.process, self.keep = process, keep
+        self._chance: float | Region | Weight
+        if isinstance(keep, Region):
+            self._chance = as_region(keep, self.dim)
+        elif callable(keep) or (isinstance(keep, sp.Basic) and not keep.is_number):
+            self._chance = as_weight(keep, self.dim, process._coordinates, is_probability=True)
+        else:
+            self._chance = float(require_probabilities(as_floats(keep, "keep")))
+
+    def _keep(self, points: Floats) -> Floats:
+        """Return the probability of keeping each of some points."""
+        if isinstance(self._chance, Region):
+            return self._chance._holds(points).astype(float)
+        if isinstance(self._chance, Weight):
+            return self._chance(points)
+        return np.full(len(points), self._chance)
 
     def _weighted(self, process: SetIndexedProcess) -> SetIndexedProcess:
-        return _Integral(self._keep, process) if callable(self.keep) else self.keep * process
+        return _weighted(self._chance, process)
+
+    def _key(self) -> Hashable:
+        return self.process, self._chance
 
     @property
     def _sides(self) -> Floats:
@@ -141,7 +183,7 @@ class _Thinned(BuiltInProcess, Wrapper):
     def mean(self, region: Region) -> float:
         return self._weighted(self.process).mean(region)
 
-    def _expected(self, f: Function, region: Region) -> float:
+    def _expected(self, f: Weight, region: Region) -> float:
         return self._weighted(self.process)._expected(f, region)
 
     def log_intensity(self, points: ArrayLike) -> Floats:

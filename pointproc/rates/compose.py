@@ -8,7 +8,7 @@ import sympy as sp
 from pointproc.errors import RateUndecided
 from pointproc.rates.cones import directions
 from pointproc.rates.leading import dominant
-from pointproc.rates.rate import Rate, undecided
+from pointproc.rates.rate import ParameterCheck, Rate, undecided
 
 
 def volume_rate(density: sp.Expr, dim: int) -> Rate:
@@ -52,6 +52,7 @@ def product_rate(rates: Sequence[Rate]) -> Rate:
         sp.prod(rate.intensity.xreplace(names) for rate, names in renamed) if smooth else None,
         undecided(condition for rate in rates for condition in rate.conditions),
         any(rate.remote for rate in rates),
+        _all_checks(rates),
     )
 
 
@@ -77,4 +78,9 @@ def mixture_rate(rates: Sequence[Rate], weights: Sequence[sp.Expr]) -> Rate:
     density = blend([rate.intensity for rate, _ in leaders]) if smooth else None
     conditions = undecided(condition for rate in rates for condition in rate.conditions)
     W = blend([rate.W for rate, _ in leaders])
-    return Rate(*size, constant, W, rates[0].dim, density, conditions, any(x.remote for x in rates))
+    remote = any(rate.remote for rate in rates)
+    return Rate(*size, constant, W, rates[0].dim, density, conditions, remote, _all_checks(rates))
+
+
+def _all_checks(rates: Sequence[Rate]) -> tuple[ParameterCheck, ...]:
+    return tuple(check for rate in rates for check in rate.checks)

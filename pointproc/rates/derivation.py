@@ -7,16 +7,18 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from pointproc.errors import NoMass, NotRegularlyVarying, RateUndecided, VanishesRapidly
+from pointproc.errors import NoMass, NotRegularlyVarying, OutOfTime, RateUndecided, VanishesRapidly
 from pointproc.geometry import Orthant
 from pointproc.measures import CdfMeasure, DensityMeasure
-from pointproc.numerics import worker
+from pointproc.numerics import branches
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.timeouts import in_time
+from pointproc.numerics.variables import symbols
 from pointproc.rates import candidates, guard, ridges
 from pointproc.rates.cones import directions
 from pointproc.rates.expansion import Oscillates
 from pointproc.rates.parameters import admissible_values, inside_support
-from pointproc.rates.rate import Rate
+from pointproc.rates.rate import ParameterCheck, Rate
 
 Symbolic: TypeAlias = DensityMeasure | CdfMeasure
 # A rate, or the error that says there is none: either is a claim for the guard to check.
@@ -28,6 +30,8 @@ _FAILURES = (
     TypeError,
     ArithmeticError,
     RuntimeError,
+    AttributeError,
+    AssertionError,
     sp.PoleError,
     sp.BasePolynomialError,
 )
@@ -38,19 +42,17 @@ def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
     """Return the rate of a formula in an orthant that enters its support, within the time limit."""
     if clash := measure.parameters & set(directions(measure.dim)):
         raise ValueError(f"W is written in the symbols {set(clash)}, so rename those parameters")
-    return worker.run(_derive, measure.subs({}), at, orthant)
-
-
-def _derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
-    reasons = []
-    for method in _methods(measure, at, orthant):
+    measure, reasons = measure.bare({}), []
+    for method in in_time(list, _methods(measure, at, orthant)):
         claim: Claim
         try:
             try:
-                claim = method()
+                claim = in_time(method)
             except (NoMass, NotRegularlyVarying, Oscillates) as error:
                 claim = error
             claim = _confirmed(claim, measure, at, orthant)
+        except OutOfTime:
+            raise
         except _FAILURES as error:
             reasons.append(error)
             continue
@@ -78,11 +80,42 @@ def _confirmed(claim: Claim, measure: Symbolic, at: Centre, orthant: Orthant) ->
             claim, conditions=(*inside_support(measure, at, orthant), *claim.conditions)
         )
     conditions = claim.conditions if isinstance(claim, Rate) else ()
-    for values in admissible_values(measure, at, orthant, conditions):
-        _check(claim, measure, at, orthant, values)
+    has_ridge = _may_have_ridge(measure, at)
+    for values in admissible_values(measure, at, orthant, conditions, with_extremes=has_ridge):
+        _check(claim, measure.bare(values), at.subs(values), orthant, values, has_ridge)
     if isinstance(claim, Oscillates):
         return NotRegularlyVarying("the mass oscillates at every scale")
+    if isinstance(claim, Rate):
+        free = measure.parameters | sp.Tuple(*at.exact).free_symbols
+        recheck = partial(_check_at, claim, measure, at, orthant)
+        return replace(claim, checks=ParameterCheck.of(free, recheck))
     return claim
+
+
+def _may_have_ridge(measure: Symbolic, at: Centre) -> bool:
+    """Return whether a density has a curve along which mass could hide from every ray."""
+    if isinstance(measure, CdfMeasure) or measure.dim == 1:
+        return False
+    x = symbols("x", measure.dim)
+    around = measure.expr.xreplace({z: centre + z for z, centre in zip(x, at.exact, strict=True)})
+    # The guard's own values take the parameters' place; any will do to show the formula's shape.
+    shape = around.xreplace(
+        {
+            p: sp.prime(k + 4) / sp.S(5)
+            for k, p in enumerate(sorted(around.free_symbols - set(x), key=str))
+        }
+    )
+    return bool(branches.curves(shape))
+
+
+def _check_at(
+    rate: Rate, measure: Symbolic, at: Centre, orthant: Orthant, values: Mapping[sp.Symbol, sp.Expr]
+) -> None:
+    """Check the values that a user substitutes. A ridge may lead at some and not at others."""
+    numeric, centre = measure.bare(values), at.subs(values)
+    numeric.require_non_negative()
+    if _may_have_ridge(numeric, centre):
+        _check(rate, numeric, centre, orthant, values, has_ridge=True)
 
 
 def _check(
@@ -91,16 +124,22 @@ def _check(
     at: Centre,
     orthant: Orthant,
     values: Mapping[sp.Symbol, sp.Expr],
+    has_ridge: bool,
 ) -> None:
-    log_mass = guard.masses_of(measure.subs(values), at.subs(values), orthant)
+    log_mass = guard.masses_of(measure, at, orthant)
     match claim:
         case Rate():
-            guard.confirm(claim.subs(values), log_mass)
+            guard.confirm(rate := claim.subs(values), log_mass, may_hide_mass=has_ridge)
+            for part in ridges.faint_parts(measure.expr) if has_ridge else []:
+                alone = DensityMeasure(
+                    part, dict(zip(measure.variables, measure.bounds, strict=True))
+                )
+                guard.confirm_part(rate, guard.masses_of(alone, at, orthant))
         case NoMass():
             guard.confirm_no_mass(measure.dim, log_mass)
         case Oscillates() if not guard.keeps_oscillating(measure.dim, log_mass):
             raise claim
         case VanishesRapidly():
-            guard.confirm_rapid_decay(measure.dim, log_mass)
+            guard.confirm_rapid_decay(measure.dim, log_mass, may_hide_mass=has_ridge)
         case NotRegularlyVarying():
             guard.confirm_index_zero(measure.dim, log_mass)

@@ -1,30 +1,38 @@
-"""Hold a derived rate to the numerical masses, which share none of the engine's algebra."""
+"""Hold a derived rate to the numerical masses, which share none of the engine's algebra.
+
+The depth of a box with side h is L = -log h. A formula has masses at depths far beyond floats.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from pointproc.checks import Floats
-from pointproc.errors import AccuracyError, RateUndecided
-from pointproc.geometry import Orthant, Rectangles
+from pointproc.errors import AccuracyError, InfiniteMass, RateUndecided
+from pointproc.geometry import Orthant
 from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.extrapolation import limit_of_logs
 from pointproc.rates.rate import Rate
 
-# From the sides of boxes at the centre, of shape (m, d), to their log masses.
+# From the log sides of boxes at the centre, of shape (m, d), to their log masses.
 LogMass: TypeAlias = Callable[[Floats], Floats]
 
-_SMALL = 1e-40
-_EVER_SMALLER = ((_SMALL, 1e-80, 1e-160), (1e-65, 1e-130, 1e-260))  # log h doubles
+_SHALLOW = 92.0  # h = 1e-40
+# The first is for formulas in which nothing cancels, the second for those that mpmath can follow,
+# and the rest for laws that take floats.
+_DEEPEST = (2.0**20, 2.0**12, 690.0, 345.0, 172.0)
+_LADDER = np.geomspace(1 / 16, 1, 12)
 _TOLERANCE = 1e-7
+_MOST_DOUBT = 0.01  # about the limit of a misfit that fades slowly
 
 
 def masses_of(measure: Measure, at: Centre, orthant: Orthant) -> LogMass:
-    """Return the log masses of the boxes at a centre, as a function of their sides."""
-    return lambda sides: measure.log_masses(at, Rectangles.between(sides * orthant))
+    """Return the log masses of the boxes at a centre, as a function of their log sides."""
+    return partial(measure.log_corner, at, orthant)
 
 
 def shapes(dim: int) -> Floats:
@@ -33,58 +41,92 @@ def shapes(dim: int) -> Floats:
     return np.array([np.ones(dim), lopsided, 1 / lopsided])
 
 
-def confirm(rate: Rate, log_mass: LogMass) -> None:
-    """Raise unless the masses of small boxes tend to the rate's asymptote, W included."""
+def confirm(rate: Rate, log_mass: LogMass, *, may_hide_mass: bool = True) -> None:
+    """Raise unless the masses of small boxes tend to the rate's asymptote, W included.
+
+    Agreement at h = 1e-40 is enough only if no ridge ``may_hide_mass`` that shows further down.
+    """
     sides = shapes(rate.dim)
     log_shape = rate.log_W(sides)
 
-    @cache
-    def misfit(h: float) -> Floats:
-        size = float(rate.index) * np.log(h) + float(rate.log_power) * np.log(-np.log(h))
-        return log_mass(h * sides) - log_shape - size - rate.log_constant_at(np.log(h))
+    def misfit(depth: float) -> Floats:
+        with np.errstate(invalid="ignore"):
+            logs = log_mass(np.log(sides) - depth) - rate.log_asymptote(-depth)
+            return np.where(logs == log_shape, 0.0, logs - log_shape)
 
-    tolerance = _TOLERANCE + 1e-11 * float(rate.index)
-    if np.abs(misfit(_SMALL)).max() < tolerance:
+    def tolerance(depth: float) -> float:
+        return _TOLERANCE + 1e-13 * float(rate.index) * depth
+
+    if not may_hide_mass and np.abs(misfit(_SHALLOW)).max() < tolerance(_SHALLOW):
         return
-    for ladder in _EVER_SMALLER:
-        first, second, last = map(misfit, ladder)
-        with np.errstate(all="ignore"):
-            # A correction in a power of 1/log h shrinks geometrically here: sum what is left of it.
-            step, size = np.abs(last - second).max(), np.abs(last).max()
-            ratio = step / np.abs(second - first).max()
-            limit = np.abs(last + (last - second) * ratio / (1 - ratio)).max()
-            # A correction in a small power of h shrinks faster: its ratio squares at each step.
-            surprise = np.abs(last - second * (second / first) ** 2).max()
-        if size < tolerance or (
-            ratio < 0.9 and min(limit / max(step, size), surprise / size) < 0.3
-        ):
+    depth, last = _at_greatest_depth(misfit)
+    if np.abs(last).max() < tolerance(depth):
+        return
+    if np.isfinite(last).all():
+        depths = depth * _LADDER
+        misfits = np.array([*map(misfit, depths[:-1]), last])
+        if all(_fades(depths, column, tolerance(depth)) for column in misfits.T):
             return
     raise RateUndecided(
-        f"the expansion gives {rate}, but at h = {ladder[-1]} the mass is "
+        f"the rate is said to be {rate}, but at h = exp(-{depth:.0f}) the mass is "
         f"exp({last[np.abs(last).argmax()]:.4g}) times that, and not settling on it"
     )
 
 
+def _at_greatest_depth(function: Callable[[float], Floats]) -> tuple[float, Floats]:
+    """Return the greatest depth at which the masses can be had, and the function there."""
+    for depth in _DEEPEST:
+        with suppress(AccuracyError, InfiniteMass), np.errstate(all="ignore"):
+            if np.isfinite(values := function(depth)).all():
+                return depth, values
+    return _SHALLOW, function(_SHALLOW)
+
+
+def _fades(depths: Floats, misfits: Floats, tolerance: float) -> bool:
+    """Return whether the misfits tend to zero, as far as extrapolation can tell."""
+    if abs(misfits[-1]) < tolerance:
+        return True
+    if not np.isfinite(misfits).all():
+        return False
+    limit, error = limit_of_logs(depths, misfits, tolerance / 1000)
+    allowed = tolerance + error + 0.01 * abs(misfits[-1])
+    return error < _MOST_DOUBT and abs(limit) < min(allowed, _MOST_DOUBT)
+
+
+def confirm_part(rate: Rate, log_mass: LogMass) -> None:
+    """Raise if a faint part of a density gains on the rate, as it would then overtake it."""
+
+    def shares(depth: float) -> Floats:
+        depths = np.array([depth / 2, depth])
+        logs = log_mass(np.outer(-depths, np.ones(rate.dim)))
+        return np.maximum(logs, -1e300) - list(map(rate.log_asymptote, -depths))
+
+    _, (before, after) = _at_greatest_depth(shares)
+    if after > -1e299 and after - before > 0.01:
+        raise RateUndecided(f"the expansion gives {rate}, but a faint ridge vanishes more slowly")
+
+
 def confirm_no_mass(dim: int, log_mass: LogMass) -> None:
     """Raise unless small boxes are empty."""
-    if (log_mass(1e-200 * shapes(dim)) > -np.inf).any():
+    if (log_mass(np.log(1e-200 * shapes(dim))) > -np.inf).any():
         raise RateUndecided("the density vanishes along every ray, yet a ridge carries mass")
 
 
 def _local_index(dim: int, log_mass: LogMass, larger: float, smaller: float) -> float:
-    logs = log_mass(np.outer([larger, smaller], np.ones(dim)))
+    logs = log_mass(np.log(np.outer([larger, smaller], np.ones(dim))))
     with np.errstate(invalid="ignore"):
         return float((logs[0] - logs[1]) / np.log(larger / smaller))
 
 
-def confirm_rapid_decay(dim: int, log_mass: LogMass) -> None:
+def confirm_rapid_decay(dim: int, log_mass: LogMass, *, may_hide_mass: bool) -> None:
     """Raise unless the local index keeps rising as the cube shrinks."""
-    for h in (1e-3, 1e-8, 1e-20, 0.2, 0.5):  # the law's unit may be small, or its decay too fast
+    # The law's unit may be small, or its decay too fast. A faint ridge shows only far down.
+    for h in (1e-100,) * may_hide_mass + (1e-3, 1e-8, 1e-20, 1e-100, 0.2, 0.5):
         with suppress(AccuracyError):
             first, second = (_local_index(dim, log_mass, x, x / 2) for x in (h, h**2))
             if second > 1.2 * first + 1:
                 return
-            if h == 1e-20 and np.isfinite(second):
+            if h == 1e-100 and np.isfinite(second):
                 break
     raise RateUndecided("the expansion vanishes faster than every power, but the mass does not")
 
@@ -100,6 +142,6 @@ def keeps_oscillating(dim: int, log_mass: LogMass) -> bool:
     """Return whether the local index swings as much at 1e-200 as at 1e-100."""
     swings = []
     for h in (1e-100, 1e-200):
-        logs = log_mass(np.outer(h * np.exp(0.83 * np.arange(24)), np.ones(dim)))
+        logs = log_mass(np.outer(np.log(h) + 0.83 * np.arange(24), np.ones(dim)))
         swings.append(np.abs(np.diff(logs, 3)).max())
     return bool(swings[1] > max(1e-4, 0.8 * swings[0]))

@@ -1,7 +1,8 @@
 """Estimate a rate from masses alone, for a law that has no formula."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ import sympy as sp
 
 from pointproc.checks import Floats
 from pointproc.errors import AccuracyError, NoMass, RateUndecided
+from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant
 from pointproc.measures import Measure
 from pointproc.measures.magnified import Magnified
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.exact import Centre, printed
+from pointproc.numerics.extrapolation import extrapolate
 from pointproc.rates import guard
 from pointproc.rates.cones import directions
 from pointproc.rates.rate import Rate
@@ -21,6 +24,7 @@ _DECADES = np.array(
     [*np.arange(1, 8, 0.5), 8, 10, 12, 15, 20, 26, 34, 45, 60, 80, 105, 140, 185, 245]
 )
 _PAST_ROUNDING = 20  # decades: a law that is still evaluated here does not round its offsets
+_LEAST_GAP = 1e-3  # between indices: a wider one bends the masses enough to be seen
 _MASS_ERROR = 1e-9
 _WORST_INDEX_ERROR, _WORST_LOG_ERROR = 2e-3, 0.05
 
@@ -79,7 +83,11 @@ def estimate(measure: Measure, at: Centre, orthant: Orthant) -> NumericalRate:
     sides, logs = _ladder(log_mass, dim, min(room, max(1.0, np.abs(at).max())))
     is_deep = len(sides) > np.searchsorted(_DECADES, _PAST_ROUNDING)
     fit = _power_law(sides[-4:], logs[-4:]) if is_deep else _best_power_law(sides, logs)
-    if is_deep and fit.errors[1] > 1e-6 and (slow := _with_logarithm(sides, logs)) is not None:
+    if (
+        is_deep
+        and fit.errors[1] > 1e-6
+        and (slow := _with_logarithm(log_mass, dim, sides[-1])) is not None
+    ):
         fit = slow
     elif not fit.errors[1] < (1e-5 if is_deep else _WORST_INDEX_ERROR) or fit.values[1] < 1e-3:
         raise _unsettled(sides, logs)
@@ -107,7 +115,7 @@ def _ladder(log_mass: guard.LogMass, dim: int, unit: float) -> tuple[Floats, Flo
     for h in sides:
         try:
             with np.errstate(all="ignore"):
-                log = float(log_mass(np.full((1, dim), h))[0])
+                log = float(log_mass(np.full((1, dim), np.log(h)))[0])
         except AccuracyError:
             break
         if log == -np.inf and len(logs) < 6:
@@ -128,6 +136,8 @@ def _power_law(sides: Floats, logs: Floats) -> _Fit:
     noise = 2 * (_MASS_ERROR + 1e-15 * abs(logs[-1])) / (x[-2] - x[-1])
     pace = min(last / max(before, noise), 0.9)
     error = 3 * max(last, 0.1 * before) / (1 - pace) + noise
+    if sides[-1] < 1e-100 and last > max(0.9 * before, noise / 100):
+        error = np.inf  # two powers nearly tie, and the slope has all its way still to go
     values = np.array([logs[-1] - slopes[-1] * x[-1], slopes[-1], 0])
     return _Fit(values, np.array([error * (2 + abs(x[-1])), error, 0]), float(sides[-1]))
 
@@ -144,16 +154,26 @@ def _best_power_law(sides: Floats, logs: Floats, near: _Fit | None = None) -> _F
     )
 
 
-def _with_logarithm(sides: Floats, logs: Floats) -> _Fit | None:
-    """Fit a power of L = -log h and a correction in 1/L, at two depths; they must agree."""
-    depth = -np.log(sides)
-    design = np.column_stack([np.ones_like(depth), -depth, np.log(depth), 1 / depth])
-    deep, shallow = (
-        np.linalg.solve(design[k], logs[k])[:3] for k in (slice(-4, None), slice(-6, -2))
-    )
-    errors = 4 * np.abs(deep - shallow) + [1e-4, 1e-7, 1e-5]
-    is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(deep[2]) / 2) and deep[1] > 1e-3
-    return _Fit(deep, errors, float(sides[-1])) if is_clear else None
+def _with_logarithm(log_mass: guard.LogMass, dim: int, smallest: float) -> _Fit | None:
+    """Fit a power of the depth L = -log h as well, allowing for corrections that fade slowly."""
+    depths = -np.log(smallest) * np.geomspace(1 / 8, 1, 20)
+    logs = log_mass(np.outer(-depths, np.ones(dim)))
+    fit = extrapolate(depths, logs, 1e-14 * abs(logs[-1]), [-depths, np.log(depths)])
+    errors = fit.errors + np.array([1e-4, 1e-7, 1e-5])
+    is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(fit.values[2]) / 2) and fit.values[1] > 1e-3
+    return _Fit(fit.values, errors, float(smallest)) if is_clear else None
+
+
+def require_no_near_tie(rates: Sequence[Rate]) -> None:
+    """Refuse parts whose paces differ, but by too little to part within the range of floats."""
+    for one, other in itertools.combinations(rates, 2):
+        gap = abs(float(one.index - other.index))
+        doubt = sum(getattr(rate, "error", 0) for rate in (one, other))
+        if doubt < gap < _LEAST_GAP:
+            raise RateUndecided(
+                f"two parts of the law have the indices {printed(one.index)} and "
+                f"{printed(other.index)}, which are too close for numerical masses to tell apart"
+            )
 
 
 def _unsettled(sides: Floats, logs: Floats) -> RateUndecided:
@@ -175,7 +195,7 @@ def _shape(log_mass: guard.LogMass, dim: int, fit: _Fit, index: sp.Expr) -> sp.E
     if dim == 1:
         return t[0] ** index
     sides = np.r_[guard.shapes(dim), 1 - np.eye(dim) / 2]
-    logs = log_mass(fit.h * sides)
+    logs = log_mass(np.log(fit.h * sides))
     powers = (logs[0] - logs[-dim:]) / np.log(2)
     misfit = np.abs(logs - logs[0] - np.log(sides) @ powers).max() + abs(
         powers.sum() - fit.values[1]

@@ -1,9 +1,9 @@
 """The rate at which a law's mass vanishes at a point."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,10 +11,12 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from pointproc.checks import as_rows, one_or_many
+from pointproc.frozen import cached_property
 from pointproc.geometry import Rectangles
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure, PowerMeasure
 from pointproc.measures.cumulative import mixed_derivative
-from pointproc.numerics.exact import Centre, brief, evaluate, exact, power, printed
+from pointproc.numerics.exact import Centre, as_values, brief, evaluate, power, printed
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import from_log
 from pointproc.rates.cones import directions
 
@@ -31,6 +33,30 @@ SIDE = _Side("h", positive=True)
 def undecided(conditions: Iterable[sp.Basic]) -> tuple[sp.Rel, ...]:
     """Return the conditions that are not known to hold, each once."""
     return tuple(dict.fromkeys(x for x in conditions if x not in (True, sp.true)))
+
+
+@dataclass(frozen=True)
+class ParameterCheck:
+    """A function that raises if values for ``symbols`` give no law, or one with another rate."""
+
+    function: Callable[[Mapping[sp.Symbol, sp.Expr]], object]
+    values: tuple[tuple[sp.Symbol, sp.Expr], ...]
+
+    @classmethod
+    def of(
+        cls, symbols: Iterable[sp.Symbol], function: Callable[[Mapping[sp.Symbol, sp.Expr]], object]
+    ) -> tuple["ParameterCheck", ...]:
+        """Return the check, or none if there are no symbols."""
+        values = tuple((x, x) for x in symbols)
+        return (cls(function, values),) if values else ()
+
+    def subs(self, numbers: Mapping[sp.Symbol, sp.Expr]) -> tuple["ParameterCheck", ...]:
+        """Run the check if these numbers complete its values; otherwise return it, to wait."""
+        values = {x: value.xreplace(numbers) for x, value in self.values}
+        if any(value.free_symbols for value in values.values()):
+            return (ParameterCheck(self.function, tuple(values.items())),)
+        self.function(values)
+        return ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +83,8 @@ class Rate:
         What free parameters must meet, beyond their own assumptions, for the rate to hold.
     remote : bool
         Whether the masses are known to near the asymptote too slowly for floats to show it.
+    checks : tuple
+        What :meth:`subs` verifies of the law, once its parameters have values.
     numerical : bool
         Whether it is a :class:`NumericalRate`, which was fitted to masses and has error estimates.
 
@@ -79,6 +107,7 @@ class Rate:
     density: sp.Expr | None = field(default=None, repr=False, compare=False)
     conditions: tuple[sp.Rel, ...] = ()
     remote: bool = field(default=False, compare=False)
+    checks: tuple["ParameterCheck", ...] = field(default=(), compare=False)
     numerical: ClassVar[bool] = False
 
     @property
@@ -93,6 +122,7 @@ class Rate:
         return frozenset(parts.free_symbols - {SIDE, *self.variables})
 
     @cached_property
+    @locked
     def intensity(self) -> sp.Expr:
         """The mixed derivative of W. If W is singular, it carries only part of the mass."""
         if self.density is not None:
@@ -100,6 +130,7 @@ class Rate:
         return sp.factor_terms(mixed_derivative(self.W, self.variables))
 
     @cached_property
+    @locked
     def singular(self) -> bool:
         """Whether some of the mass of W lies on a set of no volume."""
         if self.density is not None or self.dim == 1:
@@ -111,6 +142,7 @@ class Rate:
         return not CdfMeasure(self.W, dict.fromkeys(self.variables, (0, 1))).has_density
 
     @cached_property
+    @locked
     def measure(self) -> Measure:
         """The measure on the positive orthant that gives [0, t] the mass W(t)."""
         powers = self.W.as_powers_dict()
@@ -122,6 +154,7 @@ class Rate:
         return _LimitMeasure(self.W, orthant, self)
 
     @property
+    @locked
     def asymptote(self) -> sp.Expr:
         """The leading term of the mass of the cube with side ``h``."""
         h = self._own(_H)
@@ -145,6 +178,7 @@ class Rate:
         return sp.Dummy(symbol.name, positive=True) if is_taken else symbol
 
     @property
+    @locked
     def scale(self) -> sp.Expr:
         """A closed form in ``n`` that is asymptotic to a_n, the root of ``n F(cube) = 1``.
 
@@ -155,11 +189,13 @@ class Rate:
         return power(self.omega, -sp.S.One) * power(n * slow, -1 / self.index)
 
     @property
+    @locked
     def omega(self) -> sp.Expr:
         """``constant**(1 / index)``: without a logarithm, the limit of ``n**(-1/index) / a_n``."""
         self._require_steady()
         return power(self.constant, 1 / self.index)
 
+    @locked
     def subs(self, values: Mapping[sp.Symbol, Any]) -> "Rate":
         """Return the rate with values for its free parameters, which must meet its conditions.
 
@@ -173,22 +209,28 @@ class Rate:
         >>> rate.subs({theta: 0.5}).constant
         3/2
         """
-        if not (numbers := {symbol: exact(x, str(symbol)) for symbol, x in values.items()}):
+        if not (numbers := as_values(values)):
             return self
-        for symbol, x in numbers.items():
-            if sp.check_assumptions(x, symbol) is False:
-                raise ValueError(f"{x} does not meet the assumptions on {symbol}")
         conditions = undecided(condition.xreplace(numbers) for condition in self.conditions)
         if sp.false in conditions:
             raise ValueError(
                 f"this rate holds only where {self.conditions}; derive it anew for these values"
             )
+        checks = tuple(left for check in self.checks for left in check.subs(numbers))
         parts = sp.Tuple(self.index, self.log_power, self.constant, self.W, self.density or 0)
         parts = parts.xreplace(numbers)
         parts = parts.xreplace({x: x.evalf(20) for x in parts.atoms(sp.Integral) if x.is_number})
         density = None if self.density is None else parts[4]
         return Rate(
-            parts[0], parts[1], parts[2], parts[3], self.dim, density, conditions, self.remote
+            parts[0],
+            parts[1],
+            parts[2],
+            parts[3],
+            self.dim,
+            density,
+            conditions,
+            self.remote,
+            checks,
         )
 
     def __call__(self, t: ArrayLike) -> Any:
@@ -208,6 +250,7 @@ class Rate:
         self._require_steady()
         return self.log_constant_at(-1.0)
 
+    @locked
     def log_constant_at(self, log_h: float) -> float:
         """Return the logarithm of the constant, at a side that matters only if it drifts."""
         if self.parameters:
@@ -215,6 +258,13 @@ class Rate:
         value = self.constant.xreplace({sp.log(SIDE): sp.Float(log_h, 50)})
         return float(sp.log(evaluate(value)))
 
+    @locked
+    def log_asymptote(self, log_h: float) -> float:
+        """Return the logarithm of :attr:`asymptote`, at a side that is given by its logarithm."""
+        log_constant = self.log_constant_at(log_h) if self.drifts else self.log_constant
+        return log_constant + float(self.index) * log_h + float(self.log_power) * math.log(-log_h)
+
+    @locked
     def latex(self) -> str:
         """Return LaTeX, without dollar signs, for the asymptote, W, the intensity and the scale."""
         rows = [
@@ -227,6 +277,7 @@ class Rate:
         ]
         return r"\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}"
 
+    @locked
     def __repr__(self) -> str:
         shown = ["index", "log_power", "constant", "W", *["conditions"][: len(self.conditions)]]
         parts = (f"{name}={printed(sp.Tuple(getattr(self, name))[0])}" for name in shown)

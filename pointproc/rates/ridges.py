@@ -18,6 +18,7 @@ from pointproc.rates.expansion import S, Term, leading_term, on_cones, resolve, 
 from pointproc.rates.leading import dominant_term
 from pointproc.rates.primitives import antiderivative
 
+_FAINT = 1e-4  # a heavier ridge shows in the masses of the whole density
 _R = sp.Symbol("<r>", positive=True)
 
 
@@ -31,6 +32,25 @@ def has_curved_seam(density: sp.Expr, dim: int) -> bool:
 
     seams = [seam for seam in branches.seams(density) if len(seam.free_symbols & set(t)) > 1]
     return any(x for _, x in on_cones(dim, lambda cone: any(is_curved(s, cone) for s in seams)))
+
+
+def faint_parts(density: sp.Expr) -> list[sp.Expr]:
+    """Return the sizes of the terms that have a tiny weight, each without that weight."""
+    weighted = (term.as_independent(*term.free_symbols, as_Add=False) for term in _terms(density))
+    return [sp.Abs(rest) for weight, rest in weighted if rest != 1 and 0 < abs(weight) < _FAINT]
+
+
+def _terms(expr: sp.Expr) -> list[sp.Expr]:
+    """Return terms that add up to a formula, with the weights taken out of its branches."""
+    if isinstance(expr, sp.Piecewise):
+        terms = []
+        for k, (branch, _) in enumerate(expr.args):
+            only = sp.Piecewise(*((int(j == k), when) for j, (_, when) in enumerate(expr.args)))
+            terms += [term * only for term in _terms(branch)]
+        return terms
+    if expr.is_Mul and len(sums := [x for x in expr.args if x.is_Add or x.is_Piecewise]) == 1:
+        return [term * (expr / sums[0]) for term in _terms(sums[0])]
+    return [term for part in expr.args for term in _terms(part)] if expr.is_Add else [expr]
 
 
 def section_term(density: sp.Expr, dim: int, axis: int) -> Term:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from pointproc.checks import Floats, as_floats
 from pointproc.geometry import Box, Rectangles, Region
+from pointproc.measures.weights import Weight
 from pointproc.numerics.exact import Centre
 from pointproc.processes import Path, PointProcess
 from pointproc.processes.cloud import Cloud
-from pointproc.processes.integrals import Function
 from pointproc.processes.partition import patches
 from pointproc.processes.process import Needs, Wrapper
 from pointproc.processes.sources import Source
@@ -59,11 +59,11 @@ class _GuessPath(Path):
     def points(self) -> Floats:
         return self._samples[0]
 
-    def _on_boxes(self, corners: Floats, f: Function | None = None) -> NDArray[Any]:
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         values = [[self._function(x.copy(), t.copy()) for t in corners] for x in self._samples]
         return as_floats(values, "the candidate's result").reshape(len(self._samples), len(corners))
 
-    def _on_sets(self, sets: Sequence[Region], f: Function | None = None) -> NDArray[Any]:
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         @cache
         def on_box(corner: tuple[float, ...]) -> Floats | float:
             return self._on_boxes(np.array([corner]))[:, 0] if all(corner) else 0.0

@@ -9,14 +9,13 @@ The first is gamma. So H starts as c s^gamma, as regular variation demands, and 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from pointproc.checks import Booleans, Floats
-from pointproc.frozen import Frozen
+from pointproc.frozen import Frozen, cached_property
 from pointproc.laws import Law
 from pointproc.measures import Support
 from pointproc.numerics.exact import Centre

@@ -1,13 +1,13 @@
 """A normal prior whose variances are learnt from the evidence."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, optimize
 
 from pointproc.checks import Booleans, Floats
+from pointproc.frozen import cached_property
 
 _LONGEST_STEP = 1.5  # in any log variance
 

@@ -1,7 +1,6 @@
 """Which points enter the likelihood, and how."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import sparse
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.prior import Likelihood, Posterior
+from pointproc.frozen import cached_property
 
 RESOLUTION = 1e-5  # of heights whose spread is 1
 _SEEN = 200  # times the cube root of n, so that the model grows more local

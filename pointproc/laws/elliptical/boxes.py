@@ -1,12 +1,13 @@
 """Masses of, and draws from, boxes of a standard normal or Student vector."""
 
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 from scipy import linalg
 
 from pointproc.checks import Booleans, Floats, Integers
+from pointproc.frozen import cached_property
 from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent, norm
 from pointproc.laws.elliptical.line import Intervals, Line, Places
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
@@ -24,6 +25,8 @@ class Standard:
             raise ValueError(
                 "the matrix is singular or not positive definite, so the law has no density"
             ) from None
+        if self.dim > 2 and linalg.eigvalsh(correlation)[0] < 8 * self.dim * np.finfo(float).eps:
+            raise ValueError("the matrix is singular within rounding, so the law has no density")
         if self.dim > 1:  # 1 - rho**2 would round as rho nears ±1
             self.root[1, 1] = np.sqrt((1 - correlation[0, 1]) * (1 + correlation[0, 1]))
         self._whiten = linalg.solve_triangular(self.root, np.eye(self.dim), lower=True)

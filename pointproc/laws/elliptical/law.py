@@ -1,23 +1,24 @@
 """The multivariate normal and Student laws."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from pointproc.checks import Floats, as_floats
-from pointproc.frozen import Frozen
-from pointproc.geometry import Orthant
+from pointproc.frozen import Frozen, cached_property
+from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.elliptical.boxes import Standard
 from pointproc.laws.elliptical.line import Intervals
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
 from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import symbols
+from pointproc.numerics.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.exact import Centre, exact, power
 from pointproc.numerics.integrand import NO_HINTS, Hints, Integrand
+from pointproc.numerics.locking import locked
+from pointproc.numerics.variables import symbols
 from pointproc.rates import Rate, volume_rate
 
 
@@ -34,7 +35,12 @@ class EllipticalLaw(Frozen, Law):
         if not (np.diag(self.shape) > 0).all():
             raise ValueError("the covariance is singular, so the law has no density")
         self._scales = np.sqrt(np.diag(self.shape))
-        self._standard = Standard(self.shape / np.outer(self._scales, self._scales), self.df)
+        correlation = self.shape / np.outer(self._scales, self._scales)
+        if np.abs(np.tril(correlation, -1)).max(initial=0) > 1 - 1e-15:
+            raise ValueError(
+                "the covariance is singular within rounding, so the law has no density"
+            )
+        self._standard = Standard(correlation, self.df)
 
     @property
     def support(self) -> Support:
@@ -44,6 +50,9 @@ class EllipticalLaw(Frozen, Law):
         # From afar, quadrature could step over the bulk.
         far = np.abs(at.offset_from(self.location)) > 20 * self._scales
         return [[x] if is_far else [] for x, is_far in zip(self.location.exact, far, strict=True)]
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        return [NO_BREAKS] * self.dim
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         return self.log_density_by_axis(at, list(offset.T))
@@ -83,6 +92,7 @@ class EllipticalLaw(Frozen, Law):
         return np.asarray(self.location) + self._scales * self._standard.sample(size, rng).T
 
     @cached_property
+    @locked
     def symbolic(self) -> DensityMeasure:
         x = symbols("u", self.dim)
         shape = sp.Matrix([[exact(entry, "the covariance") for entry in row] for row in self.shape])

@@ -1,0 +1,174 @@
+"""The limit's mean on unbounded sets, which holds mass that W does not see.
+
+A point may come near the centre in some coordinates and stay away in the others. In the limit it
+lies at the far end of those axes, where no bounded box meets it. So a set with an infinite side
+takes its mean from the law itself, at a scale so small that the mean has stopped changing.
+"""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from pointproc.checks import Floats
+from pointproc.errors import AccuracyError, InfiniteMass
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.measures import Measure, Support
+from pointproc.measures.integration import draw_from_parts
+from pointproc.measures.rays import Ray
+from pointproc.numerics.breaks import Breaks
+from pointproc.numerics.exact import Centre
+from pointproc.numerics.integrand import Integrand
+from pointproc.rates import Rate
+
+_SCALES = np.array([1e-70, 1e-140, 1e-280])
+_SETTLED = 2e-9
+_HORIZONS = (1e140, 1e70, 1e35, 1e17, 1e8, 1e4, 1e2)  # beyond which a point may be at the far end
+
+
+class OrthantLimit(Measure):
+    """The limit in one orthant, reflected to the positive one: W, and the mass at the far ends."""
+
+    def __init__(self, law: Measure, at: Centre, orthant: Orthant, rate: Rate) -> None:
+        self._law, self._at, self._orthant, self._rate = law, at, np.array(orthant), rate
+
+    @property
+    def support(self) -> Support:
+        return self._rate.measure.support
+
+    @property
+    def has_density(self) -> bool:
+        return self._rate.measure.has_density
+
+    def __repr__(self) -> str:
+        return "the limit"
+
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        return self._rate.measure.log_density(at, offset)
+
+    def integrand(self, ray: Ray) -> Integrand:
+        return self._rate.measure.integrand(ray)
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        return self._rate.measure.breaks(at, boxes, effort)
+
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        is_bounded = np.isfinite(high).all(axis=1)
+        logs = np.empty(len(low))
+        logs[is_bounded] = self._rate.measure.log_masses(at, Rectangles(low, high)[is_bounded])
+        for row in np.flatnonzero(~is_bounded):
+            logs[row] = self._log_unbounded(np.add(at, low[row]), np.add(at, high[row]))
+        return logs
+
+    def _log_unbounded(self, low: Floats, high: Floats) -> float:
+        if np.isinf(high).all():
+            return np.inf
+        log = self._log_settled(low, high)
+        if np.isnan(log) and low[np.isinf(high)].any():
+            log = self._log_by_margins(low, high)
+        if np.isnan(log):
+            raise AccuracyError(
+                "the limit does not determine the mean of this unbounded set: it may hold mass at "
+                "the far end of an axis, and the law's own masses have not settled by a scale of "
+                "1e-280. Use a bounded set, or limit.empirical(n)"
+            )
+        return log
+
+    def _log_law(self, low: Floats, high: Floats, scales: Floats) -> Floats:
+        """Return the law's log masses of one box at several scales."""
+        ends = (np.outer(scales, end * self._orthant) for end in (low, high))
+        return self._law.log_masses(self._at, Rectangles.between(*ends))
+
+    @np.errstate(all="ignore")
+    def _log_settled(self, low: Floats, high: Floats) -> float:
+        """Return the limit of a box's log mean; NaN, if it neither settles nor runs off."""
+        size = _largest_finite(low, high)  # the limit is homogeneous, so any box can be near 1
+        logs = self._log_law(low / size, high / size, _SCALES)
+        if logs[-1] == -np.inf:
+            return -np.inf
+        asymptotes = np.array([self._rate.log_asymptote(x) for x in np.log(_SCALES)])
+        if self._rate.numerical or np.isnan(log := _limit(logs - asymptotes)):
+            # A slow factor that the box shares with the unit cube cancels in their ratio.
+            log = _limit(logs - self._log_law(0 * low, np.ones(len(low)), _SCALES))
+        return log + float(self._rate.index) * np.log(size)
+
+    def _log_by_margins(self, low: Floats, high: Floats) -> float:
+        """Write each side (s, ∞] as [0, ∞] less [0, s]. Margins often settle long before W does."""
+        origin, terms = Centre.origin(self.dim), []
+        cut = np.flatnonzero(np.isinf(high) & (low > 0))
+        for is_short in itertools.product((False, True), repeat=len(cut)):
+            start, stop = low.copy(), high.copy()
+            start[cut], stop[cut] = 0, np.where(is_short, low[cut], np.inf)
+            if np.isinf(stop).any():
+                log = self._log_settled(start, stop)
+            else:
+                log = self._rate.measure.log_masses(origin, Rectangles(start[None], stop[None]))[0]
+            terms.append(((-1) ** sum(is_short), log))
+        signs, logs = np.array(terms).T
+        if not np.isfinite(logs[0]):  # the first term is the largest
+            return float(logs[0])
+        share = signs @ np.exp(logs - logs[0])
+        return float(logs[0] + np.log(share)) if share > 1e-3 else np.nan
+
+    def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
+        try:
+            inner = self._rate.measure.log_masses(at, boxes)
+            return not np.allclose(self.log_masses(at, boxes), inner, rtol=0, atol=1e-8)
+        except (AccuracyError, InfiniteMass):
+            return True
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        box, W = Rectangles(low[None], high[None]), self._rate.measure
+        if np.isfinite(high).all() or not self.has_mass_at_infinity(at, box):
+            return W.draw_in(at, low, high, size, rng)
+        log_inner, log_total = W.log_masses(at, box)[0], self.log_masses(at, box)[0]
+        share = -np.expm1(log_inner - log_total)
+        unit = _largest_finite(start := np.add(at, low), stop := np.add(at, high))
+        far, logs, horizon = self._far_parts(start / unit, stop / unit, share)
+
+        def from_part(index: int, count: int) -> Floats:
+            if index == len(far):
+                return W.draw_in(at, low, high, count, rng)
+            offsets = self._law.draw_in(self._at, far.low[index], far.high[index], count, rng)
+            local = np.abs(offsets).clip(max=1) / _SCALES[-1]
+            return np.where(
+                local >= horizon, np.inf, unit * local.clip(max=horizon) - np.asarray(at)
+            )
+
+        return draw_from_parts(
+            np.append(logs, log_inner - log_total), from_part, size, self.dim, rng
+        )
+
+    def _far_parts(
+        self, low: Floats, high: Floats, share: float
+    ) -> tuple[Rectangles, Floats, float]:
+        """Return the law's boxes beyond a horizon that has this share of a box's mass behind it."""
+        box, scale = Rectangles(low[None], high[None]), _SCALES[-1] * self._orthant
+        log_total = self._log_law(low, high, _SCALES[-1:])[0]
+        for horizon in _HORIZONS:
+            beyond = box.minus(box.clip(np.zeros(self.dim), np.full(self.dim, horizon)))
+            far = Rectangles.between(beyond.low * scale, beyond.high * scale)
+            logs = self._law.log_masses(self._at, far) - log_total
+            if abs(np.exp(logs).sum() - share) < 1e-6:
+                return far, logs, horizon
+        raise AccuracyError(
+            "points cannot be placed in this unbounded set, since the mass at the far end of an "
+            "axis parts from the rest too slowly. Their counts can be simulated"
+        )
+
+
+def _largest_finite(low: Floats, high: Floats) -> float:
+    return float(np.where(np.isinf(high), low, high).max())
+
+
+def _limit(logs: Floats) -> float:
+    """Return the limit of three log means, at depths that double; NaN, if it is in doubt."""
+    first, second = np.diff(logs)
+    if abs(second) < _SETTLED:
+        return float(logs[-1])
+    pace = second / first
+    if pace > 0.97 and abs(second) > 1e-3:  # a power of the scale doubles; a logarithm keeps step
+        return float(np.copysign(np.inf, second))
+    return float(logs[-1]) if abs(second * pace) < _SETTLED and abs(pace) < 0.01 else np.nan
