@@ -21,6 +21,41 @@ def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats
     """Return a float copy of real numbers, refusing NaN and, by default, infinities."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; drop them first")
+    if (table := as_table(values)) is not None:
+        columns = [_column(table[:, k], name, infinite) for k in range(table.shape[1])]
+        array = np.stack(columns).T if columns else np.empty(table.shape)
+        return array if hasattr(values, "columns") else array[:, 0]
+    return _as_array(values, name, infinite)
+
+
+def as_table(values: Any) -> Any:
+    """Return a table or a column of any dataframe library as a Narwhals table; else None."""
+    if isinstance(values, np.ndarray | numbers.Number | list | tuple):
+        return None
+    import narwhals  # only users of tables pay for it
+
+    if getattr(getattr(values, "columns", None), "has_duplicates", False):  # pandas allows that
+        values = values.set_axis([f"{x} ({k})" for k, x in enumerate(values.columns)], axis=1)
+    found = narwhals.from_native(values, pass_through=True, allow_series=True)
+    if isinstance(found, narwhals.LazyFrame):
+        raise TypeError("a lazy table holds no values yet; collect it first")
+    if isinstance(found, narwhals.Series):
+        return found.to_frame()
+    return found if isinstance(found, narwhals.DataFrame) else None
+
+
+def _column(column: Any, table: str, infinite: bool) -> Floats:
+    import narwhals
+
+    name = table if column.name in (None, "") else f"the column {column.name!r} of {table}"
+    if column.dtype.is_temporal() or column.dtype == narwhals.String:
+        raise TypeError(f"{name} must hold real numbers, not {column.dtype}; convert or drop it")
+    if missing := column.null_count():
+        raise ValueError(f"{name} contains NaN or missing values, {missing} of {len(column)}")
+    return _as_array(column.to_numpy(), name, infinite)
+
+
+def _as_array(values: ArrayLike, name: str, infinite: bool) -> Floats:
     try:
         array = np.asarray(values).astype(float, casting=_casting(values))
     except (TypeError, ValueError, OverflowError) as error:
@@ -108,10 +143,16 @@ def require_memory(count: float) -> None:
         )
 
 
+def column_names(values: Any) -> list[Any]:
+    """Return a table's column names; none for anything else."""
+    table = as_table(values) if hasattr(values, "columns") else None
+    return [] if table is None else list(table.columns)
+
+
 def require_same_order(sample: Any, other: Any, name: str) -> None:
-    """Refuse a pandas object that has a sample's column labels in another order."""
-    labels = list(getattr(sample, "columns", []))
-    given = list(getattr(other, "columns", other.index if hasattr(other, "iloc") else []))
+    """Refuse a table, or a pandas row, that has a sample's column labels in another order."""
+    labels = column_names(sample)
+    given = column_names(other) or (list(other.index) if hasattr(other, "iloc") else [])
     if labels != given and set(labels) == set(given):
         raise ValueError(f"{name} has the columns {given}, but the sample's order is {labels}")
 

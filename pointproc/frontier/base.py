@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import mean_pinball_loss
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pointproc.checks import Floats, as_floats
+from pointproc.checks import Floats, as_floats, as_table
 from pointproc.frontier import pictures
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _inputs(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        _refuse_masked(X)
+        _refuse_unusable(X=X)
         return validate_data(self, X, reset=False, dtype=np.float64)
 
     def _data(self, X: Any, y: Any, **options: Any) -> tuple[Floats, Floats]:
@@ -124,7 +124,7 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 "X and y have different pandas indexes. Align them, as in y.loc[X.index], or "
                 "pass y.to_numpy() to pair the rows by position"
             )
-        _refuse_masked(X, y)
+        _refuse_unusable(X=X, y=y)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, copy=True, **options)
         return X, as_floats(y, "y")
 
@@ -146,6 +146,10 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return tags
 
 
-def _refuse_masked(*arrays: Any) -> None:
-    if any(isinstance(x, np.ma.MaskedArray) and np.ma.is_masked(x) for x in arrays):
-        raise ValueError("the data have masked entries; drop them first")
+def _refuse_unusable(**arrays: Any) -> None:
+    """Say which column is at fault, where scikit-learn would not, or would convert it."""
+    for name, values in arrays.items():
+        if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+            raise ValueError("the data have masked entries; drop them first")
+        if as_table(values) is not None:
+            as_floats(values, name)

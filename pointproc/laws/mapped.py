@@ -74,7 +74,7 @@ class MappedLaw(Frozen, Law):
         return Centre(tuple(sp.S.Zero if x.is_infinite else x for x in points))
 
     def _back(self, at: Centre, offsets: Floats, source: Centre) -> Floats:
-        """Return the preimages, as offsets from ``source``. An infinite side takes in the far end."""
+        """Return the preimages, as offsets from ``source``. An infinite side has the far end."""
         axes = zip(self.maps, at.exact, offsets.T, source.exact, strict=True)
         found = np.column_stack([g.reversed.of_offsets(*axis) for g, *axis in axes])
         tails = np.array([g.tail for g in self.maps])

@@ -10,7 +10,7 @@ from pointproc import drawing
 from pointproc.checks import Floats, Seed, as_count
 from pointproc.geometry import Region
 from pointproc.limits.distance import poisson_distance
-from pointproc.limits.studies import study, table
+from pointproc.limits.studies import simulate_study, table
 from pointproc.numerics.exact import Centre
 from pointproc.processes import JointProcess
 
@@ -96,11 +96,12 @@ def convergence_of(
 ) -> tuple[Convergence, ...]:
     """Return the study of a law's own limits on one set, with the exact distance added."""
     asked = [as_count(x, "n", least=1) for x in ([n] if np.ndim(n) == 0 else n)]
-    found = study(
+    found = simulate_study(
         lambda count: JointProcess(limit.empirical(count) for limit in limits),
         JointProcess(limits),
         [region],
         sorted(set(asked)),
+        compensator=None,
         size=size,
         rng=rng,
     )

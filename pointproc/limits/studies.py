@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,7 +11,9 @@ import numpy as np
 from pointproc import drawing
 from pointproc.checks import Floats, Seed, as_count, as_floats
 from pointproc.errors import NoCompensator
+from pointproc.frozen import cached_property
 from pointproc.geometry import Region, as_region
+from pointproc.limits.approach import EXACT, Approach
 from pointproc.limits.count_tests import bonferroni, independence_pvalue, poisson_pvalue
 from pointproc.processes import (
     EmpiricalPointProcess,
@@ -60,6 +62,7 @@ class Study:
     compensator_std: Floats | None
     poisson_pvalue: Floats
     independence_pvalue: Floats
+    _approach: Approach | None = None
 
     def _worst(self, errors: Floats) -> Floats:
         """Return, for each n, the largest error relative to the limit's mean."""
@@ -90,9 +93,19 @@ class Study:
 
     @property
     def settles(self) -> bool:
-        """Whether the error is rounding, or is below 5% and fell by a fifth in the last step."""
-        *earlier, last = self.error
-        return bool(last < _ROUNDING or (last < _SETTLED and earlier and last < 0.8 * earlier[-1]))
+        """Whether the error is rounding, or is below 5% and fell by a fifth in the last step.
+
+        The exact mean must also tend to the limit's, as far as extrapolation in n can tell.
+        """
+        return _has_settled(self.error) and self.mean_converges
+
+    @cached_property
+    def mean_converges(self) -> bool:
+        """Whether the exact expected counts tend to the limit's, and not merely come close."""
+        verdict = None if self._approach is None else self._approach.tends_to(self.limit_mean)
+        if verdict is None:
+            return bool(self.mean_error[-1] < EXACT or _has_settled(self.mean_error))
+        return verdict
 
     @property
     def is_poisson(self) -> bool:
@@ -143,6 +156,11 @@ class Study:
         return ax
 
 
+def _has_settled(errors: Floats) -> bool:
+    *earlier, last = errors
+    return bool(last < _ROUNDING or (last < _SETTLED and earlier and last < 0.8 * earlier[-1]))
+
+
 def table(columns: Mapping[str, Sequence[str]]) -> str:
     """Return columns of text, aligned to the right."""
     padded = [
@@ -171,7 +189,8 @@ def study(
     ----------
     process : callable
         From n to a point process, or to a sequence of them for several centres. The law may
-        change with n.
+        change with n. It is also called at some sizes between the least and the largest, to see
+        where the exact mean is heading.
     limit : PoissonProcess or callable, or a sequence of them
         The conjecture, for each centre: a process, or a function from a set to its mean.
     sets : sequence of Region
@@ -198,6 +217,28 @@ def study(
     >>> study(process, lambda A: A.volume, sets, n=[10**2, 10**6], rng=0).confirmed
     False
     """
+    found = simulate_study(process, limit, sets, n, compensator, size, rng)
+    if found.mean_error[-1] < EXACT:
+        return found
+    regions = [sets] if isinstance(sets, Region) else list(sets)
+    approach = Approach.of(lambda count: _means(_several(process(count)), regions), found.n)
+    return replace(found, _approach=approach)
+
+
+def _means(family: Sequence[SetIndexedProcess], sets: Sequence[Region]) -> Floats:
+    return np.array([[process.mean(region) for region in sets] for process in family])
+
+
+def simulate_study(
+    process: Callable[[int], Any],
+    limit: Any,
+    sets: Sequence[Region],
+    n: Sequence[int],
+    compensator: Callable[[Any], Any] | Literal[False] | None,
+    size: int,
+    rng: Seed,
+) -> Study:
+    """Return a study that has looked at the given sample sizes alone."""
     sizes = tuple(as_count(x, "n", least=1) for x in ([n] if np.ndim(n) == 0 else n))
     sets, size = [sets] if isinstance(sets, Region) else list(sets), as_count(size, "size", least=2)
     if not sizes or not sets:
@@ -227,9 +268,7 @@ def study(
         n=sizes,
         size=size,
         limit_mean=limit_mean,
-        mean=np.array(
-            [[[x.mean(region) for region in sets] for x in family] for family in families]
-        ),
+        mean=np.array([_means(family, sets) for family in families]),
         compensator_mean=np.mean(rest, axis=1) if is_known else None,
         compensator_std=np.std([x - x[0] for x in rest], axis=1, ddof=1) if is_known else None,
         poisson_pvalue=np.array([_all_poisson(x, limit_mean) for x in counts]),
@@ -247,6 +286,8 @@ def _own_compensators(family: list[Any], sets: Sequence[Region]) -> list[SetInde
         if not (family[0].law.has_density or family[0].dim == len(family) == 1):
             return []
         reach = max(np.abs(region.rectangles.far).max() for region in sets)
+        if reach == np.inf:  # no window holds such a set
+            return []
         filtration = JointFiltration(family, reach)
     try:
         return [StarCompensator(process, filtration) for process in family]

@@ -83,7 +83,7 @@ def on_knots(
 
 
 def sides_of(low: float, high: float) -> list[tuple[int, float, float]]:
-    """Return the sign, and the least and largest distance from zero, of each part of an interval."""
+    """Return an interval's parts beside zero: each one's sign, and its ends' distances."""
     parts = [(1, max(low, 0.0), high), (-1, max(-high, 0.0), -low)]
     return [(sign, float(near), float(far)) for sign, near, far in parts if near < far]
 

@@ -44,7 +44,7 @@ class Factor:
 
 
 def require_probabilities(values: Floats) -> Floats:
-    """Return the chances of keeping points, unless one lies outside [0, 1] by more than rounding."""
+    """Return the chances of keeping points, unless one lies outside [0, 1]."""
     if len(wrong := values[(values < 0) | (values > 1 + 1e-12)]):
         raise ValueError(f"a probability of keeping a point must lie in [0, 1], not {wrong[0]}")
     return values
@@ -89,7 +89,7 @@ class Weight:
         return [partial(_finite, x) for x in self.factors if not isinstance(x.rule, sp.Expr)]
 
     def vanishes_far_out(self, boxes: Rectangles) -> bool:
-        """Return whether it seems to be zero wherever boxes, each in one orthant, reach infinity."""
+        """Return whether it seems to be zero where boxes, each in one orthant, reach infinity."""
         shares = np.random.default_rng(0).random((256, 1, boxes.low.shape[1]))
         sides = np.where(np.isinf(boxes.far), 10 * np.sign(boxes.far), boxes.far - boxes.near)
         inner = boxes.near + shares * sides

@@ -292,12 +292,20 @@ def roots(expr: sp.Expr, variable: sp.Symbol, turns: range = _FIRST_TURNS) -> li
     numerator = expr.as_numer_denom()[0]
     if not numerator.is_polynomial(variable) or sp.degree(numerator, variable) > 8:
         return []
+    # With float coefficients, SymPy would turn to an iteration that can fail.
+    numerator = numerator.xreplace(
+        {x: sp.Rational(x) for x in numerator.atoms(sp.Float) if not _is_exponent(x, numerator)}
+    )
     polynomial = sp.Poly(numerator, variable)
     if polynomial.domain in (sp.ZZ, sp.QQ) and polynomial.degree() > 2:
         # A root with no short formula is still a number, to more digits than any offset has.
         found = polynomial.real_roots()
         return [sp.Rational(x.evalf(40)) if x.has(sp.CRootOf) else x for x in dict.fromkeys(found)]
     return list(sp.roots(polynomial, cubics=False, quartics=False))
+
+
+def _is_exponent(number: sp.Expr, expr: sp.Expr) -> bool:
+    return any(x.exp.has(number) for x in expr.atoms(sp.Pow))
 
 
 def _is_root(x: sp.Expr, exponent: sp.Expr, target: sp.Expr) -> bool:

@@ -87,7 +87,7 @@ class Pieces(NamedTuple):
 
 
 def inner_range(points: Floats, start: Floats, width: Floats) -> tuple[Integers, Integers]:
-    """Return the index of the first of some ordered points inside each interval, and their count."""
+    """Return the index of the first ordered point inside each interval, and their count."""
     first = np.searchsorted(points, start * (1 + 1e-15), side="right")
     stop = np.searchsorted(points, (start + width) * (1 - 1e-15))
     return first, np.maximum(stop - first, 0)

@@ -15,6 +15,7 @@ import numpy as np
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics import panels
+from pointproc.numerics.budget import budget
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.logspace import log_subtract, log_sum_by
 
@@ -23,6 +24,7 @@ _NODES_PER_CALL = 2**16
 _MOST_NODES_PER_BOX = 6 * 10**7
 _MOST_CELLS_PER_BOX = 30_000
 _MOST_CELLS_AT_ONCE = 3 * 10**6
+_MOST_PRECISE_WORK = 2e6
 _MOST_ROUNDS = 200
 _MOST_TRIES_PER_DRAW = 1e7
 _QUICK_NODES = 7
@@ -41,9 +43,10 @@ def most_pieces(dim: int) -> int:
 
 
 def _inset(log_start: Floats, log_width: Floats) -> float:
-    """Return how far inside the end nodes must lie, for rounding not to move them across a break."""
-    log_ratio = np.quantile((log_start - log_width).max(axis=1).clip(min=0), 0.9)
-    return float(10.0 ** np.clip(np.ceil(log_ratio / np.log(10) - 13.5), -10, -3))
+    """Return how far inside the end nodes must lie, for rounding not to carry them over a jump."""
+    ratio = np.exp(np.quantile((log_start - log_width).max(axis=1).clip(0, 50), 0.9))
+    rounding = 3e-14 * ratio * max(1, -log_width.min() / 10)
+    return float(10.0 ** np.clip(np.ceil(np.log10(rounding)), -10, -3))
 
 
 @dataclass(frozen=True)
@@ -108,8 +111,9 @@ class Cubature:
         # Panels grade towards one end, so a piece with poles at both is taken in two halves.
         self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
         self._log_least = np.full(self._owner[-1] + 1, -np.inf)
-        with np.errstate(all="ignore"):
-            inset = panels.INSET if owner is None else _inset(log_start, log_width)
+        with np.errstate(all="ignore"), budget(_MOST_PRECISE_WORK * (1 + len(log_start) / 30)):
+            is_plain = owner is None and log_width.min() > -1000
+            inset = panels.INSET if is_plain else _inset(log_start, log_width)
             self._rule = (
                 panels.rule_of(_QUICK_NODES) if quick else panels.rule_for(self._dim, inset)
             )

@@ -16,6 +16,7 @@ from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from pointproc.errors import AccuracyError
 from pointproc.numerics import branches
+from pointproc.numerics.budget import spend
 from pointproc.numerics.limits import substituted
 from pointproc.numerics.locking import locked
 
@@ -111,6 +112,7 @@ def _is_zero(expr: sp.Expr, point: _Point, try_exactly: bool) -> bool:
     if (rest := _expanded(expr, tuple(x for x, value in point if not value))) == 0:
         return True
     are_short = all(value._mpf_[3] <= 8 for _, value in point)  # bits in the mantissa
+    try_exactly &= all(abs(mp.mag(value)) < 10**4 for _, value in point if mp.isnormal(value))
     if not (try_exactly and (are_short or rest.is_rational_function())):
         return False
     finite = ((x, value) for x, value in point if mp.isfinite(value))
@@ -146,6 +148,7 @@ def _compute(expr: sp.Expr, point: _Point) -> _Ball:
         return point[0][1], mp.mpf(0)
     if expr.is_Integer:
         return mp.mpmathify(expr.p), mp.mpf(0)
+    spend(1 if expr.is_Add or expr.is_Mul else 3, mp.prec)
     rounding = mp.ldexp(1, 4 - mp.prec)
     function, arguments = _outermost(expr)
     balls = [_ball(argument, point) for argument in arguments]

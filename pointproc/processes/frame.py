@@ -39,7 +39,7 @@ class Frame(Frozen):
         return self.centre.finite
 
     def from_original(self, offsets: Floats) -> Floats:
-        """Map offsets from ``at`` where the centre is infinite; the other half-line is at the far end."""
+        """Map offsets where the centre is infinite. The other half-line goes to the far end."""
         if not any(self.centre.tails):
             return offsets
         tails = np.array(self.centre.tails)
@@ -48,7 +48,7 @@ class Frame(Frozen):
         return np.where(tails, mapped, offsets)
 
     def to_original(self, boxes: Rectangles) -> Rectangles:
-        """Undo :meth:`from_original` on rectangles. An infinite side takes in the other half-line."""
+        """Undo :meth:`from_original` on rectangles. An infinite side takes in the far end."""
         if not any(self.centre.tails):
             return boxes
         tails = np.array(self.centre.tails)

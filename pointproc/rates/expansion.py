@@ -123,9 +123,21 @@ def resolve(expr: sp.Expr, cone: Cone) -> sp.Expr:
         return sp.floor(level) - int(level.is_integer and sign(argument - level, cone) < 0)
 
     smooth = branches.choose(expr.replace(sp.floor, floor), lambda x: sign(x, cone))
+    if smooth.has(sp.LambertW):
+        smooth = smooth.replace(sp.exp, _exp_of_lambert)
     if smooth.has(sp.nan):
         raise RateUndecided("the formula is not defined next to the centre")
     return smooth
+
+
+def _exp_of_lambert(exponent: sp.Expr) -> sp.Expr:
+    """Return an exponential, using exp(W(z)) = z / W(z) to show the power that it hides."""
+    factors = []
+    for term in sp.Add.make_args(exponent):
+        weight, call = term.as_independent(S, as_Add=False)
+        is_lambert = isinstance(call, sp.LambertW) and len(call.args) == 1
+        factors.append((call.args[0] / call) ** weight if is_lambert else sp.exp(term))
+    return sp.Mul(*factors)
 
 
 class _Expansion:
@@ -160,12 +172,32 @@ class _Expansion:
             case sp.log():
                 exponent, rest = self._growth(expr.args[0])
                 return self.algebra.add([self.of(exponent), self._log(self.of(rest))])
+            case sp.LambertW() if len(expr.args) == 1 and (far := self._lambert(expr.args[0])):
+                return far
             case sp.asinh() | sp.acosh() | sp.atanh():
                 return self.of(expr.rewrite(sp.log))
         moving = [arg for arg in expr.args if arg.has(S)]
         if not isinstance(expr, sp.Function) or len(moving) > 1:
             raise RateUndecided(f"{expr.func} cannot be expanded in this position")
         return self._call(expr.func(*(_Z if x.has(S) else x for x in expr.args)), moving[0])
+
+    def _lambert(self, z: sp.Expr) -> Series | None:
+        """Expand Lambert's W where z grows without bound, as a function of u = log z."""
+        if self._outgrows(self._growth(z)[0]):  # u is then a power of 1/s
+            u = self.of(sp.log(z))
+            log_u = self._log(u)
+            rest = Series({}, tuple(-size for size in u.sizes))
+            return self.algebra.add([u, log_u.scaled(-sp.S.One), rest])
+        order, coefficient, small = self._factor(self.of(z))
+        if not less(order, _ZERO):
+            return None
+        w = sp.Dummy()
+        slopes = [w]  # in u, for which dW/du = W / (1 + W)
+        for _ in range(self.algebra.length):
+            slopes.append(sp.factor(slopes[-1].diff(w) * w / (1 + w)))
+        level = {w: sp.LambertW(coefficient * sp.exp(-order * L))}
+        shift = self._log(self.algebra.add([_ONE, small]))
+        return self.algebra.compose(lambda k: slopes[k].xreplace(level) / sp.factorial(k), shift)
 
     def _growth(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """Write an expression as ``exp(exponent) * rest``, so that exponentials can cancel."""

@@ -3,7 +3,7 @@
 The depth of a box with side h is L = -log h. A formula has masses at depths far beyond floats.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
@@ -14,6 +14,7 @@ from pointproc.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, RateUndecided
 from pointproc.geometry import Orthant
 from pointproc.measures import Measure
+from pointproc.numerics.budget import budget
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.extrapolation import limit_of_logs
 from pointproc.rates.rate import Rate
@@ -25,6 +26,7 @@ _SHALLOW = 92.0  # h = 1e-40
 # The first is for formulas in which nothing cancels, the second for those that mpmath can follow,
 # and the rest for laws that take floats.
 _DEEPEST = (2.0**20, 2.0**12, 690.0, 345.0, 172.0)
+_DEEP_WORK = 5e4  # a depth that needs more high-precision work than this is passed over
 _LADDER = np.geomspace(1 / 16, 1, 12)
 _TOLERANCE = 1e-7
 _MOST_DOUBT = 0.01  # about the limit of a misfit that fades slowly
@@ -59,7 +61,9 @@ def confirm(rate: Rate, log_mass: LogMass, *, may_hide_mass: bool = True) -> Non
 
     if not may_hide_mass and np.abs(misfit(_SHALLOW)).max() < tolerance(_SHALLOW):
         return
-    depth, last = _at_greatest_depth(misfit)
+    # A user's own arithmetic loses its digits where the masses near the end of the floats.
+    usable = (x for x in _DEEPEST if not -750 < rate.log_asymptote(-x) < -700)
+    depth, last = _at_greatest_depth(misfit, usable)
     if np.abs(last).max() < tolerance(depth):
         return
     if np.isfinite(last).all():
@@ -73,10 +77,13 @@ def confirm(rate: Rate, log_mass: LogMass, *, may_hide_mass: bool = True) -> Non
     )
 
 
-def _at_greatest_depth(function: Callable[[float], Floats]) -> tuple[float, Floats]:
+def _at_greatest_depth(
+    function: Callable[[float], Floats], depths: Iterable[float] = _DEEPEST
+) -> tuple[float, Floats]:
     """Return the greatest depth at which the masses can be had, and the function there."""
-    for depth in _DEEPEST:
-        with suppress(AccuracyError, InfiniteMass), np.errstate(all="ignore"):
+    for depth in depths:
+        work = budget(_DEEP_WORK if depth > 700 else np.inf)
+        with suppress(AccuracyError, InfiniteMass), np.errstate(all="ignore"), work:
             if np.isfinite(values := function(depth)).all():
                 return depth, values
     return _SHALLOW, function(_SHALLOW)

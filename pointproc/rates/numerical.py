@@ -158,7 +158,12 @@ def _with_logarithm(log_mass: guard.LogMass, dim: int, smallest: float) -> _Fit 
     """Fit a power of the depth L = -log h as well, allowing for corrections that fade slowly."""
     depths = -np.log(smallest) * np.geomspace(1 / 8, 1, 20)
     logs = log_mass(np.outer(-depths, np.ones(dim)))
-    fit = extrapolate(depths, logs, 1e-14 * abs(logs[-1]), [-depths, np.log(depths)])
+    noise, lasting = 1e-14 * abs(logs[-1]), [-depths, np.log(depths)]
+    fit = extrapolate(depths, logs, noise, lasting)
+    # A term in the root of L is a factor that no logarithm matches, or a change still under way.
+    wider = extrapolate(depths, logs, noise, [*lasting, np.sqrt(depths)])
+    if abs(wider.values[3]) > wider.errors[3] / 4 + 1e-6:
+        return None
     errors = fit.errors + np.array([1e-4, 1e-7, 1e-5])
     is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(fit.values[2]) / 2) and fit.values[1] > 1e-3
     return _Fit(fit.values, errors, float(smallest)) if is_clear else None

@@ -7,7 +7,7 @@ import sympy as sp
 
 from pointproc.errors import RateUndecided
 from pointproc.numerics import branches
-from pointproc.numerics.exact import rational
+from pointproc.numerics.exact import power, rational
 from pointproc.rates.series import at_most
 
 _V = sp.Symbol("<v>", positive=True)
@@ -97,7 +97,7 @@ def _from_zero(expr: sp.Expr) -> sp.Expr | None:
 
 
 def _has_power_of_zero(expr: sp.Expr) -> bool:
-    return any(power.base == 0 for power in expr.atoms(sp.Pow))
+    return any(x.base == 0 for x in expr.atoms(sp.Pow))
 
 
 def antiderivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
@@ -106,6 +106,8 @@ def antiderivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
     for factor, moving in _terms(expr, variable):
         if (exponent := _exponent(moving, variable)) is not None:
             part = sp.log(variable) if exponent == -1 else moving * variable / (exponent + 1)
+        elif (shifted := _about_its_pole(moving, variable)) is not None:
+            part = shifted
         elif _is_simple(moving, variable):
             from sympy.integrals.manualintegrate import manualintegrate  # slow to import
 
@@ -115,6 +117,19 @@ def antiderivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
         parts.append(factor * part)
     total = sp.Add(*parts)
     return None if total.has(sp.Integral, sp.Piecewise) else total
+
+
+def _about_its_pole(term: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
+    """Integrate a polynomial times a power of a linear form u, as a sum of powers of u."""
+    hard = [factor for factor in sp.Mul.make_args(term) if not factor.is_polynomial(variable)]
+    if len(hard) != 1 or not hard[0].is_Pow or not hard[0].exp.is_number:
+        return None
+    base, exponent, u = hard[0].base, rational(hard[0].exp), sp.Dummy()
+    if (slope := base.diff(variable)).has(variable):
+        return None
+    polynomial = (term / hard[0]).xreplace({variable: (u - base.subs(variable, 0)) / slope})
+    powers = [(k + exponent + 1, c / slope) for (k,), c in sp.Poly(polynomial, u).terms()]
+    return sp.Add(*(c * power(base, k) / k if k else c * sp.log(base) for k, c in powers))
 
 
 def _terms(expr: sp.Expr, variable: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:

@@ -1,13 +1,15 @@
 """Check a guess at a compensator, or a new filtration."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from pointproc.checks import Floats, Seed, as_count, require_dimension
-from pointproc.geometry import Rectangles, by_orthant
+from pointproc.errors import AccuracyError, NoCompensator, NoDensity
+from pointproc.geometry import Rectangles, Region, by_orthant
 from pointproc.processes import (
     EmpiricalPointProcess,
     Filtration,
@@ -22,8 +24,10 @@ from pointproc.testing.failures import PVALUE, fail
 from pointproc.testing.guess import Guess
 from pointproc.testing.martingale import check_by_simulation
 from pointproc.testing.single_jump import check_by_quadrature
+from pointproc.testing.uniqueness import check_against
 
 _MOST_N_BY_QUADRATURE = 500
+_MOST_DRAWS = 3e6
 _DRAWS, _PLACES = 40_000, 8
 
 
@@ -46,9 +50,11 @@ def check_compensator(
     mean
         Λ(C) averages the expected count.
 
-    An empirical process with n up to 500 is checked by quadrature over one point, which leaves
-    nothing to chance and sees an error of a part in a thousand. Every process but a single jump
-    is also checked by simulation, whose false-alarm rate is below 1 in 1,000.
+    An empirical process with n up to 500 is checked by quadrature over one point, and any process
+    by simulation. Where the library knows the compensator, the candidate must also equal it, path
+    by path, all over the mass and far into the tail; that shows an error of a part in ten thousand.
+    Where it does not, the simulation covers all the mass and, on a line, tests that the points are
+    unit Poisson in the time Λ. The false-alarm rate is below 1 in 1,000.
 
     Parameters
     ----------
@@ -84,11 +90,35 @@ def check_compensator(
     if isinstance(process, MeasureProcess):
         filtration = filtration or process.filtration
         filtration.check(process)
+    domain = candidate._domain & process._domain
+    if filtration is not None:
+        domain &= filtration.domain(process.dim)
     if isinstance(process, EmpiricalPointProcess) and process.n <= _MOST_N_BY_QUADRATURE:
         check_by_quadrature(process, candidate, filtration or process.filtration, generator)
-        if process.n == 1:
-            return
-    check_by_simulation(process, candidate, filtration, size, generator)
+    simulate = partial(check_by_simulation, process, candidate, filtration, domain, size, generator)
+    draws = process._trials or 0
+    # A function is handed a whole sample for each replication.
+    is_affordable = not (isinstance(candidate, Guess) and _MOST_DRAWS < draws * size < np.inf)
+    if draws != 1 and is_affordable:
+        simulate(everywhere=False)
+    if not _is_the_known_one(process, candidate, filtration, domain, generator):
+        simulate(everywhere=True)
+
+
+def _is_the_known_one(
+    process: PointProcess,
+    candidate: SetIndexedProcess,
+    filtration: Filtration | None,
+    domain: Region,
+    rng: np.random.Generator,
+) -> bool:
+    """Raise if it differs from the library's own compensator; return False if there is none."""
+    try:
+        if candidate != (truth := StarCompensator(process, filtration)):
+            check_against(truth, process, candidate, domain, rng)
+    except (NoCompensator, NoDensity, AccuracyError):
+        return False
+    return True
 
 
 def check_filtration(

@@ -9,13 +9,15 @@ from scipy import stats
 
 from pointproc.checks import Floats, Seed
 from pointproc.errors import AccuracyError, NoMass, NotRegularlyVarying, RateUndecided
-from pointproc.geometry import Rectangles
+from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, as_law
 from pointproc.numerics.exact import Centre
-from pointproc.rates import guard
+from pointproc.rates import Rate, guard
 from pointproc.testing.failures import PVALUE, fail
 
 _DRAWS, _CELLS, _CORNERS = 4000, 4, 4
+_DECLARED_PLACES = 27
+_LEVELS = np.array([1e-9, 1e-6, 1e-3, 0.02, 0.1, 0.2, 0.3, 0.4, 0.5])
 _SIDES = (0.3, 1e-6, 1e-40)
 
 
@@ -23,8 +25,9 @@ def check_law(law: Any, rng: Seed = 0) -> None:
     """Raise an ``AssertionError`` unless a law is consistent with itself.
 
     Its mass must total one and add up over the parts of a box, large or tiny; its density must
-    integrate to its masses; its draws must follow them; and a rate that it declares must be theirs,
-    unless it is marked ``remote``. Boxes are put at the corners of the support and inside it.
+    integrate to its masses; its draws and quantiles must follow them, to the ends of
+    the support; and a rate that it declares must be theirs, unless it is marked ``remote``.
+    Boxes are put at the corners of the support and inside it.
     Refusing a box with an ``AccuracyError`` is allowed, and a wrong number is not. The false-alarm
     rate is below 1 in 1,000.
 
@@ -45,10 +48,19 @@ def check_law(law: Any, rng: Seed = 0) -> None:
     with suppress(AccuracyError):
         if abs(log_total := law.log_masses(origin, whole)[0]) > 1e-7:
             raise fail("total mass", f"it is {np.exp(log_total):.8g}, and not 1")
-    sample = law.sample(_DRAWS, rng=generator)
+    is_quick = law.dim == 1 and type(law).draw_anywhere is not Law.draw_anywhere
+    sample = law.sample(10 * _DRAWS if is_quick else _DRAWS, rng=generator)
+    if sample.shape[1:] != (law.dim,) or np.isnan(sample).any():
+        raise fail(
+            "sample", f"the draws must be numbers of shape (n, {law.dim})", shape=sample.shape
+        )
     _check_draws("sample", law, origin, whole.clip(*law.extent(origin)), sample)
-    inner = Centre.of([float(f"{x:.6g}") for x in sample[0]])
+    if law.dim == 1 and type(law).quantile is not Law.quantile:
+        with suppress(AccuracyError):
+            _check_quantiles(law)
     spread = np.subtract(*np.quantile(sample, [0.9, 0.1], axis=0))
+    digits = 5 - np.floor(np.log10(np.maximum(spread, 1e-300))).astype(int)
+    inner = Centre.of([round(float(x), int(k)) for x, k in zip(sample[0], digits, strict=True)])
     ends = [
         [x for x in pair if x.is_finite] or [y]
         for pair, y in zip(law.bounds, inner.exact, strict=True)
@@ -61,8 +73,13 @@ def check_law(law: Any, rng: Seed = 0) -> None:
             for side in _SIDES:
                 with suppress(AccuracyError):
                     _check_box(law, at, side * spread * orthant, generator)
-            with suppress(AccuracyError, NoMass, NotRegularlyVarying):
-                _check_rate(law, at, orthant)
+            _check_rate(law, at, orthant, spread)
+    if not type(law).derive_rate.__module__.startswith("pointproc."):  # a user has declared them
+        knots = zip(law.knots(origin), ends, inner.exact, strict=True)
+        places = itertools.product(*(dict.fromkeys([*ends, *own, x]) for own, ends, x in knots))
+        for at in map(Centre, itertools.islice(places, _DECLARED_PLACES)):
+            for orthant in law.orthants_at(at):
+                _check_rate(law, at, orthant, spread)
 
 
 def _check_depth(law: Law, at: Centre, offset: Floats) -> None:
@@ -108,6 +125,8 @@ def _check_draws(name: str, law: Law, at: Centre, box: Rectangles, draws: Floats
     inside = ((box.low - slack <= draws) & (draws <= box.high + slack)).all(axis=1)
     if not inside.all():
         raise fail(name, "a draw lies outside the box", at=at, offset=draws[~inside][0])
+    with suppress(AccuracyError):
+        _check_order_statistics(name, law, at, box, draws)
     # The cells come from other draws than the counts do.
     pilot, rest = np.split(draws.clip(box.low, box.high), [len(draws) // 10])
     levels = np.linspace(0, 1, (_CELLS if law.dim < 3 else 2) + 1)[1:-1]
@@ -127,13 +146,92 @@ def _check_draws(name: str, law: Law, at: Centre, box: Rectangles, draws: Floats
             raise fail(name, finding, at=at, low=cells.low[k], high=cells.high[k])
 
 
-def _check_rate(law: Law, at: Centre, orthant: tuple[int, ...]) -> None:
+def _shares_beside(
+    law: Law, at: Centre, box: Rectangles, axis: int, x: Floats
+) -> tuple[Floats, Floats]:
+    """Return the most that can lie below and above some places, allowing for their rounding."""
+    slack = np.minimum(1e-11 * np.abs(x), 1e-9 * np.ptp(x)) + 4 * np.spacing(np.abs(x)) + 1e-300
+    lows, highs = (np.repeat(end, 2 * len(x) + 1, axis=0) for end in (box.low, box.high))
+    highs[: len(x), axis] = np.minimum(x + slack, box.high[0, axis])
+    lows[len(x) : -1, axis] = np.maximum(x - slack, box.low[0, axis])
+    with np.errstate(divide="ignore"):
+        logs = law.log_masses(at, Rectangles(lows, highs))
+    below, above = np.split(np.exp(logs[:-1] - logs[-1]).clip(max=1), 2)
+    return below, above
+
+
+def _check_order_statistics(
+    name: str, law: Law, at: Centre, box: Rectangles, draws: Floats
+) -> None:
+    """The k-th smallest of n draws cuts off a Beta share. At the ends, that shows any clipping."""
+    n = len(draws)
+    ranks = np.geomspace(1, n / 2, 8 if law.dim == 1 else 3).astype(int)
+    ranks = np.union1d(ranks, n + 1 - ranks)
+    for axis in range(min(law.dim, 8)):
+        x = np.sort(draws[:, axis])[ranks - 1].clip(-1e300, 1e300)
+        below, above = _shares_beside(law, at, box, axis, x)
+        for side, counts, shares in ("below", ranks, below), ("above", n + 1 - ranks, above):
+            tails = stats.binom.sf(counts - 1, n, shares)
+            if tails[k := tails.argmin()] < PVALUE / 20:
+                finding = (
+                    f"{counts[k]} of {n} lie at or {side} {x[k]:.6g} on axis {axis + 1}, "
+                    f"which has probability {shares[k]:.6g}"
+                )
+                raise fail(name, finding, at=at, low=box.low[0], high=box.high[0])
+
+
+def _check_quantiles(law: Law) -> None:
+    origin, levels = Centre.origin(1), np.union1d(_LEVELS, 1 - _LEVELS)
+    points = np.asarray(law.quantile(levels), dtype=float)
+    if points.shape != levels.shape or np.isnan(points).any():
+        raise fail("quantile", "it must give one number for each level", levels=levels)
+    whole = Rectangles.whole(1).clip(*law.extent(origin))
+    below, above = _shares_beside(law, origin, whole, 0, points.clip(-1e300, 1e300))
+    slack = 1e-5 * np.minimum(levels, 1 - levels) + 1e-8
+    for k in np.flatnonzero((below < levels - slack) | (above < 1 - levels - slack)):
+        finding = (
+            f"at level {levels[k]:.10g} it is {points[k]:.10g}, which has {below[k]:.10g} below it"
+        )
+        raise fail("quantile", finding)
+
+
+def _check_rate(law: Law, at: Centre, orthant: Orthant, spread: Floats) -> None:
+    log_mass = guard.masses_of(law, at, orthant)
     try:
         rate = law.rate(at, orthant)
-    except RateUndecided:
+    except (AccuracyError, NotRegularlyVarying, RateUndecided):
         return
-    if not (rate.numerical or rate.remote):
-        try:
-            guard.confirm(rate, guard.masses_of(law, at, orthant))
-        except RateUndecided as error:
-            raise fail("rate", str(error), at=at, orthant=orthant) from None
+    except NoMass:
+        with suppress(AccuracyError):
+            if log_mass(np.log(1e-40 * spread[None]))[0] > -np.inf:
+                raise fail(
+                    "rate",
+                    "small boxes have mass, yet it is said to have none",
+                    at=at,
+                    orthant=orthant,
+                ) from None
+        return
+    if rate.numerical or rate.remote:
+        return
+    try:
+        guard.confirm(rate, log_mass)
+    except RateUndecided as error:
+        raise fail("rate", str(error), at=at, orthant=orthant) from None
+    except AccuracyError:
+        with suppress(AccuracyError):
+            _check_rate_at_floats(rate, log_mass, spread.min(), at=at, orthant=orthant)
+
+
+def _check_rate_at_floats(rate: Rate, log_mass: guard.LogMass, unit: float, **where: Any) -> None:
+    """Where tiny boxes are refused, a misfit that has stopped moving at small ones still tells."""
+    sides = guard.shapes(rate.dim)
+    log_sizes = np.log(min(unit, 1) * np.array([1e-3, 1e-4, 1e-5]))
+    misfits = [
+        log_mass(np.log(sides) + x) - rate.log_asymptote(x) - rate.log_W(sides) for x in log_sizes
+    ]
+    before, last = np.abs(np.diff(misfits, axis=0))
+    is_off = (last < 0.5 * before + 1e-7) & (np.abs(misfits[-1]) > 0.005 + 10 * last)
+    has_other_index = (np.abs(last - before) < 0.01 * last) & (last > 0.02)
+    if is_off.any() or has_other_index.any():
+        finding = f"it is said to be {rate}, but small boxes have exp({misfits[-1][0]:.4g}) times that mass"
+        raise fail("rate", finding, **where)

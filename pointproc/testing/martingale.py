@@ -1,75 +1,63 @@
 """Check a compensator by simulation: its martingale must have no drift that the past foretells."""
 
 import itertools
-import math
-from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import brentq
 
 from pointproc.checks import Floats
-from pointproc.errors import InfiniteMass
-from pointproc.geometry import Box, Region, increment, orthants
+from pointproc.geometry import Box, Region, increment
+from pointproc.limits.count_tests import poisson_pvalue
 from pointproc.processes import Filtration, PointProcess, SetIndexedProcess, simulation
 from pointproc.processes.points import MeasureProcess
-from pointproc.testing.failures import fail, is_off_zero
+from pointproc.testing.failures import PVALUE, fail, is_off_zero
 from pointproc.testing.guess import samples_of
+from pointproc.testing.time_change import check_time_change
+from pointproc.testing.windows import (
+    NEARLY_ALL,
+    corner_with_mean,
+    occupied_orthants,
+    rounding_at,
+    typical_corners,
+)
 
-_ORTHANTS_SEARCHED, _MOST_ORTHANTS, _JUMPS = 64, 2, 5
-_SHARES = (0.15, 0.5, 1.0)
+_MOST_ORTHANTS, _JUMPS = 2, 5
+_FEW_POINTS, _ENDLESS_WINDOW = 4, 20  # means of windows
+_MOST_POINTS, _LEAST_SIZE = 3e5, 100
+_NEAR_LEVELS = np.array([0.15, 0.5, 0.995])
+_ALL_LEVELS = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1])
 
 
 def check_by_simulation(
     process: PointProcess,
     candidate: SetIndexedProcess,
     filtration: Filtration | None,
+    domain: Region,
     size: int,
     rng: np.random.Generator,
+    *,
+    everywhere: bool,
 ) -> None:
-    """Check three increments that follow one another along the diagonal of an orthant."""
-    domain = (
-        candidate._domain
-        if filtration is None
-        else candidate._domain & filtration.domain(process.dim)
-    )
-    chains = list(itertools.islice(_chains(process, domain, rng), _MOST_ORTHANTS))
-    if not chains:
-        raise ValueError("the process has no points anywhere that the candidate is defined")
-    for corners in chains:
+    """Check increments that follow one another along the diagonal of an orthant.
+
+    They hold a few points in all or, ``everywhere``, as much of the mass as can be simulated.
+    """
+    occupied = occupied_orthants(process, domain, rng)
+    for reach, total in itertools.islice(occupied, None if everywhere else _MOST_ORTHANTS):
+        mean, levels = min(0.7 * total, _FEW_POINTS), _NEAR_LEVELS
+        if everywhere:
+            whole = NEARLY_ALL * total if total < np.inf else _ENDLESS_WINDOW
+            mean, levels = min(whole, _MOST_POINTS / _LEAST_SIZE), _ALL_LEVELS
+        window = corner_with_mean(process, reach, mean)
+        corners = typical_corners(process, window, levels, rng)
+        corners = corners[(np.abs(np.diff(corners, axis=0, prepend=0)) > 0).all(axis=1)]
+        if not len(corners):
+            continue
         _check_continuity(process, candidate, Box(corners[-1]), rng)
-    for corners in chains:
-        _check_drift(process, candidate, filtration, corners, size, rng)
-
-
-def _chains(process: PointProcess, domain: Region, rng: np.random.Generator) -> Iterator[Floats]:
-    """Yield growing corners, the last of whose boxes holds a few points on average."""
-    options = [x for x in orthants(process.dim) if (process._sides * x >= 0).all()]
-    reaches = [domain.reach[x] for x in options if x in domain.reach]
-    totals = np.array([_total(process, reach) for reach in reaches[:_ORTHANTS_SEARCHED]])
-    targets = np.minimum(0.7 * totals, 4)
-    for k in rng.permutation(np.flatnonzero(targets > targets.max(initial=0) / 10)):
-        yield np.array([_corner(process, reaches[k], share * targets[k]) for share in _SHARES])
-
-
-def _total(process: PointProcess, reach: Floats) -> float:
-    try:
-        return process.mean(Box(reach))
-    except InfiniteMass:
-        return math.inf
-
-
-def _corner(process: PointProcess, reach: Floats, mean: float) -> Floats:
-    def corner(log_side: float) -> Floats:
-        return np.sign(reach) * np.minimum(math.exp(log_side), np.abs(reach))
-
-    def excess(log_side: float) -> float:
-        return math.tanh(process.mean(Box(corner(log_side))) / mean - 1)
-
-    direction = -np.sign(excess(0.0)) or 1
-    far = next((x for x in direction * 2.0 ** np.arange(10) if direction * excess(x) > 0), None)
-    if far is None:
-        raise ValueError("no box of the process holds a few points within the range of floats")
-    return corner(brentq(excess, far / 2 if abs(far) > 1 else 0, far, xtol=0.01))
+        _check_drift(
+            process, candidate, filtration, corners, int(min(size, _MOST_POINTS / mean)), rng
+        )
+        if everywhere and process.dim == 1:
+            check_time_change(process, candidate, corners[-1], rng)
 
 
 def _check_continuity(
@@ -79,9 +67,11 @@ def _check_continuity(
     for _ in range(_JUMPS):
         clouds = simulation.realise([process, candidate], [box], 1, rng)
         for point in process._path(clouds, box).points[:1]:
-            if (np.abs(point) > 1e-9 * np.abs(box.corner)).all():
-                around = increment(point * (1 - 1e-9), point * (1 + 1e-9)) & box
-                if abs(jump := candidate._path(clouds, box)(around)) > 1e-4:
+            step = np.sign(point) * np.maximum(1e-12 * np.abs(point), rounding_at(process, point))
+            if (np.abs(step) < np.abs(point)).all():
+                around = increment(point - step, point + step) & box
+                allowed = 1e-4 + 1e4 * process.mean(around)
+                if abs(jump := candidate._path(clouds, box)(around)) > allowed:
                     finding = f"the candidate jumps by {jump:.6g} at a point of the process"
                     raise fail("predictability", finding, set=around, sample=samples_of(clouds)[0])
 
@@ -95,11 +85,14 @@ def _check_drift(
     rng: np.random.Generator,
 ) -> None:
     sets = [Box(corners[0]), *itertools.starmap(increment, itertools.pairwise(corners))]
+    chain = len(sets)
     whole = Box(corners[-1])
+    # These serve for means and variances. In the plane, the chain alone leaves most places out.
+    sets += [Box(t) - Box(s) for s, t in itertools.pairwise(corners) if process.dim > 1] + [whole]
     clouds = simulation.realise([process, candidate], [whole], size, rng)
     path = process._path(clouds, whole)
     counts, guesses = path._on_sets(sets), candidate._path(clouds, whole)._on_sets(sets)
-    before = path._on_sets([Box(t) - region for t, region in zip(corners, sets, strict=True)])
+    before = path._on_sets([Box(t) - region for t, region in zip(corners, sets, strict=False)])
 
     def require_no_drift(property_: str, values: Floats, step: float, k: int, finding: str) -> None:
         if is_off_zero(values, step, 1e-7 * np.abs(guesses[:, k]).mean()):
@@ -107,7 +100,7 @@ def _check_drift(
             finding += f": {values.mean():.4g} on average, over {size} samples"
             raise fail(property_, finding, set=sets[k], sample=worst)
 
-    for k in range(1, len(sets)):
+    for k in range(1, chain):
         residuals = counts[:, k] - guesses[:, k]
         past = {"earlier points": before[:, k]}
         if isinstance(process, MeasureProcess) and filtration is not None and process._source.size:
@@ -129,3 +122,12 @@ def _check_drift(
             share = np.abs(guesses[:, k]).max() / (process._trials or 1)
             require_no_drift("mean", excess, share, k, "the candidate is not the expected count")
         require_no_drift("mean", counts[:, k] - guesses[:, k], 1, k, "N differs from the candidate")
+    for k in range(len(sets)):
+        # A compensator that is not random belongs to a Poisson process (Watanabe), in any dimension.
+        if np.ptp(guesses[:, k]) <= 1e-9 * abs(mean := guesses[0, k]) and mean > 0:
+            if poisson_pvalue(counts[:, k], mean) < PVALUE / 1000:
+                finding = "the candidate is not random, yet the count is not Poisson"
+                raise fail("locality", finding, set=sets[k], sample=samples_of(clouds)[0])
+            excess = (counts[:, k] - mean) ** 2 - counts[:, k]
+            finding = "the candidate is not random, yet the count's variance is not its mean"
+            require_no_drift("locality", excess, 5 + 15 * mean, k, finding)

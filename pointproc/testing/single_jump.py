@@ -2,18 +2,19 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pointproc.checks import Floats
+from pointproc.frozen import cached_property
 from pointproc.geometry import Box, Rectangles, Region, increment
 from pointproc.processes import EmpiricalPointProcess, Filtration, SetIndexedProcess
 from pointproc.processes.cloud import Cloud
 from pointproc.testing.failures import fail
+from pointproc.testing.windows import rounding_at
 
-_ROUNDING = 1e-6  # of the candidate's values, relative to its value on the whole box
-_JUST_INSIDE = 1 - 1e-9
+_NARROW = 0.02  # the most that log R falls across the increment on which the mean is checked
 _MOST_ORTHANTS, _PROBES = 4, 6
 
 
@@ -28,11 +29,11 @@ def check_by_quadrature(
     With n above one, the other points lie in the increment's strong past. Given that past, the
     process is a single jump.
     """
-    trials = list(_trials(process, candidate, filtration, rng))
+    trials = [x for x in _trials(process, candidate, filtration, rng) if x.rounding < 1e-4]
     for trial in trials:
         trial.check_positions(rng)
     for trial in trials:
-        trial.check_mean()
+        replace(trial, s=trial.close_to_t).check_mean()
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,23 @@ class _Trial:
     def region(self) -> Region:
         return increment(self.s, self.t) if self.s.any() else Box(self.t)
 
+    @cached_property
+    def close_to_t(self) -> Floats:
+        """A corner between s and t, from which the risk falls only a little to t."""
+        corners = self.t - np.outer(0.5 ** np.arange(1, 60), self.t - self.s)
+        log_risks = self.filtration.log_risk(self.process, np.r_[corners, [self.t]])
+        return corners[np.argmax(log_risks[:-1] <= log_risks[-1] + _NARROW)]
+
+    @cached_property
+    def rounding(self) -> float:
+        """The share of the way from that corner to t that rounding a point can be worth."""
+        gaps = np.abs(self.t - self.close_to_t)
+        return float((rounding_at(self.process, self.t) / gaps).sum()) if gaps.all() else np.inf
+
+    @property
+    def _just_inside(self) -> Floats:
+        return self.t - (1e-9 + self.rounding) * (self.t - self.close_to_t)
+
     def _original(self, local: Floats) -> Floats:
         return np.asarray(self.process.frame.at) + self._offsets(local)
 
@@ -64,9 +82,9 @@ class _Trial:
     def _values(self, points: Floats) -> Floats:
         return self.candidate.evaluate(list(map(self._sample, points)), [self.region])[:, 0]
 
-    def _slack(self) -> float:
-        sample = self._sample(self._original(self.t[None] * _JUST_INSIDE)[0])
-        return _ROUNDING * abs(float(self.candidate.evaluate([sample], [Box(self.t)])[0, 0]))
+    def _on_whole_box(self) -> float:
+        sample = self._sample(self._original(self._just_inside[None])[0])
+        return abs(float(self.candidate.evaluate([sample], [Box(self.t)])[0, 0]))
 
     def _probes(self, rng: np.random.Generator) -> Floats:
         """Return draws from the law, and places before, in and beyond the increment."""
@@ -85,7 +103,11 @@ class _Trial:
 
     def check_positions(self, rng: np.random.Generator) -> None:
         """A point may matter only through how much of the increment it was at risk in."""
-        points, signs, slack = self._probes(rng), np.sign(self.t), self._slack()
+        points, signs, slack = (
+            self._probes(rng),
+            np.sign(self.t),
+            (1e-6 + self.rounding) * self._on_whole_box(),
+        )
         orthant = tuple(signs.astype(int).tolist())
         exits = self.filtration.exits(self.process, Cloud.of(points), orthant)
         at_risk = (exits > np.abs(self.s)).all(axis=1)
@@ -95,9 +117,7 @@ class _Trial:
                 finding = f"no point is at risk in the set, yet the candidate gives it {value:.6g}"
                 raise fail("locality", finding, set=self.region, sample=self._sample(point))
         if at_risk.any():
-            twins = self._original(
-                signs * np.minimum(exits[at_risk], np.abs(self.t) * _JUST_INSIDE)
-            )
+            twins = self._original(signs * np.minimum(exits[at_risk], np.abs(self._just_inside)))
             rows = zip(points[at_risk], values[at_risk], twins, self._values(twins), strict=True)
             for point, value, twin, other in rows:
                 if abs(value - other) > slack:
@@ -109,23 +129,23 @@ class _Trial:
                     raise fail("predictability", finding, set=self.region, **samples)
 
     def check_mean(self) -> None:
-        """By parts, E Λ(C) is ∫ R dG, where G(e) is Λ(C) for a point that exits at e."""
+        """By parts, E Λ(C) is ∫ R dG, where G(e) is Λ(C) for a point that exits at e.
+
+        R falls along every axis, so its values at the corners of each cell bracket the integral.
+        """
         dim, cells = len(self.t), 8 if len(self.t) < 3 else 4
-        axes = np.linspace(self.s, self.t * _JUST_INSIDE, 2 * cells + 1).T
-        exits = _grid(axes[:, 2::2])
-        G = np.pad(self._values(self._original(exits)).reshape([cells] * dim), [(1, 0)] * dim)
-
-        def by_cell(step: int) -> Floats:
-            gains = G[(slice(None, None, step),) * dim]
-            for axis in range(dim):
-                gains = np.diff(gains, axis=axis)
-            log_risk = self.filtration.log_risk(self.process, _grid(axes[:, step :: 2 * step]))
-            return gains * np.exp(log_risk).reshape(gains.shape)
-
-        fine = by_cell(1).reshape([cells // 2, 2] * dim).sum(axis=tuple(range(1, 2 * dim, 2)))
-        change = fine - by_cell(2)
-        mean, expected = (fine + change / 3).sum(), self.process.mean(self.region) / self.process.n
-        if abs(mean - expected) > np.abs(change).sum() + 1e-4 * expected + self._slack():
+        axes = np.linspace(self.s, self._just_inside, cells + 1).T
+        exits = _grid(axes[:, 1:])
+        gains = np.pad(self._values(self._original(exits)).reshape([cells] * dim), [(1, 0)] * dim)
+        for axis in range(dim):
+            gains = np.diff(gains, axis=axis)
+        least, most = (
+            np.exp(self.filtration.log_risk(self.process, u)) for u in (exits, _grid(axes[:, :-1]))
+        )
+        mean, doubt = gains.ravel() @ (most + least) / 2, np.abs(gains.ravel()) @ (most - least) / 2
+        expected = self.process.mean(self.region) / self.process.n
+        doubt += (1e-4 + 10 * self.rounding) * expected + 2**dim * 1e-8 * self._on_whole_box()
+        if abs(mean - expected) > doubt:
             finding = (
                 f"over the first point, the candidate averages {mean:.6g}, and not {expected:.6g}"
             )
