@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from pointproc.checks import Floats
 from pointproc.geometry import by_orthant, sum_below
+from pointproc.measures.weights import Factor, Weight
 from pointproc.processes import Path, PointPath
 from pointproc.processes.frame import Scale
 from pointproc.processes.paths import WeightedPath
@@ -36,7 +37,7 @@ def nelson_aalen(sample: ArrayLike, at: Any = None, scale: Scale = 1.0) -> Path:
     array([0.3333, 0.8333, 1.    ])
     """
     path = PointPath(sample, at, scale)
-    return WeightedPath(path, partial(_one_over_at_risk, path.points), r"\hat H")
+    return WeightedPath(path, Weight((Factor(partial(_one_over_at_risk, path.points)),)), r"\hat H")
 
 
 def _one_over_at_risk(points: Floats, places: Floats) -> Floats:

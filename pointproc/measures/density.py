@@ -14,7 +14,7 @@ from pointproc.measures.symbolic import SymbolicMeasure, probes
 from pointproc.numerics import branches
 from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
 from pointproc.numerics.cubature import Cubature
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.exact import Centre, difference
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.landmarks import landmarks_of, scanner
@@ -55,8 +55,9 @@ class DensityMeasure(SymbolicMeasure):
                 for sign, near, far in sides_of(
                     boxes.low[:, axis].min(), boxes.high[:, axis].max()
                 ):
+                    room = sign * difference(self.bounds[axis][sign > 0], at.exact[axis])
                     on_side = scanner(marks, variable, at.exact[axis], sign)
-                    found[axis] |= on_side.breaks(near, far, effort).mapped(
+                    found[axis] |= on_side.breaks(near, far, room, effort).mapped(
                         partial(np.multiply, sign)
                     )
         if self.dim > 1 and branches.hides_curves(self.expr, self.variables):
@@ -65,7 +66,9 @@ class DensityMeasure(SymbolicMeasure):
 
     def probed_values(self, at: Centre, offset: Floats) -> Floats:
         columns = list(offset.T)
-        value = _around(self.expr, at).estimate([Signed.of(x) for x in columns], columns)
+        value = _around(self.expr, at).estimate(
+            [Signed.of(x) for x in columns], columns, quick=True
+        )
         return np.where(value.error < 1e-9, value.sign * np.exp(value.log.clip(max=690)), 0.0)
 
     def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:

@@ -178,6 +178,8 @@ def cases(expr: sp.Expr) -> set[sp.Expr]:
     for node in sp.preorder_traversal(expr):
         if isinstance(node, sp.Abs):
             options = [node.args[0], -node.args[0]]
+        elif isinstance(node, sp.sign | sp.Heaviside):
+            options = [node.func(sp.S.One), node.func(sp.S.NegativeOne)]
         elif isinstance(node, sp.Min | sp.Max):
             options = list(node.args)
         elif isinstance(node, sp.Piecewise):

@@ -17,7 +17,7 @@ from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics import panels
 from pointproc.numerics.budget import budget
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
-from pointproc.numerics.logspace import log_subtract, log_sum_by
+from pointproc.numerics.logspace import VAST_LOG, log_subtract, log_sum_by
 
 TOLERANCE = 2e-9  # of a cautious error estimate
 _NODES_PER_CALL = 2**16
@@ -30,7 +30,6 @@ _MOST_TRIES_PER_DRAW = 1e7
 _QUICK_NODES = 7
 _DEEPEST_LOG = 2.0**17
 _DEEPEST_START = 5000
-_VAST_LOG = 1e11
 
 
 class TooManyCells(AccuracyError):
@@ -107,6 +106,8 @@ class Cubature:
         self._log_start, self._log_width = log_start, log_width
         self._owner = np.arange(len(log_start)) if owner is None else owner
         self._dim = log_start.shape[1]
+        # A ridge such as y < x**7 lies deeper, in logarithms, the smaller its box is.
+        self._ridge_depth = -8 * float(log_width.min())
         self._cuts = integrand.cuts or [()] * self._dim
         # Panels grade towards one end, so a piece with poles at both is taken in two halves.
         self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
@@ -148,7 +149,7 @@ class Cubature:
         self._is_checked = True
         most = min(_MOST_CELLS_PER_BOX, most_pieces(self._dim))
         most += 4 * np.bincount(self._owner).max()
-        before = np.zeros(integrals)
+        before, deepest = np.zeros(integrals), max(_DEEPEST_LOG, 2 * self._ridge_depth)
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             owner = self._owner[cells.box]
             self.log_integrals = log_sum_by(owner, found[:, 0], integrals)
@@ -160,7 +161,7 @@ class Cubature:
             unfinished = np.bincount(owner, error, integrals) > allowed
             count = np.bincount(owner, minlength=integrals)
             # A logarithm this vast is all rounding, and so it is as good as it gets once it rests.
-            is_at_rest = (total < -_VAST_LOG) & (np.abs(total - before) < 1e-12 * np.abs(total))
+            is_at_rest = (total < -VAST_LOG) & (np.abs(total - before) < 1e-12 * np.abs(total))
             unfinished &= ~(is_at_rest & (count > 500))
             before = total
             if self._is_quick or not unfinished.any():
@@ -168,7 +169,7 @@ class Cubature:
                 break
             rough = unfinished[owner] & (error > (allowed / count)[owner])
             ends = np.where(np.isinf(cells.start), cells.stop, cells.start)[rough]
-            if count.max() > most or np.abs(ends).max() > self._deepest or not rounds_left:
+            if count.max() > most or np.abs(ends).max() > deepest or not rounds_left:
                 raise _failure(cells[rough], error[rough], np.abs(ends).max())
             if len(owner) > _MOST_CELLS_AT_ONCE and integrals > 1:
                 raise TooManyCells
@@ -179,11 +180,6 @@ class Cubature:
             cells = cells[~rough] + halves
             found = np.concatenate([found[~rough], self._measure(halves)])
         self._cells, self._log_cells, self._log_peaks = cells, found[:, 0], found[:, 1]
-
-    @property
-    def _deepest(self) -> float:
-        """How far a panel may grade, in logarithms. A ridge lies as deep as its box is small."""
-        return max(_DEEPEST_LOG, -8 * float(self._log_width.min()))
 
     def _measure(self, cells: _Cells) -> Floats:
         """Return, per cell, the logs of the integral, the peak and the error along each axis."""
@@ -212,7 +208,8 @@ class Cubature:
 
         The integrand may well fall from there on that scale, unseen.
         """
-        suspect = (cells.start == -np.inf) & (cells.stop > -_DEEPEST_START)
+        deepest = max(_DEEPEST_START, self._ridge_depth)
+        suspect = (cells.start == -np.inf) & (cells.stop > -deepest)
         has_start = (self._log_start[cells.box] > -np.inf) | (cells.piece > 0)
         if not (suspect := suspect & has_start).any():
             return suspect
@@ -223,7 +220,7 @@ class Cubature:
             )
             edge = self._locate(cells, [x[None] for x in grid])[0][axis]
             first = log_r[axis].take([0], axis=axis + 1)
-            suspect[:, axis] &= ~_in_whole_rows(~((first - edge > 1) & (edge > -_DEEPEST_START)))
+            suspect[:, axis] &= ~_in_whole_rows(~((first - edge > 1) & (edge > -deepest)))
         return suspect
 
     def _log_values(self, cells: _Cells, u: Sequence[Floats]) -> tuple[Floats, list[Floats]]:

@@ -18,7 +18,7 @@ from pointproc.numerics.exact import difference, evaluate
 from pointproc.numerics.floats import Rounded, evaluate_linear, floor, is_linear
 from pointproc.numerics.limits import substituted
 from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import EPSILON, Signed
+from pointproc.numerics.logspace import EPSILON, VAST_LOG, Signed
 from pointproc.numerics.precise import evaluate_precisely
 
 TOLERANCE = 5e-11
@@ -38,6 +38,13 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.atanh: np.arctanh,
     sp.erf: special.erf,
     sp.erfc: special.erfc,
+    sp.erfi: special.erfi,
+    sp.erfinv: special.erfinv,
+    sp.Ei: special.expi,
+    sp.cot: lambda x: 1 / np.tan(x),
+    sp.sec: lambda x: 1 / np.cos(x),
+    sp.csc: lambda x: 1 / np.sin(x),
+    sp.LambertW: lambda x: np.where(x > -0.36, special.lambertw(x).real, np.nan),
     sp.gamma: special.gamma,
     sp.besseli: special.iv,
     sp.besselj: special.jv,
@@ -46,6 +53,11 @@ _IN_FLOATS: dict[Any, Callable[..., Any]] = {
     sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
     sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
 }
+
+# Below 1e-19 these are linear to all their digits; the cosine is 1 there.
+_SLOPES_AT_ZERO = {sp.cos: 0.0, sp.erf: 2 / np.sqrt(np.pi)} | dict.fromkeys(
+    [sp.sin, sp.tan, sp.asin, sp.atan, sp.sinh, sp.tanh, sp.asinh, sp.atanh], 1.0
+)
 
 
 class Formula:
@@ -73,11 +85,16 @@ class Formula:
             inputs = [Signed.of(x) for x in floats]
         return self.refine(self.estimate(inputs, floats), inputs, log_floor, floats)
 
-    def estimate(self, inputs: Sequence[Signed], floats: Sequence[Floats] = ()) -> Signed:
-        """Return what floats can tell, with its error. ``floats`` are the inputs, if exact."""
+    def estimate(
+        self, inputs: Sequence[Signed], floats: Sequence[Floats] = (), *, quick: bool = False
+    ) -> Signed:
+        """Return what floats can tell, with its error. ``floats`` are the inputs, if exact.
+
+        A ``quick`` estimate is NaN where a special function leaves the range of floats.
+        """
         with np.errstate(all="ignore"):
             known = dict(zip(self.variables, inputs, strict=True))
-            value = _Evaluation(known, dict(zip(self.variables, floats, strict=False))).of(
+            value = _Evaluation(known, dict(zip(self.variables, floats, strict=False)), quick).of(
                 self.expr
             )
         shape = np.broadcast_shapes(*(np.shape(x.log) for x in inputs))
@@ -95,6 +112,7 @@ class Formula:
             # A huge logarithm cannot be computed to better than a few of its own roundings.
             size = np.abs(rough.log)
             doubtful &= ~(rough.error < EPSILON * size * (50 + 8 * np.log(size)))
+            doubtful &= ~((rough.log < -VAST_LOG) & (rough.error < 1e-12 * size))
             doubtful &= ~(log_error < log_floor)
         if not doubtful.any():
             return rough
@@ -206,8 +224,10 @@ def _margin(relation: sp.Rel) -> sp.Expr:
 class _Evaluation:
     """One walk over a formula, which visits each repeated subexpression once."""
 
-    def __init__(self, inputs: dict[sp.Expr, Signed], floats: dict[sp.Expr, Floats]) -> None:
-        self.known, self.floats = inputs, floats
+    def __init__(
+        self, inputs: dict[sp.Expr, Signed], floats: dict[sp.Expr, Floats], quick: bool
+    ) -> None:
+        self.known, self.floats, self.quick = inputs, floats, quick
 
     def of(self, expr: sp.Expr) -> Signed:
         if expr not in self.known:
@@ -255,7 +275,8 @@ class _Evaluation:
         if self.floats and is_linear(call.args[-1]):
             x, slack = np.broadcast_arrays(*evaluate_linear(call.args[-1], self.floats))
         value = error = np.full(x.shape, np.nan)
-        if function := _IN_FLOATS.get(call.func):
+        has_branch = isinstance(call, sp.LambertW) and len(call.args) > 1
+        if function := None if has_branch else _IN_FLOATS.get(call.func):
             parameters = [difference(parameter, sp.S.Zero) for parameter in call.args[:-1]]
             value = function(*parameters, x)
             error = np.abs(function(*parameters, x + 2 * slack) - value)
@@ -265,7 +286,19 @@ class _Evaluation:
             error = error + 1e-14 * max([1, *map(abs, parameters)]) * np.abs(value)
         result = np.array(Signed.of(value, error))
         in_range = (np.abs(result[1]) < 690) & (argument.log > -690)
-        for index in map(tuple, np.argwhere(~in_range & (argument.log < 690))):
+        if call.func in _SLOPES_AT_ZERO and (is_tiny := argument.log < -45).any():
+            slope = _SLOPES_AT_ZERO[call.func]
+            near = (
+                logspace.multiply([argument, Signed.of(slope)])
+                if slope
+                else Signed(1.0, 0.0, EPSILON)
+            )
+            result = np.where(is_tiny, np.broadcast_arrays(*near, x)[:3], result)
+            in_range |= is_tiny
+        is_wanted = ~in_range & (argument.log < 690)
+        if self.quick:  # an underflow is then as good as zero
+            is_wanted &= function is None and np.abs(argument.log) < 7
+        for index in map(tuple, np.argwhere(is_wanted)):
             np.moveaxis(result, 0, -1)[index] = _apply_in_mpmath(
                 call, *(x[index] for x in argument)
             )

@@ -103,12 +103,12 @@ class Scanner:
         self._has_jumps = marks.has_jumps
         self._scan = lru_cache(maxsize=16)(self._scan_anew)
 
-    def breaks(self, low: float, high: float, effort: int) -> Breaks:
-        """Return the breaks between two distances, and perhaps some beyond them."""
+    def breaks(self, low: float, high: float, room: float, effort: int) -> Breaks:
+        """Return the breaks between two distances, and maybe more up to the support's ``room``."""
         found = Breaks(self._narrow_places(low, high))
         if self._counters:
             return found | self._scan(*_rounded_outwards(low, high), effort)
-        return found | self._scan(0.0, np.inf, 0) if self._zeros else found
+        return found | self._scan(0.0, max(room, high), 0) if self._zeros else found
 
     def _narrow_places(self, low: float, high: float) -> Floats:
         """Return the places that lie so close together that nodes could step over them."""
@@ -168,7 +168,7 @@ def _quiet_part(grid: Floats, counts: Floats, effort: int) -> slice:
 
 def _values(formula: Formula, r: Floats) -> Floats:
     """Return the values, held within the range of floats; zero where rounding hides the sign."""
-    value = formula.estimate([Signed.of(r)], [r])
+    value = formula.estimate([Signed.of(r)], [r], quick=True)
     is_zero = (value.log == -np.inf) | (value.error >= 0.5)
     return np.where(is_zero, 0.0, value.sign * np.exp(np.clip(value.log, -700, 700)))
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 EPSILON = float(np.finfo(float).eps)
+VAST_LOG = 1e11  # a number with such a logarithm has no digits, so only the logarithm's count
 _UNDERFLOW = 1e-307
 
 

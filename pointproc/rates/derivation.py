@@ -1,6 +1,6 @@
 """From a formula to a rate that the numerical masses confirm."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TypeAlias
@@ -11,7 +11,8 @@ from pointproc.errors import NoMass, NotRegularlyVarying, OutOfTime, RateUndecid
 from pointproc.geometry import Orthant
 from pointproc.measures import CdfMeasure, DensityMeasure
 from pointproc.numerics import branches
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.exact import Centre, evaluate
+from pointproc.numerics.limits import substituted
 from pointproc.numerics.timeouts import in_time
 from pointproc.numerics.variables import symbols
 from pointproc.rates import candidates, guard, ridges
@@ -105,7 +106,17 @@ def _may_have_ridge(measure: Symbolic, at: Centre) -> bool:
             for k, p in enumerate(sorted(around.free_symbols - set(x), key=str))
         }
     )
-    return bool(branches.curves(shape))
+    return any(_is_curved_at_zero(curve, x) for curve in branches.curves(shape))
+
+
+def _is_curved_at_zero(curve: sp.Expr, x: Sequence[sp.Symbol]) -> bool:
+    """A curve that misses the centre hides nothing there, and rays follow a straight one."""
+    if not curve.is_polynomial(*x):
+        level = substituted(curve, dict.fromkeys(x, sp.S.Zero))
+        return not (level.is_finite and level.is_zero is False)
+    polynomial = sp.Poly(curve, *x, domain=sp.EXRAW)
+    degrees = {sum(powers) for powers, level in polynomial.terms() if evaluate(level)}
+    return 0 not in degrees and len(degrees) > 1
 
 
 def _check_at(
@@ -140,6 +151,6 @@ def _check(
         case Oscillates() if not guard.keeps_oscillating(measure.dim, log_mass):
             raise claim
         case VanishesRapidly():
-            guard.confirm_rapid_decay(measure.dim, log_mass, may_hide_mass=has_ridge)
+            guard.confirm_rapid_decay(measure.dim, log_mass)
         case NotRegularlyVarying():
             guard.confirm_index_zero(measure.dim, log_mass)

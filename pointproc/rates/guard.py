@@ -5,7 +5,7 @@ The depth of a box with side h is L = -log h. A formula has masses at depths far
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -27,7 +27,7 @@ _SHALLOW = 92.0  # h = 1e-40
 # and the rest for laws that take floats.
 _DEEPEST = (2.0**20, 2.0**12, 690.0, 345.0, 172.0)
 _DEEP_WORK = 5e4  # a depth that needs more high-precision work than this is passed over
-_LADDER = np.geomspace(1 / 16, 1, 12)
+_LADDER = 2.0 ** (np.arange(-12, 1) / 3)
 _TOLERANCE = 1e-7
 _MOST_DOUBT = 0.01  # about the limit of a misfit that fades slowly
 
@@ -51,30 +51,46 @@ def confirm(rate: Rate, log_mass: LogMass, *, may_hide_mass: bool = True) -> Non
     sides = shapes(rate.dim)
     log_shape = rate.log_W(sides)
 
+    @cache
     def misfit(depth: float) -> Floats:
         with np.errstate(invalid="ignore"):
             logs = log_mass(np.log(sides) - depth) - rate.log_asymptote(-depth)
             return np.where(logs == log_shape, 0.0, logs - log_shape)
 
-    def tolerance(depth: float) -> float:
-        return _TOLERANCE + 1e-13 * float(rate.index) * depth
+    def holds_at(depth: float) -> bool:
+        return _tends_to_zero(misfit, depth, _TOLERANCE + 1e-13 * float(rate.index) * depth)
 
-    if not may_hide_mass and np.abs(misfit(_SHALLOW)).max() < tolerance(_SHALLOW):
-        return
     # A user's own arithmetic loses its digits where the masses near the end of the floats.
-    usable = (x for x in _DEEPEST if not -750 < rate.log_asymptote(-x) < -700)
-    depth, last = _at_greatest_depth(misfit, usable)
-    if np.abs(last).max() < tolerance(depth):
-        return
-    if np.isfinite(last).all():
-        depths = depth * _LADDER
-        misfits = np.array([*map(misfit, depths[:-1]), last])
-        if all(_fades(depths, column, tolerance(depth)) for column in misfits.T):
+    usable = [x for x in _DEEPEST if not -750 < rate.log_asymptote(-x) < -700]
+    if not may_hide_mass:
+        if np.abs(misfit(_SHALLOW)).max() < _TOLERANCE + 1e-11 * float(rate.index):
             return
-    raise RateUndecided(
-        f"the rate is said to be {rate}, but at h = exp(-{depth:.0f}) the mass is "
-        f"exp({last[np.abs(last).argmax()]:.4g}) times that, and not settling on it"
-    )
+        if holds_at(_at_greatest_depth(misfit, usable[2:])[0]):
+            return
+    depth, last = _at_greatest_depth(misfit, usable)
+    if not holds_at(depth):
+        raise RateUndecided(
+            f"the rate is said to be {rate}, but at h = exp(-{depth:.0f}) the mass is "
+            f"exp({last[np.abs(last).argmax()]:.4g}) times that, and not settling on it"
+        )
+
+
+def _tends_to_zero(misfit: Callable[[float], Floats], depth: float, tolerance: float) -> bool:
+    """Return whether misfits vanish, or are heading for zero at this depth."""
+    size = np.abs(last := misfit(depth))
+    if size.max() < tolerance or not np.isfinite(size).all():
+        return bool(size.max() < tolerance)
+    first, second = misfit(depth / 4), misfit(depth / 2)
+    if ((size > _MOST_DOUBT) & (size > 0.999 * np.abs(second))).any():
+        return False
+    with np.errstate(all="ignore"):
+        # A correction in one power of 1/L shrinks geometrically here: sum what is left of it.
+        ratio = (last - second) / (second - first)
+        limit = last + (last - second) * ratio / (1 - ratio)
+    if ((size < _MOST_DOUBT) & (np.abs(ratio - 0.4) < 0.35) & (np.abs(limit) < 0.05 * size)).all():
+        return True
+    misfits = np.array([misfit(x) for x in (depth * _LADDER).tolist()])
+    return all(_fades(depth * _LADDER, column, tolerance) for column in misfits.T)
 
 
 def _at_greatest_depth(
@@ -125,10 +141,10 @@ def _local_index(dim: int, log_mass: LogMass, larger: float, smaller: float) -> 
         return float((logs[0] - logs[1]) / np.log(larger / smaller))
 
 
-def confirm_rapid_decay(dim: int, log_mass: LogMass, *, may_hide_mass: bool) -> None:
+def confirm_rapid_decay(dim: int, log_mass: LogMass) -> None:
     """Raise unless the local index keeps rising as the cube shrinks."""
-    # The law's unit may be small, or its decay too fast. A faint ridge shows only far down.
-    for h in (1e-100,) * may_hide_mass + (1e-3, 1e-8, 1e-20, 1e-100, 0.2, 0.5):
+    # The law's unit may be small, or its decay too fast.
+    for h in (1e-3, 1e-8, 1e-20, 1e-100, 0.2, 0.5):
         with suppress(AccuracyError):
             first, second = (_local_index(dim, log_mass, x, x / 2) for x in (h, h**2))
             if second > 1.2 * first + 1:

@@ -158,6 +158,8 @@ def _with_logarithm(log_mass: guard.LogMass, dim: int, smallest: float) -> _Fit 
     """Fit a power of the depth L = -log h as well, allowing for corrections that fade slowly."""
     depths = -np.log(smallest) * np.geomspace(1 / 8, 1, 20)
     logs = log_mass(np.outer(-depths, np.ones(dim)))
+    if not (np.abs(logs) < 1e12).all():  # it vanishes faster than every power
+        return None
     noise, lasting = 1e-14 * abs(logs[-1]), [-depths, np.log(depths)]
     fit = extrapolate(depths, logs, noise, lasting)
     # A term in the root of L is a factor that no logarithm matches, or a change still under way.

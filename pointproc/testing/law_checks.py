@@ -233,5 +233,5 @@ def _check_rate_at_floats(rate: Rate, log_mass: guard.LogMass, unit: float, **wh
     is_off = (last < 0.5 * before + 1e-7) & (np.abs(misfits[-1]) > 0.005 + 10 * last)
     has_other_index = (np.abs(last - before) < 0.01 * last) & (last > 0.02)
     if is_off.any() or has_other_index.any():
-        finding = f"it is said to be {rate}, but small boxes have exp({misfits[-1][0]:.4g}) times that mass"
+        finding = f"small boxes have exp({misfits[-1][0]:.4g}) times the mass that {rate} gives"
         raise fail("rate", finding, **where)

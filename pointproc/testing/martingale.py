@@ -123,7 +123,7 @@ def _check_drift(
             require_no_drift("mean", excess, share, k, "the candidate is not the expected count")
         require_no_drift("mean", counts[:, k] - guesses[:, k], 1, k, "N differs from the candidate")
     for k in range(len(sets)):
-        # A compensator that is not random belongs to a Poisson process (Watanabe), in any dimension.
+        # A compensator that is not random belongs to a Poisson process (Watanabe).
         if np.ptp(guesses[:, k]) <= 1e-9 * abs(mean := guesses[0, k]) and mean > 0:
             if poisson_pvalue(counts[:, k], mean) < PVALUE / 1000:
                 finding = "the candidate is not random, yet the count is not Poisson"

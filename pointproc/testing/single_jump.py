@@ -180,7 +180,10 @@ def _trials(
             box.near[0] / scale,
             np.argsort(np.abs(draws - box.near / scale).min(axis=1)),
         )
-        for rank, share in [(28, 0.9), (20, 0.4), (8, 0.1 if process.n > 1 or start.any() else 0)]:
-            t = draws[by_size[rank]]
+        by_size = by_size[np.isfinite(draws[by_size]).all(axis=1)]  # not those at a far end
+        for level, share in [(0.7, 0.9), (0.5, 0.4), (0.2, 0.1 * (process.n > 1 or start.any()))]:
+            if not len(by_size):
+                break
+            t = draws[by_size[int(level * len(by_size))]]
             s = start + share * (t - start)
             yield _Trial(process, candidate, filtration, (start + s) / 2, s, t)

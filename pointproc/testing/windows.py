@@ -18,7 +18,7 @@ _PILOT_POINTS = 400
 def occupied_orthants(
     process: PointProcess, domain: Region, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, float]]:
-    """Yield the domain's far corner, and the mean up to it, in each orthant that has many points."""
+    """Yield the domain's far corner, and the mean up to it, in each well-filled orthant."""
     options = [x for x in orthants(process.dim) if (process._sides * x >= 0).all()]
     reaches = [domain.reach[x] for x in options if x in domain.reach][:_ORTHANTS_SEARCHED]
     totals = np.array([_total(process, reach) for reach in reaches])

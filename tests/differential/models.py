@@ -56,17 +56,59 @@ FAMILIES = [
     ("expon", 0, (0, inf), lambda z: -mp.expm1(-z), lambda z: sp.exp(-z)),
     ("uniform", 0, (0, 1), lambda z: z, lambda z: sp.S.One),
     ("gumbel_r", 0, (-inf, inf), gumbel, lambda z: sp.exp(-z - sp.exp(-z))),
-    ("cauchy", 0, (-inf, inf), lambda z: mp.atan2(1, -z) / mp.pi, lambda z: 1 / (sp.pi * (1 + z**2))),
-    ("hypsecant", 0, (-inf, inf), lambda z: 2 * mp.atan(mp.exp(z)) / mp.pi, lambda z: 1 / (sp.pi * sp.cosh(z))),
-    ("laplace", 0, (-inf, inf), lambda z: mp.exp(z) / 2 if z < 0 else 1 - mp.exp(-z) / 2, lambda z: sp.exp(-abs(z)) / 2),
-    ("gamma", 1, (0, inf), lambda z, a: 1 - mp.gammainc(a, z, regularized=True) if z > a else mp.gammainc(a, 0, z, regularized=True), lambda z, a: z ** (a - 1) * sp.exp(-z) / sp.gamma(a)),
-    ("weibull_min", 1, (0, inf), lambda z, c: -mp.expm1(-(z**c)), lambda z, c: c * z ** (c - 1) * sp.exp(-(z**c))),
+    (
+        "cauchy",
+        0,
+        (-inf, inf),
+        lambda z: mp.atan2(1, -z) / mp.pi,
+        lambda z: 1 / (sp.pi * (1 + z**2)),
+    ),
+    (
+        "hypsecant",
+        0,
+        (-inf, inf),
+        lambda z: 2 * mp.atan(mp.exp(z)) / mp.pi,
+        lambda z: 1 / (sp.pi * sp.cosh(z)),
+    ),
+    (
+        "laplace",
+        0,
+        (-inf, inf),
+        lambda z: mp.exp(z) / 2 if z < 0 else 1 - mp.exp(-z) / 2,
+        lambda z: sp.exp(-abs(z)) / 2,
+    ),
+    (
+        "gamma",
+        1,
+        (0, inf),
+        lambda z, a: (
+            1 - mp.gammainc(a, z, regularized=True)
+            if z > a
+            else mp.gammainc(a, 0, z, regularized=True)
+        ),
+        lambda z, a: z ** (a - 1) * sp.exp(-z) / sp.gamma(a),
+    ),
+    (
+        "weibull_min",
+        1,
+        (0, inf),
+        lambda z, c: -mp.expm1(-(z**c)),
+        lambda z, c: c * z ** (c - 1) * sp.exp(-(z**c)),
+    ),
     ("lognorm", 1, (0, inf), lambda z, s: mp.ncdf(mp.log(z) / s), None),
     ("pareto", 1, (1, inf), lambda z, b: 1 - z**-b, lambda z, b: b * z ** (-b - 1)),
     ("t", 1, (-inf, inf), student, None),
     ("genlogistic", 1, (-inf, inf), lambda z, c: (1 + mp.exp(-z)) ** -c, None),
-    ("beta", 2, (0, 1), lambda z, a, b: mp.betainc(a, b, 0, z, regularized=True), lambda z, a, b: z ** (a - 1) * (1 - z) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))),
-]  # fmt: skip
+    (
+        "beta",
+        2,
+        (0, 1),
+        lambda z, a, b: mp.betainc(a, b, 0, z, regularized=True),
+        lambda z, a, b: (
+            z ** (a - 1) * (1 - z) ** (b - 1) * sp.gamma(a + b) / (sp.gamma(a) * sp.gamma(b))
+        ),
+    ),
+]
 
 shapes = st.sampled_from([2.0, 1.0, 0.5, 0.25, 1.5, 3.0, 7.5, 40.0])
 shifts = st.sampled_from([0.0, 0.0, 1.0, -3.5, 100.0, -4096.0, 1e6, 1.7e9])
@@ -188,9 +230,11 @@ def periodic(draw):
         "frac": lambda z: sp.Piecewise((1, abs(sp.frac(z) - (a + b) / 2) < (b - a) / 2), (0, True)),
         "floor": lambda z: sp.floor(z - a) - sp.floor(z - b),
         "ceiling": lambda z: sp.Heaviside(b - a - (z - a - sp.ceiling(z - a) + 1)),
-        "cosine": lambda z: sp.Piecewise((1, sp.cos(sp.pi * (2 * z - a - b)) > sp.cos(sp.pi * (b - a))), (0, True)),
+        "cosine": lambda z: sp.Piecewise(
+            (1, sp.cos(sp.pi * (2 * z - a - b)) > sp.cos(sp.pi * (b - a))), (0, True)
+        ),
         "wave": lambda z: (b - a) * (1 + sp.cos(2 * sp.pi * z)),
-    }  # fmt: skip
+    }
     way = draw(st.sampled_from(list(pulses)))
     total = periods * (1 + height * width)
 

@@ -24,8 +24,8 @@ class Question:
     def verdict(self):
         try:
             got, want = self.ask()
-        except (pp.AccuracyError, pp.TooLarge, pp.NoDensity):
-            return "refused"
+        except (pp.AccuracyError, pp.TooLarge, pp.NoDensity) as error:
+            return f"refused: {error}"
         is_right = abs(got - want) <= 1e-8 * abs(want) + self.slack + 1e-70
         return "right" if is_right else f"wrong: got {got!r}, not {float(want)!r}"
 

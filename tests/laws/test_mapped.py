@@ -100,7 +100,7 @@ def test_paths_and_compensators_at_infinity():
         [-3, 0.5, 2, 10],
         stats.cauchy.sf,
     )
-    assert list(N.observe(sample).points[:, 0]) == [-2, -0.5, -0.1]
+    assert list(N.observe(sample).points[:, 0]) == [-INF, -2, -0.5, -0.1]
     expected = -np.log1p(-2 * S([1, 2, 10])).sum()  # the sweep comes down from infinity to 1
     assert pp.StarCompensator(N).observe(sample)(-1) == close(expected)
 

@@ -166,7 +166,9 @@ def test_family_formulas_agree_with_scipy(name):
     family = getattr(stats, name)
     frozen = family(*special.get(name, [1.3, 2.6][: family.numargs]), loc=0.5, scale=2)
     law = pp.as_law(frozen)
-    assert np.array(law.support[0], dtype=float) == pytest.approx(frozen.support())
+    # SciPy declares the whole line for Pearson's type III, whose density starts at -2 / skew.
+    support = (0.5 - 2 * 2 / 1.3, np.inf) if name == "pearson3" else frozen.support()
+    assert np.array(law.support[0], dtype=float) == pytest.approx(support)
     for point in frozen.ppf([0.05, 0.4, 0.9]):
         assert law.mass(point, 1e-30) == close(1e-30 * frozen.pdf(point))
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 import pointproc as pp
 from pointproc.limits.count_tests import bonferroni, independence_pvalue, poisson_pvalue
-from tests.helpers import assert_counts_follow, assert_mean, close, x, y
+from tests.helpers import FALSE_ALARM, assert_counts_follow, assert_mean, close, x, y
 
 LINE = pp.EmpiricalPointProcess(stats.norm(), 40)
 JOINT = pp.JointLimit(stats.expon(), [1, 2])
@@ -211,8 +211,6 @@ def test_a_sample_process_may_lose_some_of_its_draws():
 
 
 def test_a_study_of_a_law_known_only_by_its_masses():
-    """A study rejects a true limit about 2% of the time."""
-
     class Flat(pp.Law):
         support = ((0, 1),)
 
@@ -222,4 +220,6 @@ def test_a_study_of_a_law_known_only_by_its_masses():
     def process(n):
         return pp.EmpiricalPointProcess(Flat(), n, scale=1 / n)
 
-    assert pp.study(process, lambda A: A.volume, [A], [100, 10**5], rng=0).confirmed
+    found = pp.study(process, lambda A: A.volume, [A], [100, 10**5], rng=0)
+    assert found.settles
+    assert found.poisson_pvalue[-1] > FALSE_ALARM

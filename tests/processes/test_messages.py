@@ -81,7 +81,10 @@ REFUSALS = [
     (lambda: N.mean(pp.Box((1, 1))), dimension("the set", 2, 1)),
     (lambda: N.simulate([]), "simulate needs at least one set"),
     (lambda: N.simulate([A], -1), whole("size", 0, -1)),
-    (lambda: N.simulate([A] * 4, 10**8), "this needs 4e+08 points at once; the limit is 1e+08"),
+    (
+        lambda: N.simulate([A] * 4, 10**8),
+        "this needs 4e+08 numbers at once, which take 3.2 GB; the limit is 2.4 GB",
+    ),
     (
         lambda: pp.thin(pp.PoissonProcess(LAW, 10**7 - 1), 0.5).simulate([A], 2000),
         "2000 replications need 2e+10 points in all; the limit is 1e+10",
@@ -173,7 +176,10 @@ REFUSALS = [
     (lambda: PATH(np.nan), "corners contains NaN"),
     (lambda: PATH.nearest_distances(0), whole("k", 1, 0)),
     (lambda: PATH.nearest_distances(3), "k = 3 is more than the n = 2 points of the path"),
-    (lambda: PATH.integrate(3), "expected a function of an (m, d) array of points, not 3"),
+    (
+        lambda: PATH.integrate("x"),
+        "expected a formula, a set, or a function of an (m, d) array of points, not 'x'",
+    ),
     (lambda: PATH.integrate(lambda z: np.nan), "the function's result contains NaN"),
     (lambda: PATH.integrate(lambda z: [1, 2, 3]), "f must give one value per row, not shape (3,)"),
     (lambda: N.sample(A)(2), "Box((2.0,)) reaches outside the observed region, Box((1.0,))"),

@@ -8,18 +8,7 @@ from scipy import stats
 import pointproc as pp
 from tests.helpers import UNIT, assert_fills_box, close, x
 from tests.rates import catalogue
-
-
-class Hidden(pp.Law):
-    def __init__(self, law):
-        self.law = law
-
-    @property
-    def support(self):
-        return self.law.support
-
-    def log_box(self, at, low, high):
-        return self.law.log_box(at, low, high)
+from tests.rates.planting import Hidden
 
 
 def covered(case):

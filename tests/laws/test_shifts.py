@@ -1,0 +1,51 @@
+"""A shift of the origin, as with time stamps, changes nothing."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import pointproc as pp
+from tests.helpers import assert_uniform, close, x
+
+STANDARD = [
+    stats.norm(),
+    stats.expon(),
+    stats.gamma(2),
+    stats.gumbel_r(),
+    stats.logistic(),
+    stats.rice(1),
+]
+
+
+@pytest.mark.parametrize("loc", [1000, -1e9, 1.7e9, 1700000000.1])
+@pytest.mark.parametrize("standard", STANDARD, ids=lambda law: law.dist.name)
+def test_a_shifted_scipy_law(standard, loc):
+    law = pp.as_law(standard.dist(*standard.args, loc=loc))
+    z = np.array([2.0**-10, 0.5, 2, 3])
+    assert law.pdf(loc + z) == close(standard.pdf(z))
+    assert law.cdf(loc + z) == close(standard.cdf(z))
+    assert law.mass(loc, 2) == close(standard.cdf(2) - standard.cdf(0))
+    assert_uniform(standard.cdf(law.sample(500, rng=0) - loc))
+
+
+def test_shifted_formulas():
+    law = pp.DensityLaw(2 * (x - 10**6), {x: (10**6, 10**6 + 1)})
+    assert law.mass(10**6, 0.5) == close(0.25)
+    law = pp.CdfLaw(sp.exp(-sp.exp(1.7e9 - x)), {x: (-sp.oo, sp.oo)})
+    assert law.cdf(1.7e9 + 1) == close(np.exp(-np.exp(-1)))
+    law = pp.as_law(stats.norm()).mapped({x: 1.7e9 + 3 * x})
+    assert [law.cdf(1.7e9 + 1), law.pdf(1.7e9 + 1)] == close(
+        [stats.norm.cdf(1 / 3), stats.norm.pdf(1 / 3) / 3]
+    )
+
+
+def test_an_end_that_no_float_holds():
+    law = pp.as_law(stats.uniform(1.7e9, 0.1))
+    assert law.cdf([1.7e9 + 0.0625, 2e9]) == close([0.625, 1])
+    assert pp.as_law(stats.beta(0.5, 0.5, loc=0.3)).pdf(0.3) == np.inf
+
+
+def test_a_narrow_box_of_a_mapped_law():
+    N = pp.SingleJumpProcess(pp.as_law(stats.expon()).mapped({x: sp.sqrt(x)}))
+    assert N.mean(pp.increment(1, 1 + 2.0**-45)) == close(2 * np.exp(-1) * 2.0**-45)

@@ -1,0 +1,170 @@
+"""Quadrature must see every step, window and narrow peak. The right values are closed forms."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import pointproc as pp
+from tests.helpers import SQUARE, assert_uniform, close, x, y
+
+R, INF = sp.Rational, np.inf
+HOUR = sp.Mod(x, 24)
+FLAT = pp.PoissonProcess.from_intensity(1, {x: (0, sp.oo)})
+PLANE = pp.PoissonProcess.from_intensity(1, {x: (0, sp.oo), y: (0, sp.oo)})
+
+
+def rush(hour):
+    return sp.Piecewise((10, (hour >= 8) & (hour < 9)), (1, True))
+
+
+def total(rate, stop, start=0):
+    return pp.PoissonProcess.from_intensity(rate, {x: (start, stop)}).mean(pp.Box(stop))
+
+
+@pytest.mark.parametrize("days", [1, 30, 365])
+@pytest.mark.parametrize(
+    "hour", [HOUR, x - 24 * sp.floor(x / 24), 24 * sp.frac(x / 24), sp.Mod(sp.floor(x), 24)]
+)
+def test_a_daily_rush_hour(hour, days):
+    assert total(rush(hour), 24 * days) == close(33 * days)
+
+
+def test_a_year_of_hourly_steps_in_time_stamps():
+    start, year = 1_699_920_000, 365 * 86400
+    rate = 1 + sp.floor(sp.Mod(x, 86400) / 3600)
+    assert total(rate, start + year, start) == close(12.5 * year)
+
+
+@pytest.mark.parametrize(
+    ("rate", "stop", "expected"),
+    [
+        (sp.Piecewise((50, sp.sin(x) > sp.cos(R(1, 100))), (0, True)), 200 * np.pi, 100),
+        (sp.Max(0, sp.sin(x)), 2000 * np.pi, 2000),
+        (1 + sp.exp(-(10**4) * (HOUR - 8) ** 2), 2400, 2400 + np.sqrt(np.pi)),
+        (1 + 10**3 / sp.cosh(10**4 * (x - R(33, 10))) ** 2, 10, 10.2),
+        (1 + sp.tanh(10**4 * (x - 3)) - sp.tanh(10**4 * (x - R(301, 100))), 50, 50.02),
+        (1 + x * sp.exp(-x), 10**6, 10**6 + 1),
+        (1 + 10**15 * sp.exp(-(10**15) * abs(x - 5)), 9, 11),
+        (
+            sp.Piecewise((1, abs(x * sp.exp(x) - 3) < R(1, 1000)), (0, True)),
+            20,
+            float(sp.LambertW(3.001) - sp.LambertW(2.999)),
+        ),
+        (sp.floor(sp.sqrt(x)), 400, sum(k * (2 * k + 1) for k in range(20))),
+        (2 ** -sp.floor(x), INF, 2),
+        (sp.exp(-x) * (1 + sp.sin(x)), INF, 1.5),
+        (
+            sp.exp(-x / 24) * rush(HOUR),
+            INF,
+            24 + 216 * (np.exp(-1 / 3) - np.exp(-3 / 8)) / (1 - np.exp(-1)),
+        ),
+    ],
+)
+def test_features_that_fall_between_nodes(rate, stop, expected):
+    assert total(rate, stop) == close(expected)
+
+
+@pytest.mark.parametrize(
+    "rate", [sp.sinc(x) ** 2, sp.Piecewise((1, sp.frac(x) < R(1, 1000)), (0, True)) / (1 + x) ** 2]
+)
+def test_endless_structure_that_matters_is_refused(rate):
+    with pytest.raises(pp.AccuracyError):
+        total(rate, INF)
+
+
+def test_steps_in_draws_and_in_many_boxes():
+    N = pp.PoissonProcess.from_intensity(rush(HOUR), {x: (0, 8760)})
+
+    def cumulative(t):
+        return t + 9 * (t // 24 + np.clip(t % 24 - 8, 0, 1))
+
+    assert_uniform(cumulative(N.sample(pp.Box(8760), rng=0).points) % 33 / 33)
+    t = np.r_[np.random.default_rng(0).uniform(0, 8760, 3000), 8, 9, 33, 8760]
+    assert pp.StarCompensator(N).observe([1.0])(t) == close(cumulative(t))
+
+
+def test_steps_in_the_plane():
+    law = pp.DensityLaw(2 * sp.Mod(x + y, 1), SQUARE)
+    assert law.mass((0, 0), (0.5, 0.5)) == close(0.25)
+    stripes = sp.Piecewise((1, sp.frac(10 * x) < R(1, 100)), (0, True)) * (x + y)
+    expected = sum(((k / 10 + 0.001) ** 2 - (k / 10) ** 2) / 2 + 0.0005 for k in range(10))
+    assert pp.PoissonProcess.from_intensity(stripes, SQUARE).mean(pp.Box((1, 1))) == close(expected)
+
+
+def test_a_histogram():
+    H = stats.rv_histogram(
+        np.histogram(np.random.default_rng(0).lognormal(size=1000), 100), density=False
+    )
+    law, t = pp.as_law(H), np.linspace(0.2, 15, 50)
+    assert law.cdf(t) == close(H.cdf(t))
+    assert law.mass(5, INF) == close(H.sf(5))
+    assert float(law.rate(1, 1).constant) == close(H.pdf(1))
+    assert_uniform(H.cdf(law.sample(5000, rng=0)))
+    assert pp.integral(x, pp.PoissonProcess(H)).mean(pp.Box(INF)) == close(H.mean())
+
+
+@pytest.mark.parametrize("start", np.random.default_rng(0).uniform(0, 9.99, 10))
+def test_a_function_is_probed_for_a_thousandth_of_an_interval(start):
+    def window(z):
+        return 1 + 1.0 * ((z[:, 0] > start) & (z[:, 0] < start + 0.01))
+
+    assert pp.integral(window, FLAT).mean(pp.Box(10)) == close(10.01)
+
+
+@pytest.mark.parametrize("corner", [(1, 1), (200, 1), (3, 40)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_function_is_probed_for_a_thousandth_of_a_box(corner, seed):
+    side = np.sqrt(np.prod(corner) / 1000)
+    low = np.random.default_rng(seed).random(2) * (np.array(corner) - side)
+
+    def square(z):
+        return ((low < z) & (z < low + side)).all(axis=1)
+
+    assert pp.thin(PLANE, square).mean(pp.Box(corner)) == close(side**2)
+
+
+def test_a_function_with_more_steps_than_the_first_probes():
+    def rush_hour(z):
+        return np.where((z % 24 >= 8) & (z % 24 < 9), 10, 1)
+
+    assert pp.integral(rush_hour, FLAT).mean(pp.Box(87600)) == close(120450)
+
+
+@pytest.mark.parametrize(
+    "window",
+    [
+        lambda z: 1.0 * ((z[:, 0] > 2) & (z[:, 0] < 2.1)),
+        sp.Piecewise((1, (x > 2) & (x < 2.1)), (0, True)),
+        (y > 2) & (y < 2.1),
+        pp.Box(2.1) - pp.Box(2),
+    ],
+)
+def test_a_window_in_every_form_and_use(window):
+    N = pp.EmpiricalPointProcess(stats.expon(), 1000)
+    A, expected = pp.Box(10), 1000 * (np.exp(-2) - np.exp(-2.1))
+    assert pp.thin(N, window).mean(A) == close(expected)
+    assert pp.integral(window, N).mean(A) == close(expected)
+    sample = stats.expon.rvs(size=1000, random_state=0)
+    assert N.observe(sample).integrate(window) == ((sample > 2) & (sample < 2.1)).sum()
+    exposure = (sample.clip(2, 2.1) - 2).sum()
+    assert pp.StarCompensator(pp.thin(N, window)).observe(sample)(A) == close(exposure)
+    points = pp.thin(N, window).sample(A, rng=0).points
+    assert 2 < points.min() < points.max() <= 2.1
+
+
+def test_a_formula_is_exact_however_small_its_set():
+    disc = (x - R(3, 10)) ** 2 + (y - R(6, 10)) ** 2 < R(1, 10**6)
+    assert pp.integral(disc, PLANE).mean(pp.Box((5, 5))) == close(np.pi * 1e-6)
+    scaled = pp.EmpiricalPointProcess(stats.uniform(), 10**9, at=0.5, scale=1e-9)
+    assert pp.integral(abs(x + 3) < 1e-5, scaled).mean(pp.Cube(10)) == close(2e-5)
+
+
+def test_the_symbols_of_a_formula_must_show_their_axes():
+    s, t, t2, r = sp.symbols("s t t2 r")
+    for second in y, t2, sp.Lambda((t, r), r), t + 0 * s + s / 10**30:
+        assert pp.integral(second, PLANE).mean(pp.Box((1, 3))) == close(4.5)
+    reverse = pp.PoissonProcess.from_intensity(1, {y: (0, 9), x: (0, 9)})
+    assert pp.integral(x, reverse).mean(pp.Box((1, 3))) == close(4.5)
+    with pytest.raises(ValueError, match=r"sympy\.Lambda"):
+        pp.integral(r * t, PLANE)
