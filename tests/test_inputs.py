@@ -1,5 +1,8 @@
 """Every call that takes a sample treats containers, bad values and units alike."""
 
+import datetime
+import importlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,3 +118,32 @@ def test_labels_in_another_order_are_refused(call):
     call(sample, point)
     with pytest.raises(ValueError, match="order is"):
         call(sample, point[::-1])
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+@pytest.mark.parametrize("fault", ["date", "text", "missing", None])
+def test_a_table_of_any_library_is_read_or_its_faulty_column_is_named(library, fault):
+    values = np.random.default_rng(0).random((300, 2))
+    columns = {"a": values[:, 0].tolist(), "odd": values[:, 1].tolist()}
+    faults = {"date": [datetime.date(2000, 1, 1)] * 300, "text": ["1.5"] * 300}
+    columns["odd"] = (faults | {"missing": [None, *columns["odd"][1:]], None: columns["odd"]})[
+        fault
+    ]
+    module = importlib.import_module(library)
+    table = module.table(columns) if library == "pyarrow" else module.DataFrame(columns)
+    for call in (
+        lambda data: pp.extremes.tail_dependence(data).eta,
+        lambda data: pp.neighbours.density(data, (0.5, 0.5)).estimate,
+        lambda data: pp.PointPath(data)((0.5, 0.5)),
+        lambda data: pp.frontier.FreeDisposalHull().fit(data, values[:, 0]).efficiency().sum(),
+    ):
+        if fault is None:
+            assert call(table) == call(values)
+        else:
+            with pytest.raises((TypeError, ValueError), match="'odd'"):
+                call(table)
+
+
+def test_limits_count_bytes():
+    with pytest.raises(pp.TooLarge, match="GB"):
+        pp.copulas.Independence(dim=100).sample(10**7)

@@ -55,8 +55,15 @@ def description(obj: Any, depth: int = 0) -> str:
         if isinstance(obj, stats.distributions.rv_frozen):
             return of(obj.dist, obj.args, obj.kwds)
         if is_new_style(obj):
-            return of(type(obj), {k: x for k, x in vars(obj).items() if "cache" not in k})
+            return of(type(obj), {k: x for k, x in vars(obj).items() if _is_state(k, x)})
     return f"<{_PROCESS}:{id(obj)}>"
+
+
+def _is_state(name: str, value: Any) -> bool:
+    """Caches say nothing of the law, and nor do shortcuts to the methods of one that it wraps."""
+    return "cache" not in name and not (
+        isinstance(value, MethodType) and is_new_style(value.__self__)
+    )
 
 
 def _is_method_of(value: Any, owner: Any) -> bool:

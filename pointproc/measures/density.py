@@ -45,8 +45,25 @@ class DensityMeasure(SymbolicMeasure):
         logs = np.empty(len(offset))
         for anchor, rows, steps in on_knots(self.knots(at), at, offset):
             value = _around(self.expr, anchor).at_floats(list(steps.T))
+            if (is_singular := value.sign == 0).any():
+                value = value._replace(log=value.log.copy())
+                value.log[is_singular] = self._log_limits(anchor, steps[is_singular])
             logs[rows] = _checked(value, list(steps.T), anchor)
         return logs
+
+    def _log_limits(self, at: Centre, offset: Floats) -> Floats:
+        """Return the log density's limit from within, where the formula is 0/0 or 1/0."""
+        inwards = np.where(self.extent(at)[1] > 0, 1.0, -1.0) * (offset == 0)
+        near, nearer = (
+            _around(self.expr, at).at_floats(list((offset + step * inwards).T)).log
+            for step in (1e-150, 1e-300)
+        )
+        with np.errstate(invalid="ignore"):
+            change = np.where(nearer == near, 0.0, nearer - near)
+            is_settled = (np.abs(change) < 1e-9) & (
+                self.dim == 1
+            )  # else it may hang on the direction
+            return np.select([is_settled, np.abs(change) > 0.1], [nearer, change * np.inf], np.nan)
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> list[Breaks]:
         found = [NO_BREAKS] * self.dim

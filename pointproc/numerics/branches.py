@@ -25,12 +25,20 @@ def has_branches(expr: sp.Expr) -> bool:
 
 def in_floors(expr: sp.Expr) -> sp.Expr:
     """Write every kind of step as a floor."""
-    if not expr.has(sp.Mod, sp.frac, sp.ceiling):
+    if not expr.has(sp.Mod, sp.frac, sp.ceiling, sp.floor):
         return expr
     expr = expr.replace(sp.Mod, lambda a, b: a - b * sp.floor(a / b))
-    return expr.replace(sp.frac, lambda a: a - sp.floor(a)).replace(
-        sp.ceiling, lambda a: -sp.floor(-a)
-    )
+    expr = expr.replace(sp.frac, lambda a: a - sp.floor(a))
+    return expr.replace(sp.ceiling, lambda a: -sp.floor(-a)).replace(sp.floor, _single_floor)
+
+
+def _single_floor(argument: sp.Expr) -> sp.Expr:
+    """Use floor(floor(u) / n) = floor(u / n), since rounding would leave the first in doubt."""
+    shift, rest = sp.expand_mul(argument).as_coeff_Add()
+    share, inner = rest.as_coeff_Mul()
+    if inner.func is sp.floor and share.is_Rational and share.p == 1 and (shift / share).is_Integer:
+        return sp.floor(share * inner.args[0] + shift)
+    return sp.floor(argument)
 
 
 def derivative(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:

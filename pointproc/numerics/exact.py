@@ -69,13 +69,29 @@ def _exact_expression(expr: sp.Expr, name: str) -> sp.Expr:
 
 def _exact_floats(expr: sp.Basic, exponents: Mapping[sp.Expr, sp.Expr]) -> sp.Basic:
     if expr.is_Float:
-        return _simplest(float(expr)) if expr._prec <= 53 else expr
+        is_a_float = expr._prec <= 53 and 1e-307 < abs(expr) < 1e308
+        return _simplest(float(expr)) if is_a_float or expr.is_zero else expr
     if not expr.has(sp.Float):
         return expr
+    if expr.is_Mul and (rejoined := _rejoined(expr)) is not None:
+        return _exact_floats(rejoined, exponents)
     arguments = [_exact_floats(argument, exponents) for argument in expr.args]
     if expr.is_Pow:
         return power(arguments[0], exponents.get(expr.exp, arguments[1]))
     return expr.func(*arguments)
+
+
+def _rejoined(product: sp.Expr) -> sp.Expr | None:
+    """Undo SymPy's habit of writing ``exp(1.7e9 - x)`` as a vast float times ``exp(-x)``."""
+    weight, rest = product.as_coeff_Mul()
+    calls = [x for x in sp.Mul.make_args(rest) if isinstance(x, sp.exp)]
+    if not (weight.is_Float and calls) or 1e-100 < abs(weight) < 1e100:
+        return None
+    log = sp.log(sp.Float(abs(weight), 40))
+    shift = _simplest(float(log))
+    if abs(shift - log) > 1e-15:  # the weight had another factor too
+        shift = sp.Rational(log)
+    return sp.sign(weight) * (rest / calls[0]) * sp.exp(calls[0].exp + shift)
 
 
 def _related_exponents(expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:

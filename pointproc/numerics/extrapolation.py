@@ -27,6 +27,7 @@ class _Model(NamedTuple):
 _MODELS = (
     _Model(lambda x, _: [1 / x]),
     _Model(lambda x, _: [1 / x, x**-2, x**-3]),
+    _Model(lambda x, _: [x ** (-k / 2) for k in range(1, 6)]),
     _Model(lambda x, _: [1 / x, np.log(x) / x, x**-2]),
     _Model(lambda x, _: [np.log(x) ** j / x**k for k in (1, 2) for j in range(k + 1)]),
     _Model(lambda x, p: [x**-p, x ** (-2 * p), x ** (-3 * p)], (0.05, 3)),

@@ -30,6 +30,7 @@ class _Linear(NamedTuple):
     first: sp.Expr
     shift: tuple[float, float]
     others: list[tuple[float, sp.Expr]]
+    is_whole: bool  # whether its values are integers
 
 
 def floor(x: Rounded) -> Rounded:
@@ -58,7 +59,8 @@ def evaluate_linear(expr: sp.Expr, inputs: Mapping[sp.Expr, Any]) -> Rounded:
         error = error + abs(weight) * part.error + EPSILON * (abs(total) + abs(weight * part.value))
         total = total + weight * part.value
     value = form.slope * total
-    return Rounded(value, abs(form.slope) * error + 2 * EPSILON * np.abs(value))
+    error = abs(form.slope) * error + 2 * EPSILON * np.abs(value)
+    return Rounded(np.rint(value), np.rint(error)) if form.is_whole else Rounded(value, error)
 
 
 @lru_cache(maxsize=4096)
@@ -77,5 +79,6 @@ def _as_linear(expr: sp.Expr) -> _Linear | None:
     numbers = [slope, constant / slope, *(weight / slope for weight, _ in others)]
     if not all(x == 0 or (x.is_finite and x.is_real and 1e-100 < abs(x) < 1e100) for x in numbers):
         return None
+    is_whole = constant.is_Integer and all(w.is_Integer and x.func is sp.floor for w, x in terms)
     weighted = [(float(weight / slope), term) for weight, term in others]
-    return _Linear(float(slope), first, as_two_floats(constant / slope), weighted)
+    return _Linear(float(slope), first, as_two_floats(constant / slope), weighted, is_whole)

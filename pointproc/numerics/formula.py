@@ -189,6 +189,11 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
             and substituted(node, origin) == 0
         )
 
+    def as_one_fraction(node: sp.Expr) -> sp.Expr:
+        above, below = node.as_numer_denom()
+        is_ratio = below.has(*variables) and substituted(below, origin).is_nonzero
+        return above.expand() / below if is_ratio and cancels(above) else node
+
     expr = branches.in_floors(expr)
     if expr.has(sp.sign, sp.Heaviside):
         expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
@@ -200,7 +205,8 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
         expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
     if expr.has(sp.cosh, sp.sech):
         expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
-    return expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
+    expr = expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
+    return expr.replace(lambda node: node.is_Add and node.count_ops() < 12, as_one_fraction)
 
 
 @lru_cache(maxsize=4096)

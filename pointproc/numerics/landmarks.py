@@ -62,7 +62,7 @@ def landmarks_of(expr: sp.Expr, variable: sp.Symbol) -> Landmarks | None:
     bases = own(power.base for term in terms for power in term.atoms(sp.Pow))
     zeros = [*seams, *(slope for x in turning for slope in _slopes(x, variable))]
     zeros += [x for x in (*arguments, *bases) if x.count(variable) > 1 or x.has(sp.floor)]
-    levels = (x + level for x in arguments for level in (-1, 0, 1))
+    levels = (case + k for x in arguments for case in branches.cases(x) for k in (-1, 0, 1))
     places = {x for level in levels for x in branches.roots(level, variable) if x.evalf().is_real}
     if not (steps or waves or zeros or places):
         return None

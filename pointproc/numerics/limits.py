@@ -23,9 +23,15 @@ def limit(expr: sp.Expr, variable: sp.Symbol, end: sp.Expr, side: int) -> sp.Exp
 def substituted(expr: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     """Return ``expr.xreplace(values)``, or NaN where SymPy would raise."""
     try:
-        return expr.xreplace(values)
+        return _complete_gammas(expr.xreplace(values))
     except (ValueError, TypeError, KeyError):  # NaN inside Min, a comparison or erfc
         return sp.nan
+
+
+def _complete_gammas(expr: sp.Basic) -> sp.Basic:
+    """SymPy leaves an incomplete gamma integral unevaluated at infinity."""
+    calls = (call for call in expr.atoms(sp.lowergamma) if call.args[1] == sp.oo)
+    return expr.xreplace({call: sp.gamma(call.args[0]) for call in calls})
 
 
 def _is_plain(value: sp.Expr) -> bool:

@@ -11,9 +11,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+import mpmath
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_FLOAT_BITS = 53
 LOCK = threading.RLock()
 
 # A child that is forked during another thread's turn would wait for that thread for ever.
@@ -31,6 +34,9 @@ def locked(function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def in_turn(*args: P.args, **kwargs: P.kwargs) -> T:
         with LOCK:
-            return function(*args, **kwargs)
+            if mpmath.mp.prec >= _FLOAT_BITS:
+                return function(*args, **kwargs)
+            with mpmath.workprec(_FLOAT_BITS):  # SymPy reads a float at the user's precision
+                return function(*args, **kwargs)
 
     return in_turn

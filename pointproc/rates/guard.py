@@ -25,7 +25,7 @@ LogMass: TypeAlias = Callable[[Floats], Floats]
 _SHALLOW = 92.0  # h = 1e-40
 # The first is for formulas in which nothing cancels, the second for those that mpmath can follow,
 # and the rest for laws that take floats.
-_DEEPEST = (2.0**20, 2.0**12, 690.0, 345.0, 172.0)
+_DEEPEST = (2.0**20, 2.0**12, 600.0, 300.0, 150.0)
 _DEEP_WORK = 5e4  # a depth that needs more high-precision work than this is passed over
 _LADDER = 2.0 ** (np.arange(-12, 1) / 3)
 _TOLERANCE = 1e-7
@@ -113,7 +113,7 @@ def _fades(depths: Floats, misfits: Floats, tolerance: float) -> bool:
         return False
     limit, error = limit_of_logs(depths, misfits, tolerance / 1000)
     allowed = tolerance + error + 0.01 * abs(misfits[-1])
-    return error < _MOST_DOUBT and abs(limit) < min(allowed, _MOST_DOUBT)
+    return error < 2 * _MOST_DOUBT and abs(limit) < min(allowed, _MOST_DOUBT)
 
 
 def confirm_part(rate: Rate, log_mass: LogMass) -> None:

@@ -164,10 +164,10 @@ def _with_logarithm(log_mass: guard.LogMass, dim: int, smallest: float) -> _Fit 
     fit = extrapolate(depths, logs, noise, lasting)
     # A term in the root of L is a factor that no logarithm matches, or a change still under way.
     wider = extrapolate(depths, logs, noise, [*lasting, np.sqrt(depths)])
-    if abs(wider.values[3]) > wider.errors[3] / 4 + 1e-6:
+    if abs(wider.values[3]) > wider.errors[3] + 1e-6:
         return None
     errors = fit.errors + np.array([1e-4, 1e-7, 1e-5])
-    is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(fit.values[2]) / 2) and fit.values[1] > 1e-3
+    is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(fit.values[2]) / 3) and fit.values[1] > 1e-3
     return _Fit(fit.values, errors, float(smallest)) if is_clear else None
 
 

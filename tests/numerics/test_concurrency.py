@@ -96,7 +96,7 @@ def test_threads_get_the_numbers_that_one_would():
 
 @pytest.mark.parametrize("digits", [3, 200])
 def test_a_users_precision_is_neither_used_nor_changed(digits):
-    shape = 2 + digits / 7
+    shape = 2 + sp.Rational(digits, 7)
     with mpmath.workdps(digits):
         law = pp.DensityLaw(x ** (shape - 1) * sp.exp(-x) / sp.gamma(shape), {x: (0, sp.oo)})
         constant, mass = law.rate(0, 1).log_constant, law.mass(1, 2)
@@ -105,6 +105,7 @@ def test_a_users_precision_is_neither_used_nor_changed(digits):
         )
         distance = pp.poisson_distance(10, 0.3)
         assert mpmath.mp.dps == digits
+    shape = float(shape)
     assert constant == close(-special.gammaln(shape + 1))
     assert mass == close(special.gammainc(shape, 3) - special.gammainc(shape, 1))
     assert tiny == close(1e-60 / (2 * digits * np.sin(0.5 / digits)) ** 2)

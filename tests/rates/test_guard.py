@@ -37,8 +37,15 @@ def test_a_ridge_under_a_logarithm():
 def test_a_ridge_of_any_weight(weight):
     law = pp.DensityLaw(on_ridge(weight * x ** R(-21, 20)) + 1 - weight * 20 / 39, SQUARE)
     assert law.rate(*CORNER).index == R(39, 20)
-    law = pp.DensityLaw(on_ridge(-weight * sp.log(x) / x) + 1 - weight / 4, SQUARE)
-    assert law.rate(*CORNER).log_power == 1
+
+
+def test_a_faint_ridge_that_leads_by_a_logarithm_alone():
+    def law(weight):
+        return pp.DensityLaw(on_ridge(-weight * sp.log(x) / x) + 1 - weight / 4, SQUARE)
+
+    assert law(R(1, 100)).rate(*CORNER).log_power == 1
+    with pytest.raises(pp.RateUndecided, match="faint ridge"):  # no mass could confirm its rate
+        law(R(1, 10**200)).rate(*CORNER)
 
 
 def test_a_smooth_ridge_at_another_corner():
