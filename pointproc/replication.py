@@ -16,11 +16,24 @@ def run_tasks(
     from joblib import Parallel, delayed
     from tqdm import tqdm
 
-    # Generator.spawn reads the first seed, and not the state that the generator has reached.
-    seeds = np.random.SeedSequence(rng.integers(2**32, size=8).tolist()).spawn(len(tasks))
-    pairs = zip(tasks, map(np.random.default_rng, seeds), strict=True)
+    pairs = zip(tasks, map(np.random.default_rng, _seeds(rng).spawn(len(tasks))), strict=True)
     results = Parallel(return_as="generator")(delayed(task)(child) for task, child in pairs)
     is_silent = sys.stderr is None  # as in a program with no console
     return list(
         tqdm(results, total=len(tasks), unit="batch", delay=2, leave=False, disable=is_silent)
     )
+
+
+def _seeds(rng: np.random.Generator) -> np.random.SeedSequence:
+    """Return seeds that follow a generator's state, and move it on.
+
+    ``Generator.spawn`` reads only the first seed, which says all there is of an unused generator
+    and nothing of one that has been advanced or jumped.
+    """
+    first = rng.bit_generator.seed_seq
+    entropy = rng.integers(2**32, size=8).tolist()
+    if isinstance(first, np.random.SeedSequence):
+        unused = np.random.Generator(type(rng.bit_generator)(first))
+        if unused.integers(2**32, size=8).tolist() == entropy:
+            return np.random.SeedSequence(first.entropy, spawn_key=first.spawn_key)
+    return np.random.SeedSequence(entropy)

@@ -19,7 +19,7 @@ ENDLESS = """
 import sys, joblib, pointproc as pp
 from sympy.abc import x
 
-limit = pp.PoissonLimit(pp.DensityLaw(2 * x, {x: (0, 1)}), at=0)  # starts the symbolic worker
+limit = pp.PoissonLimit(pp.DensityLaw(2 * x, {x: (0, 1)}), at=0)
 with joblib.parallel_config(n_jobs=int(sys.argv[1])):
     limit.convergence(pp.Box(1), n=[10**6, 10**9], size=10)
     print("ready", flush=True)
@@ -57,7 +57,6 @@ def test_a_dask_cluster_gives_the_serial_numbers(tmp_path):
     ):
         spread = long_jobs()
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
-        # A worker is a daemon, and must still be able to start the symbolic one.
         assert client.submit(pp.copulas.AMH(0.5).rate, (0, 0), (1, 1)).result().constant == 2
     assert len(done) == 2
     assert min(done.values()) > 0
@@ -84,6 +83,6 @@ def test_an_interrupt_stops_a_study_and_all_its_processes(tmp_path, jobs):
             assert "KeyboardInterrupt" in study.communicate(timeout=30)[1]  # it would run for hours
         finally:
             study.kill()
-    assert len(helpers) >= jobs
+    assert len(helpers) >= (jobs if jobs > 1 else 0)
     _, alive = psutil.wait_procs(helpers, timeout=3)
     assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]

@@ -17,6 +17,7 @@ from pointproc.numerics.logspace import (
     log_one_minus_exp,
     log_subtract,
 )
+from pointproc.numerics.rejection import by_rejection
 
 _MOST_GRID_POINTS, _MOST_TRIES = 10**6, 1000
 
@@ -47,17 +48,17 @@ def draw_sums(
     chances = np.exp(masses - log_mass)
     if not (tries_each := chances.sum()) < _MOST_TRIES:
         raise AccuracyError("the dependence is too strong for exact draws from this box")
-    found = []
-    while size > 0:
-        tries = min(int(1.2 * size * tries_each) + 32, 2**16 // len(spans))
+
+    def accepted(missing: int) -> Floats:
+        tries = min(int(1.2 * missing * tries_each) + 32, 2**16 // len(spans))
         chord = rng.choice(len(chances), tries, p=chances / tries_each)
         log_y = log_exponential_below(rates[chord] + spans[:, None], rng) - rates[chord]
         total = reduce(log_add, log_y)
         log_odds = height(total) - at_zero[chord] + np.exp(rates[chord] + total)
         inside = (knots[chord] <= total) & (total < knots[chord + 1])
-        found.append(log_y.T[inside & (log_odds > -rng.standard_exponential(tries))][:size])
-        size -= len(found[-1])
-    return np.concatenate(found)
+        return log_y.T[inside & (log_odds > -rng.standard_exponential(tries))]
+
+    return by_rejection(accepted, size, len(spans))
 
 
 def _knots(

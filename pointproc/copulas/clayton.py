@@ -16,6 +16,7 @@ from pointproc.errors import NoMass
 from pointproc.numerics.exact import Centre, evaluate, power
 from pointproc.numerics.logspace import log_expm1, log_exponential_below, softplus
 from pointproc.numerics.precise import mp
+from pointproc.numerics.rejection import by_rejection
 from pointproc.rates import Rate
 
 
@@ -146,18 +147,18 @@ def _under_simplex(widths: Floats, shape: float, size: int, rng: np.random.Gener
         return -np.expm1(shape * np.log1p(-np.minimum(last / room, 1)))
 
     peak = np.array(1.0 if shape >= 1 else max(last, 1 - others.sum()))
-    found = []
-    while size > 0:
-        limits = np.tile(np.log(rate) + np.log(others), (min(4 * size + 32, 2**16), 1))
+
+    def accepted(missing: int) -> Floats:
+        limits = np.tile(np.log(rate) + np.log(others), (min(4 * missing + 32, 2**16), 1))
         y = np.exp(log_exponential_below(limits, rng) - np.log(rate))
         used = y.sum(axis=1)
         log_odds = shape * (np.log1p(-used) - np.log(peak)) + rate * used
         kept = rng.random(len(y)) < np.exp(log_odds) * reached(1 - used) / reached(peak)
         room = 1 - used[kept]
         final = -room * np.expm1(np.log1p(-rng.random(len(room)) * reached(room)) / shape)
-        found.append(np.insert(y[kept], widths.argmax(), final, axis=1)[:size])
-        size -= len(found[-1])
-    return np.concatenate(found)
+        return np.insert(y[kept], widths.argmax(), final, axis=1)
+
+    return by_rejection(accepted, size, len(widths))
 
 
 class _Gamma(Frailty):

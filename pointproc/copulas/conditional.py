@@ -14,6 +14,7 @@ from scipy.optimize.elementwise import find_root
 from pointproc.checks import Booleans, Floats, Integers
 from pointproc.copulas.cells import Cells
 from pointproc.copulas.sides import Sides, log_of
+from pointproc.errors import AccuracyError
 from pointproc.numerics.logspace import log_subtract, softplus
 from pointproc.numerics.rows import blocks, draw_under, log_integrals_by_row
 
@@ -81,6 +82,8 @@ class Conditional(Cells):
                 excess, (-7.3, 7.3), args=(x[rows], targets[rows]), tolerances={"xatol": 1e-11}
             )
             # A level within rounding of 1 has no bracket: its point is the side's upper end.
+            if not (found.success | (np.abs(found.f_bracket[1]) < 1e-6)).all():
+                raise AccuracyError("a conditional distribution could not be inverted in this box")
             angles.append(np.where(found.success, found.x, 7.3))
         return np.sinh(np.concatenate(angles))
 

@@ -25,6 +25,7 @@ from pointproc.numerics.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.exact import Centre, printed
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.locking import locked
+from pointproc.numerics.rejection import by_rejection
 from pointproc.numerics.rows import blocks
 from pointproc.numerics.variables import symbols
 from pointproc.rates import Rate, volume_rate
@@ -237,12 +238,13 @@ class Copula(Frozen, Law):
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
         if self._columns and (log_mass := self.log_box(at, low[None], high[None])[0]) > _LOG_COMMON:
-            found: list[Floats] = []
-            while (missing := size - sum(map(len, found))) > 0:
+
+            def accepted(missing: int) -> Floats:
                 tries = min(int(1.1 * missing * np.exp(-log_mass)) + 20, 2**20)
                 offsets = self.draw_anywhere(tries, rng) - np.asarray(at)
-                found.append(offsets[((low <= offsets) & (offsets <= high)).all(axis=1)][:missing])
-            return np.concatenate(found)
+                return offsets[((low <= offsets) & (offsets <= high)).all(axis=1)]
+
+            return by_rejection(accepted, size, self.dim)
         return self._draw_rare(at, low, high, size, rng)
 
     def _draw_rare(

@@ -17,6 +17,7 @@ from pointproc.frozen import cached_property
 from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.branches import has_branches
 from pointproc.numerics.exact import Centre, exact, power, rational, with_held_exponents
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import log_add, log_expm1, log_log1p
 from pointproc.rates import Rate, rate_of, volume_rate
 from pointproc.rates.cones import directions
@@ -65,6 +66,7 @@ class ExtremeValue(Copula):
         return sp.exp(-exponent)
 
     @cached_property
+    @locked
     def _density(self) -> Measure:
         p, q = sp.symbols("p q", positive=True, cls=sp.Dummy)
         if has_branches(exponent := exact(self.exponent(p, q), "A")):

@@ -19,6 +19,7 @@ from pointproc.copulas.sides import log_spans, offsets_below
 from pointproc.frozen import cached_property
 from pointproc.measures.integration import draw_from_parts
 from pointproc.numerics.exact import Centre, difference
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import log_exponential_below, log_one_minus_exp
 
 
@@ -107,6 +108,7 @@ def _log_ratio(centre: Floats, offsets: Floats) -> Floats:
 
 
 @lru_cache(maxsize=256)
+@locked
 def _origins(at: Centre, shares: tuple[sp.Expr, ...]) -> tuple[float, Floats]:
     """Return log Z at the first axis's centre, and how far below that the others lie.
 

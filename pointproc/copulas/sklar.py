@@ -20,6 +20,7 @@ from pointproc.laws.maps import Map
 from pointproc.measures import PowerMeasure, Support
 from pointproc.numerics.breaks import Breaks
 from pointproc.numerics.exact import Centre, exact, power
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate, estimate, product_rate, rate_of
 from pointproc.rates.numerical import require_no_near_tie
@@ -193,6 +194,7 @@ class _Image(MappedLaw):
 
 
 @lru_cache(maxsize=1024)
+@locked
 def _level(margin: Law, x: sp.Expr) -> sp.Expr:
     """Return a margin's distribution function, keeping its distance from 1."""
     if x in margin.bounds[0]:

@@ -10,6 +10,7 @@ from pointproc.checks import as_floats
 from pointproc.errors import NoMass, RateUndecided, VanishesRapidly
 from pointproc.laws import Law
 from pointproc.numerics.exact import printed
+from pointproc.numerics.locking import locked
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +38,7 @@ class TailCoefficients:
         return f"TailCoefficients({', '.join(f'{k}={printed(x)}' for k, x in vars(self).items())})"
 
     @classmethod
+    @locked
     def of(cls, copula: Law, corner: ArrayLike) -> "TailCoefficients":
         """Return the coefficients at a corner of 0s and 1s."""
         ends = as_floats(corner, "the corner")

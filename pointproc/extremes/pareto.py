@@ -6,6 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from pointproc.checks import Floats
+from pointproc.errors import AccuracyError
 from pointproc.intervals import ConfidenceInterval, each_tail
 
 FEWEST_EXCESSES = 10
@@ -112,6 +113,9 @@ def _log_survival(x: float, tau: float, scale: float) -> float:
 
 
 def _lowest(f: Callable[[float], float], low: float, high: float) -> optimize.OptimizeResult:
-    return optimize.minimize_scalar(
+    found = optimize.minimize_scalar(
         f, bounds=(low, high), method="bounded", options={"xatol": 1e-7}
     )
+    if not found.success:
+        raise AccuracyError(f"the search of the Pareto likelihood failed: {found.message}")
+    return found

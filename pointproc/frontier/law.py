@@ -16,6 +16,7 @@ from pointproc.laws import DensityLaw, Law
 from pointproc.measures import DensityMeasure
 from pointproc.measures.symbolic import probes, spread
 from pointproc.numerics.exact import Centre, exact, is_rounded
+from pointproc.numerics.locking import locked
 from pointproc.rates import Rate, guard
 from pointproc.rates.cones import directions
 
@@ -49,6 +50,7 @@ class FrontierLaw(Law, DensityMeasure):
     Rate(index=3, log_power=0, constant=8/9, W=t1*t2*(t1 + t2)/2)
     """
 
+    @locked
     def __init__(
         self,
         frontier: Any,
@@ -104,12 +106,14 @@ class FrontierLaw(Law, DensityMeasure):
             logs.append(slab.log_masses(Centre(at.exact[:-1]), box)[0])
         return np.array(logs)
 
+    @locked
     def _share_above(self, level: sp.Expr, offset: float) -> sp.Expr:
         if offset == np.inf:
             return sp.S.Zero
         gap = self._g - sp.Max(level + sp.Rational(offset), 0)
         return sp.Piecewise(((gap / self._g) ** self.gamma, gap > 0), (0, True))
 
+    @locked
     def centre(self, at: Any) -> Centre:
         """Return a point held exactly; one within rounding of the frontier is put on it."""
         centre = super().centre(at)
@@ -158,6 +162,7 @@ class FrontierLaw(Law, DensityMeasure):
 
 
 @lru_cache(maxsize=64)
+@locked
 def _numerical(variables: tuple[sp.Symbol, ...], expr: sp.Expr) -> Any:
     return sp.lambdify(variables, expr, ["scipy", "numpy"])
 

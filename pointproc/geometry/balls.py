@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from pointproc.checks import Floats
+from pointproc.errors import AccuracyError
 
 _MOST_CORNERS = 64
 _SMALLEST_SAFE_SHARE = 1e-4  # below this, inclusion and exclusion lose too many digits
@@ -119,4 +120,6 @@ def _log_share_by_series(faces: Floats) -> float:
         previous, total = total, terms[: len(taper)].sum() + terms[len(taper) :] @ taper
         if abs(total - previous) < 1e-9 * total:
             break
+    if not abs(total - previous) < 1e-4 * total:
+        raise AccuracyError("the volume of a ball within the support's faces is out of reach")
     return float(first + np.log(total) + special.gammaln(dim / 2 + 1))

@@ -25,11 +25,13 @@ from pointproc.measures.rays import Ray
 from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
 from pointproc.numerics.exact import Centre, exact
 from pointproc.numerics.integrand import Integrand
+from pointproc.numerics.locking import locked
 from pointproc.numerics.table import distinct_rows
 from pointproc.rates import Rate, estimate, mixture_rate, product_rate
 
 
 class _Composite(Frozen, Law):
+    @locked
     def __init__(self, laws: Sequence[Any]) -> None:
         self.laws = tuple(map(as_law, laws))
         if not self.laws:
@@ -60,6 +62,7 @@ class ProductLaw(_Composite):
     """
 
     @property
+    @locked
     def support(self) -> Support:
         return [ends for law in self.laws for ends in law.bounds]
 
@@ -151,6 +154,7 @@ class MixtureLaw(_Composite):
     Rate(index=1, log_power=0, constant=1/4, W=t1)
     """
 
+    @locked
     def __init__(self, laws: Sequence[Any], weights: Sequence[Any]) -> None:
         shares = [exact(weight, "a weight") for weight in weights]
         if len(shares) != len(laws):
@@ -166,6 +170,7 @@ class MixtureLaw(_Composite):
             require_dimension(law.dim, self.laws[0].dim, f"the component {law}")
 
     @property
+    @locked
     def support(self) -> Support:
         axes = zip(*(law.bounds for law in self.laws), strict=True)
         return [

@@ -4,6 +4,7 @@ Where the parts cannot be compared, as for a user's own class, they count by the
 """
 
 import numbers
+import re
 import uuid
 from types import FunctionType, MethodType
 from typing import Any
@@ -60,8 +61,8 @@ def description(obj: Any, depth: int = 0) -> str:
 
 
 def _is_state(name: str, value: Any) -> bool:
-    """Caches say nothing of the law, and nor do shortcuts to the methods of one that it wraps."""
-    return "cache" not in name and not (
+    """Caches and signatures say nothing of the law, nor do shortcuts to one that it wraps."""
+    return not re.search("cache|parameterization", name) and not (
         isinstance(value, MethodType) and is_new_style(value.__self__)
     )
 

@@ -52,6 +52,16 @@ class ScipyLaw(Frozen, Law):
     def __init__(self, distribution: Any, name: str, *, is_smooth: bool) -> None:
         self._distribution, self._name, self._is_smooth = distribution, name, is_smooth
         self._is_classic = hasattr(distribution, "rvs")
+        if not is_smooth:
+            self._require_one_density()
+
+    @np.errstate(all="ignore")
+    def _require_one_density(self) -> None:
+        """A subclass that replaces only one of the two inherits the other from another law."""
+        places = self._quantiles[np.isfinite(self._quantiles)]
+        plain, logs = self._distribution.pdf(places), self._distribution.logpdf(places)
+        if not np.allclose(plain, np.exp(logs), rtol=1e-8, atol=0):
+            raise ValueError(f"the pdf and the logpdf of {self} disagree; define both, or only one")
 
     @property
     def support(self) -> Support:

@@ -37,14 +37,16 @@ class Approach:
             cls(np.array([math.log(n) for n in ladder]), found) if len(ladder) == _RUNGS else None
         )
 
-    def tends_to(self, limits: Floats) -> bool | None:
-        """Return whether every mean tends to its limit; None, if extrapolation cannot tell."""
+    def tends_to(self, limits: Floats) -> bool:
+        """Return whether every mean is seen to tend to its limit, and not only to pass it."""
         errors = (self.means - limits) / np.where(limits > 0, limits, 1)
-        is_clear = True
         for column in errors.reshape(len(errors), -1).T:
             if abs(column[-1]) >= EXACT:
                 (remaining,), (doubt,) = extrapolate(self.log_n, column, 1e-11)
                 if abs(remaining) > EXACT + 3 * doubt + 0.02 * abs(column[-1]):
                     return False
-                is_clear &= doubt < abs(column[-1]) / 3
-        return True if is_clear else None
+                # A mean that moves in steps defeats extrapolation, but its error must still shrink.
+                _, middle, last = np.abs(column).reshape(3, -1).max(axis=1)
+                if doubt > abs(column[-1]) and last > 0.3 * middle:
+                    return False
+        return True

@@ -166,9 +166,9 @@ def _largest_finite(low: Floats, high: Floats) -> float:
 def _limit(logs: Floats) -> float:
     """Return the limit of three log means, at depths that double; NaN, if it is in doubt."""
     first, second = np.diff(logs)
-    if abs(second) < _SETTLED:
-        return float(logs[-1])
     pace = second / first
+    if abs(second) < _SETTLED:  # unless a faint part is gaining, and will take over
+        return np.nan if second > 1e-11 and pace > 0.97 else float(logs[-1])
     if pace > 0.97 and abs(second) > 1e-3:  # a power of the scale doubles; a logarithm keeps step
         return float(np.copysign(np.inf, second))
     return float(logs[-1]) if abs(second * pace) < _SETTLED and abs(pace) < 0.01 else np.nan

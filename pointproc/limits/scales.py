@@ -10,6 +10,7 @@ from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant
 from pointproc.laws import Law
 from pointproc.numerics.exact import Centre
+from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import from_log
 from pointproc.rates import Rate
 
@@ -17,6 +18,7 @@ _LOG_RANGE = 690
 
 
 @lru_cache(maxsize=1024)
+@locked
 def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> float:
     """Return the root of ``n F(cube of side a) = 1``, starting from the rate's asymptote."""
 
@@ -38,6 +40,7 @@ def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> f
     return float(f"{math.exp(near):.13g}")  # the last digits are noise
 
 
+@locked
 def closed_scale(rate: Rate, n: int, *, constant: bool) -> float:
     """Return the value of ``rate.scale``, or of ``n**(-1/index)`` alone."""
     log_mass, log_constant = math.log(n), rate.log_constant

@@ -102,10 +102,9 @@ class Study:
     @cached_property
     def mean_converges(self) -> bool:
         """Whether the exact expected counts tend to the limit's, and not merely come close."""
-        verdict = None if self._approach is None else self._approach.tends_to(self.limit_mean)
-        if verdict is None:
+        if self._approach is None:
             return bool(self.mean_error[-1] < EXACT or _has_settled(self.mean_error))
-        return verdict
+        return self._approach.tends_to(self.limit_mean)
 
     @property
     def is_poisson(self) -> bool:

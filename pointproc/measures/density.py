@@ -11,6 +11,7 @@ from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.measures.rays import Ray, on_knots, sides_of
 from pointproc.measures.symbolic import SymbolicMeasure, probes
+from pointproc.measures.thin_ridges import require_visible_ridges, steep_ridges
 from pointproc.numerics import branches
 from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
 from pointproc.numerics.cubature import Cubature
@@ -78,6 +79,7 @@ class DensityMeasure(SymbolicMeasure):
                         partial(np.multiply, sign)
                     )
         if self.dim > 1 and branches.hides_curves(self.expr, self.variables):
+            require_visible_ridges(self.expr, self.bounds, at, boxes)
             return merged([found, super().breaks(at, boxes, effort)])
         return found
 
@@ -99,7 +101,7 @@ class DensityMeasure(SymbolicMeasure):
         self.log_density(Centre.origin(self.dim), self._spread(probes(self.dim)))
 
     def integrand(self, ray: Ray) -> Integrand:
-        return _on_ray(self.expr, ray)
+        return _on_ray(self.expr, ray, steep_ridges(self.expr, self.bounds))
 
 
 def _shift(letter: str, at: Centre) -> dict[sp.Symbol, sp.Expr]:
@@ -128,7 +130,7 @@ def _curves(expr: sp.Expr) -> frozenset[sp.Expr]:
 
 
 class _RayIntegrand(Integrand):
-    def __init__(self, expr: sp.Expr, ray: Ray) -> None:
+    def __init__(self, expr: sp.Expr, ray: Ray, ridges: frozenset[sp.Expr]) -> None:
         self._ray, self._formula = ray, _around(expr, ray.anchor)
         x, near, far = (symbols(letter, len(ray.signs)) for letter in "xab")
         shift = _shift("x", ray.anchor) | _shift("a", ray.anchor) | _shift("b", ray.anchor)
@@ -136,7 +138,7 @@ class _RayIntegrand(Integrand):
         self._is_periodic = expr.has(sp.floor, sp.sin, sp.cos)
         self._seams: dict[Cut, tuple[int, sp.Expr]] = {}
         self.cuts: list[list[Cut]] = []
-        surfaces = _curves(expr)
+        surfaces = _curves(expr) | ridges
         if len(x) > 1 and any(ray.anchor.exact):
             # Powers that balance at the anchor show only in its own coordinates.
             back = {z: z - centre for z, centre in zip(x, ray.anchor.exact, strict=True)}

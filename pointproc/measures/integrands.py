@@ -7,6 +7,7 @@ from functools import partial, reduce
 import numpy as np
 
 from pointproc.checks import Booleans, Floats
+from pointproc.errors import AccuracyError
 from pointproc.measures.rays import Ray, radii
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
 
@@ -34,6 +35,8 @@ def between_floats(
     is_near = is_end & (r < 1e-4 * np.abs(anchor))
     points = anchor + ray.signs * np.maximum(r, is_near * 16**steps * np.spacing(np.abs(anchor)))
     points += steps * np.spacing(np.abs(points)) * ray.signs
+    if not np.isfinite(points).all():
+        raise AccuracyError("the density, which takes floats, has mass beyond their range")
     logs = np.array(logpdf(points), dtype=float).reshape(len(r))
     base = logs.copy()
     for axis in np.flatnonzero(is_near.any(axis=0)):

@@ -35,9 +35,9 @@ def log_integrals(integrand: Integrand, start: Floats, width: Floats, find: Find
         return _without_all_breaks(integrand, start, width, find)
     edges, dim = edges_within(breaks, start, width), start.shape[1]
     logs, is_broken = np.full(len(start), np.nan), any(map(len, edges))
-    if dim == 1 and len(start) > 4 and len(edges[0]) > 4:
+    if dim == 1 and len(start) > 4 and len(edges[0]) > 4 and _are_sharp(edges[0]):
         return along_line(integrand, start, width, edges[0])
-    wide = (width > _NARROW * start).all(axis=1)
+    wide = (width > _NARROW * start).all(axis=1) & all(map(_are_sharp, edges))
     if wide.sum() > (200 if dim == 1 else 16) and not integrand.cuts:
         logs[wide] = _from_table(integrand, start[wide], width[wide], breaks)
     slim = np.isnan(logs) & (width < 0.01 * start).all(axis=1)
@@ -50,6 +50,11 @@ def log_integrals(integrand: Integrand, start: Floats, width: Floats, find: Find
     left = np.isnan(logs)
     logs[left] = piece_by_piece(integrand, start[left], width[left], edges)
     return logs
+
+
+def _are_sharp(points: Floats) -> bool:
+    """Return whether rounding leaves every piece between some breaks its width."""
+    return bool((np.diff(points) > 1e-7 * points[1:]).all())
 
 
 def _without_all_breaks(

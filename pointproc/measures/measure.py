@@ -2,14 +2,14 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, TypeAlias, final
 
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats, as_rows, one_or_many
+from pointproc.checks import Booleans, Floats, as_rows, one_or_many
 from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
 from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles
@@ -21,7 +21,7 @@ from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.rays import Ray
 from pointproc.measures.weighted import WeightedMeasure
 from pointproc.measures.weights import PositiveWeight
-from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged, reflected
+from pointproc.numerics.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.exact import Centre, difference, exact
 from pointproc.numerics.integrand import Integrand
 from pointproc.numerics.locking import locked
@@ -286,7 +286,7 @@ class Measure(ABC):
         weighted = WeightedMeasure(self, at, log_factor, weight)
         return [
             tabulate(weighted.integrand(ray), ray, at, start, width, _finder(weighted, ray))
-            for ray, _, start, width in rays.split(weighted.knots(at), at, boxes)
+            for ray, _, start, width in _parts(weighted, at, boxes)
         ]
 
     @final
@@ -330,7 +330,7 @@ def _leads_inside(x: sp.Expr, sign: int, ends: tuple[sp.Expr, sp.Expr]) -> bool:
 def _envelope(
     measure: Measure, at: Centre, low: tuple[float, ...], high: tuple[float, ...]
 ) -> Envelope:
-    parts = rays.split(measure.knots(at), at, Rectangles(np.array([low]), np.array([high])))
+    parts = _parts(measure, at, Rectangles(np.array([low]), np.array([high])))
     return Envelope(
         at,
         {
@@ -346,11 +346,40 @@ def _integrate(
     boxes: Rectangles,
     integrand: Callable[[Ray], Integrand],
 ) -> Floats:
-    logs = np.full(len(boxes), -np.inf)
-    for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
-        on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray))
-        logs[rows] = np.logaddexp(logs[rows], on_ray)
+    logs, failures = np.full(len(boxes), -np.inf), []
+    for ray, rows, start, width in _parts(measure, at, boxes):
+        try:
+            on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray))
+        except AccuracyError as error:
+            if not isinstance(measure, WeightedMeasure):
+                raise
+            failures.append((error, ray, rows, start, width))
+        else:
+            logs[rows] = np.logaddexp(logs[rows], on_ray)
+    for failure, ray, rows, start, width in failures:
+        # A weight may be too rough to integrate where the measure has next to no mass.
+        plain = measure.measure if isinstance(measure, WeightedMeasure) else measure
+        masses = log_integrals(plain.integrand(ray), start, width, _finder(plain, ray))
+        if not (masses < logs[rows] - 1e4).all():
+            raise failure
     return logs
+
+
+def _parts(
+    measure: "Measure | WeightedMeasure", at: Centre, boxes: Rectangles
+) -> Iterator[tuple[Ray, Booleans, Floats, Floats]]:
+    """Split boxes at the knots. Far from those, steps and waves get an anchor of their own."""
+    for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
+        first = start.min(axis=0)
+        if (is_far := (start + width).max(axis=0) - first < 1e-2 * first).any():
+            breaks = _finder(measure, ray)(start, start + width, EFFORTS[0])
+            is_far &= [
+                x.is_periodic or len(x.between(a, 1.01 * a)) > 0
+                for x, a in zip(breaks, first, strict=True)
+            ]
+            if is_far.any():
+                ray, start = ray.moved_by(first * is_far), start - first * is_far
+        yield ray, rows, start, width
 
 
 def _finder(measure: "Measure | WeightedMeasure", ray: Ray) -> FindBreaks:

@@ -32,6 +32,13 @@ class Ray:
         """Return ``x - at``."""
         return self.anchor.offset_from(at) + self.signs * r
 
+    def moved_by(self, r: Floats) -> "Ray":
+        """Return the rest of the ray, from a point on it."""
+        axes = zip(self.anchor.exact, self.signs, r.tolist(), strict=True)
+        return Ray(
+            Centre(tuple(x + sign * sp.Rational(step) for x, sign, step in axes)), self.signs
+        )
+
 
 @dataclass(frozen=True)
 class _Stretch:

@@ -37,7 +37,7 @@ class WeightedMeasure:
         log_factor: Callable[[Floats], Floats] | None,
         weight: PositiveWeight | None,
     ) -> None:
-        self.at, self.log_factor, self.weight = at, log_factor, weight
+        self.measure, self.at, self.log_factor, self.weight = measure, at, log_factor, weight
         formulas = [] if weight is None else weight.weight.formulas
         self._parts = [measure, *(_outline(formula, measure, at) for formula in formulas)]
 
@@ -106,5 +106,5 @@ class _Product(Integrand):
         if self._whole.log_factor is not None:
             logs[live] += self._whole.log_factor(self._ray.offsets(self._whole.at, r[live]))
         if self._weight is not None:
-            logs[live] += self._weight.log_of(self._weight.weight(r[live]))
+            logs[live] += self._weight.log_of(self._weight.weight.in_logs(r[live]))
         return logs.reshape(shape)

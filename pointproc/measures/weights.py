@@ -14,7 +14,7 @@ from pointproc.geometry import Rectangles
 from pointproc.numerics.exact import exact
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import from_log
+from pointproc.numerics.logspace import Signed, from_log, multiply
 from pointproc.numerics.variables import axes_of, symbols
 
 Function: TypeAlias = Callable[[Floats], Any]
@@ -30,6 +30,16 @@ class Factor:
     def __call__(self, points: Floats) -> Floats:
         values = as_floats(self.unchecked(points), "the function's result")
         return require_probabilities(values) if self.is_probability else values
+
+    @np.errstate(all="ignore")
+    def in_logs(self, points: Floats) -> Signed:
+        """Return the values with their logarithms, which for a formula cannot overflow."""
+        if not isinstance(self.rule, sp.Expr) or self.is_probability:
+            return Signed.of(self(points))
+        value = _formula(self.rule, points.shape[1]).at_floats(list(points.clip(-1e300, 1e300).T))
+        if np.isnan(value.log).any():
+            raise ValueError("the function is not a real number everywhere that there is mass")
+        return value
 
     def unchecked(self, points: Floats) -> Floats:
         """Return one value for each row. It may be NaN, where the measure has no mass."""
@@ -74,6 +84,11 @@ class Weight:
 
     def __call__(self, points: Floats) -> Floats:
         return reduce(np.multiply, (factor(points) for factor in self.factors))
+
+    @np.errstate(all="ignore")
+    def in_logs(self, points: Floats) -> Signed:
+        """Return the values with their logarithms."""
+        return multiply([factor.in_logs(points) for factor in self.factors])
 
     def __mul__(self, other: "Weight | None") -> "Weight":
         return self if other is None else Weight(self.factors + other.factors)
@@ -161,25 +176,27 @@ class PositiveWeight:
     """A positive function of a weight, for quadrature in logarithms."""
 
     weight: Weight
-    log_of: Callable[[Floats], Floats]  # from the weight's values to the function's logarithm
+    log_of: Callable[[Signed], Floats]  # from the weight's values to the function's logarithm
 
 
-def signed_integral(integrate: Callable[[Callable[[Floats], Floats]], Any]) -> Any:
+def signed_integral(integrate: Callable[[Callable[[Signed], Floats]], Any]) -> Any:
     """Return the integral of a weight f, where ``integrate(log_of)`` is that of exp(log_of(f)).
 
     An f of both signs is a difference of two positive functions that are as smooth as it is.
     """
     signs: set[float] = set()
 
-    def log_size(values: Floats) -> Floats:
-        signs.update(np.unique(np.sign(values)))
+    def log_size(values: Signed) -> Floats:
+        is_present = values.log > -np.inf
+        signs.update(np.unique(np.broadcast_to(values.sign, is_present.shape)[is_present]))
         if {-1, 1} <= signs:
-            raise _ChangesSign(np.median(np.abs(values[values != 0])) if values.any() else 1.0)
-        with np.errstate(divide="ignore"):
-            return np.log(np.abs(values))
+            typical = np.median(values.log[is_present]) if is_present.any() else 0.0
+            raise _ChangesSign(np.exp(np.clip(typical, -600, 600)))
+        return values.log
 
-    def log_part(level: float, sign: int, values: Floats) -> Floats:
-        return np.log(np.hypot(values, level) + sign * values / 2)
+    def log_part(level: float, sign: int, values: Signed) -> Floats:
+        log_length = np.logaddexp(2 * values.log, 2 * np.log(level)) / 2  # of (f, level)
+        return log_length + np.log1p(sign * values.sign * np.exp(values.log - log_length) / 2)
 
     try:
         return integrate(log_size) * (-1 if -1 in signs else 1)

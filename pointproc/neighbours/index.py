@@ -193,6 +193,8 @@ def _pivot(
     if len(centres) != 1:
         raise ValueError(f"at must be one point, not {len(centres)}")
     offsets = PointPath(sample.columns.T, at=centres[0]).points
+    if np.isinf(centres).any():  # the other half-line lies at the far end, and is no neighbour
+        offsets = offsets[np.isfinite(offsets[:, 0])]
     if orthant is not None:
         offsets = offsets[(offsets * as_orthant(orthant, sample.dim) >= 0).all(axis=1)]
     at_centre = ~offsets.any(axis=1)

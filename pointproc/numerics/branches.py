@@ -150,7 +150,8 @@ def crests(expr: sp.Expr) -> set[sp.Expr]:
     for call in expr.atoms(sp.Function):
         is_smooth = not isinstance(call, (sp.log, *PIECES))
         for term in sp.Add.make_args(call.args[-1]) if is_smooth else ():
-            is_ratio = len(term.free_symbols) > 1 and term.as_numer_denom()[1].free_symbols
+            is_ratio = term.as_numer_denom()[1].free_symbols or term.has(sp.exp)
+            is_ratio = is_ratio and len(term.free_symbols) > 1
             if is_ratio and (isinstance(call, sp.exp) or _degree(term) != 0):
                 found |= {term + 1, term - 1}
     for base in _singular_bases(expr):
@@ -170,10 +171,18 @@ def hides_curves(expr: sp.Expr, variables: tuple[sp.Symbol, ...]) -> bool:
     """Return whether it has a feature in several variables that :func:`cuts` cannot locate."""
     curved = (seam for seam in seams(expr) if len(seam.free_symbols) > 1)
     unsolved = any(not roots(x, max(x.free_symbols, key=variables.index)) for x in curved)
+    has_steps = any(len(call.free_symbols) > 1 for call in expr.atoms(sp.floor))
+    return unsolved or has_steps or bool(joint_arguments(expr))
+
+
+@lru_cache(maxsize=1024)
+@locked
+def joint_arguments(expr: sp.Expr) -> list[sp.Expr]:
+    """Return the arguments, in several variables, of smooth functions that stand beside a term."""
     terms = (term for node in expr.atoms(sp.Add) for term in node.args)
-    calls = {call for term in terms for call in term.atoms(sp.Function)} | expr.atoms(sp.floor)
-    smooth = (x for x in calls if not isinstance(x, (sp.log, sp.Piecewise, *_PIECED)))
-    return unsolved or any(len(call.free_symbols) > 1 for call in smooth)
+    calls = {call for term in terms for call in term.atoms(sp.Function)}
+    smooth = (x.args[-1] for x in calls if not isinstance(x, (sp.log, sp.sin, sp.cos, *PIECES)))
+    return sorted({x for x in smooth if len(x.free_symbols) > 1}, key=sp.default_sort_key)
 
 
 def _degree(term: sp.Expr) -> sp.Expr:

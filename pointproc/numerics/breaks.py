@@ -4,7 +4,7 @@ Knots are few and exact. Breaks are floats, and there may be a great many.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,14 +29,17 @@ class Breaks:
         Whether a greater effort would find no more.
     crowded : ndarray of shape (j, 2)
         Intervals that are known to hold jumps, too many to list.
+    is_periodic : bool
+        Whether the function has steps or waves, whose phase needs an anchor nearby.
     """
 
     points: Floats = field(default_factory=lambda: np.empty(0))
     is_complete: bool = True
     crowded: Floats = field(default_factory=lambda: np.empty((0, 2)))
+    is_periodic: bool = False
 
     def __bool__(self) -> bool:
-        return len(self.points) > 0 or not self.is_complete
+        return len(self.points) > 0 or not self.is_complete or self.is_periodic
 
     def __or__(self, other: "Breaks") -> "Breaks":
         if not (self and other):
@@ -45,6 +48,7 @@ class Breaks:
             np.concatenate([self.points, other.points]),
             self.is_complete and other.is_complete,
             np.concatenate([self.crowded, other.crowded]),
+            self.is_periodic or other.is_periodic,
         )
 
     def mapped(self, monotone: Callable[[Floats], Floats]) -> "Breaks":
@@ -52,7 +56,7 @@ class Breaks:
         if not self:
             return self
         crowded = np.sort(monotone(self.crowded.ravel()).reshape(-1, 2), axis=1)
-        return Breaks(monotone(self.points), self.is_complete, crowded)
+        return replace(self, points=monotone(self.points), crowded=crowded)
 
     def between(self, low: float, high: float) -> Floats:
         """Return the distinct places strictly inside an interval of r >= 0, in order."""

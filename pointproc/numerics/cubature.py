@@ -17,7 +17,8 @@ from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics import panels
 from pointproc.numerics.budget import budget
 from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
-from pointproc.numerics.logspace import VAST_LOG, log_subtract, log_sum_by
+from pointproc.numerics.logspace import EPSILON, VAST_LOG, log_expm1, log_subtract, log_sum_by
+from pointproc.numerics.rejection import by_rejection
 
 TOLERANCE = 2e-9  # of a cautious error estimate
 _NODES_PER_CALL = 2**16
@@ -26,7 +27,7 @@ _MOST_CELLS_PER_BOX = 30_000
 _MOST_CELLS_AT_ONCE = 3 * 10**6
 _MOST_PRECISE_WORK = 2e6
 _MOST_ROUNDS = 200
-_MOST_TRIES_PER_DRAW = 1e7
+_MOST_TRIES_PER_DRAW = 1e6
 _QUICK_NODES = 7
 _DEEPEST_LOG = 2.0**17
 _DEEPEST_START = 5000
@@ -189,7 +190,7 @@ class Cubature:
         step = max(1, _NODES_PER_CALL // len(nodes) ** self._dim)
         for first in range(0, len(found), step):
             rows = slice(first, first + step)
-            logs, log_r = self._log_values(cells[rows], grid)
+            logs, log_r, log_blur = self._log_values(cells[rows], grid)
             flat = logs.reshape(len(logs), -1)
             peak = flat.max(axis=1)
             values = np.exp(flat - np.maximum(peak, -1e308)[:, None]).reshape(logs.shape)
@@ -200,6 +201,7 @@ class Cubature:
             sums = [_average(values, weights), np.ones(len(peak))]
             sums += [_average(tail, weights) for tail in tails]
             found[rows] = np.log(np.column_stack(sums)) + peak[:, None]
+            found[rows, 2] = np.logaddexp(found[rows, 2], log_blur)
             found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
 
@@ -223,8 +225,13 @@ class Cubature:
             suspect[:, axis] &= ~_in_whole_rows(~((first - edge > 1) & (edge > -deepest)))
         return suspect
 
-    def _log_values(self, cells: _Cells, u: Sequence[Floats]) -> tuple[Floats, list[Floats]]:
-        """Return the log integrand times the Jacobian, and log r, at fractions u of each cell."""
+    def _log_values(
+        self, cells: _Cells, u: Sequence[Floats]
+    ) -> tuple[Floats, list[Floats], Floats]:
+        """Return the log integrand times the Jacobian, and log r, at fractions u of each cell.
+
+        The last result is the log of each cell's rounding error, where those two logs cancel.
+        """
         log_r, log_jacobian, beside_poles = self._locate(cells, u)
         logs = np.full(log_jacobian.shape, -np.inf)
         least = self._log_least[self._owner[cells.box]].reshape(-1, *[1] * (logs.ndim - 1))
@@ -239,7 +246,7 @@ class Cubature:
                 left &= ~rows
         if not (logs < np.inf).all():
             raise AccuracyError("the integrand is infinite or NaN inside the box")
-        return logs, log_r
+        return logs, log_r, _log_blur(logs, log_jacobian)
 
     def _locate(
         self, cells: _Cells, u: Sequence[Floats]
@@ -291,22 +298,29 @@ class Cubature:
             # A resolved integrand rises less than this between the nodes.
             log_ceilings = log_peaks + self._dim * np.log(1.15)
             chances = np.exp(log_ceilings - self.log_integrals[0])
-            draws, tries_each = [np.empty((0, self._dim))], chances.sum()
-            if tries_each > _MOST_TRIES_PER_DRAW:
+            if (tries_each := chances.sum()) > _MOST_TRIES_PER_DRAW:
                 raise AccuracyError("the density has no envelope close enough to draw under")
-            while size > 0:
-                tries = min(int(1.2 * size * tries_each) + 32, _NODES_PER_CALL // 2)
+
+            def accepted(missing: int) -> Floats:
+                tries = min(int(1.2 * missing * tries_each) + 32, _NODES_PER_CALL // 2)
                 chosen, used = _in_rows(rng.multinomial(tries, chances / tries_each))
-                logs, log_r = self._log_values(
-                    cells[chosen], list(rng.random((self._dim, *used.shape)))
-                )
+                shares = list(rng.random((self._dim, *used.shape)))
+                logs, log_r, _ = self._log_values(cells[chosen], shares)
                 odds = np.exp(logs - log_ceilings[chosen, None])
-                kept = rng.permutation(np.flatnonzero(used & (rng.random(used.shape) < odds)))[
-                    :size
-                ]
-                draws.append(np.exp(np.column_stack([x.ravel()[kept] for x in log_r])))
-                size -= len(kept)
-        return np.concatenate(draws)
+                kept = np.flatnonzero(used & (rng.random(used.shape) < odds))
+                kept = rng.permutation(kept)[:missing]
+                return np.exp(np.column_stack([x.ravel()[kept] for x in log_r]))
+
+            return by_rejection(accepted, size, self._dim)
+
+
+def _log_blur(logs: Floats, log_jacobian: Floats) -> Floats:
+    """A vast density on a vastly thin strip leaves a product that has lost its digits."""
+    if log_jacobian.min(initial=0, where=log_jacobian > -np.inf) > -1e5:
+        return np.full(len(logs), -np.inf)
+    doubt = 2 * EPSILON * np.maximum(np.minimum(logs, 0) - log_jacobian, 0)
+    errors = np.where(logs > -np.inf, logs + log_expm1(np.log(doubt)), -np.inf)
+    return errors.reshape(len(logs), -1).max(axis=1)
 
 
 def _in_rows(counts: Integers) -> tuple[Integers, Booleans]:

@@ -49,7 +49,11 @@ def evaluate_linear(expr: sp.Expr, inputs: Mapping[sp.Expr, Any]) -> Rounded:
     if expr.is_Symbol:
         return Rounded(inputs[expr])
     if isinstance(expr, sp.floor):
-        return floor(evaluate_linear(expr.args[0], inputs))
+        whole, divisor = _as_ratio(expr.args[0])
+        if divisor == 1:
+            return floor(evaluate_linear(whole, inputs))
+        value, doubt = evaluate_linear(whole, inputs)  # integers divide exactly
+        return Rounded(value // divisor, np.ceil(doubt / divisor))
     form = _as_linear(expr)
     assert form is not None
     total, error = evaluate_linear(form.first, inputs)
@@ -61,6 +65,15 @@ def evaluate_linear(expr: sp.Expr, inputs: Mapping[sp.Expr, Any]) -> Rounded:
     value = form.slope * total
     error = abs(form.slope) * error + 2 * EPSILON * np.abs(value)
     return Rounded(np.rint(value), np.rint(error)) if form.is_whole else Rounded(value, error)
+
+
+@lru_cache(maxsize=4096)
+@locked
+def _as_ratio(expr: sp.Expr) -> tuple[sp.Expr, int]:
+    """Return a formula with integer values and an integer, whose ratio it is; else itself and 1."""
+    whole, divisor = expr.as_numer_denom()
+    form = _as_linear(whole) if divisor.is_Integer else None
+    return (whole, int(divisor)) if form is not None and form.is_whole else (expr, 1)
 
 
 @lru_cache(maxsize=4096)

@@ -242,7 +242,7 @@ class _Evaluation:
 
     def _compute(self, expr: sp.Expr) -> Signed:
         match expr:
-            case sp.Add() | sp.floor() if self.floats and is_linear(expr):
+            case sp.floor() if self.floats and is_linear(expr):
                 return Signed.of(*evaluate_linear(expr, self.floats))
             case sp.floor():
                 argument = self.of(expr.args[0])
@@ -250,7 +250,7 @@ class _Evaluation:
                 is_huge = argument.log > 40  # its floor is the number itself, to all its digits
                 return Signed(*map(partial(np.where, is_huge), argument, steps))
             case sp.Add():
-                return logspace.add([self.of(term) for term in expr.args])
+                return self._add(expr)
             case sp.Mul():
                 return logspace.multiply([self.of(factor) for factor in expr.args])
             case sp.Pow() if expr.exp.is_number:
@@ -273,6 +273,15 @@ class _Evaluation:
             case sp.Function() if all(map(_is_constant, expr.args[:-1])):
                 return self._apply(expr)
         return Signed(1.0, np.nan, np.inf)  # left to mpmath
+
+    def _add(self, expr: sp.Add) -> Signed:
+        """Add in logarithms, which keep ``1 - z`` accurate; where that cancels, in plain floats."""
+        total = logspace.add([self.of(term) for term in expr.args])
+        if self.floats and is_linear(expr) and (has_cancelled := ~(total.error < 1e-14)).any():
+            plain = Signed.of(*evaluate_linear(expr, self.floats))
+            is_better = has_cancelled & ~(total.error < plain.error)
+            return Signed(*map(partial(np.where, is_better), plain, total))
+        return total
 
     def _apply(self, call: sp.Expr) -> Signed:
         """Apply a special function, in mpmath where floats underflow or overflow."""
@@ -363,5 +372,10 @@ _COMPARISONS: dict[str, np.ufunc] = {
 
 
 @lru_cache(maxsize=16384)
+@locked
 def _is_constant(expr: sp.Expr) -> bool:
-    return not expr.free_symbols
+    """A tower such as exp(-exp(1e9)) does not count: mpmath would try to write its digits out."""
+    if expr.free_symbols:
+        return False
+    inner = (x for call in expr.atoms(sp.exp) for x in call.exp.atoms(sp.exp))
+    return not any(x.exp.is_Number and x.exp > 700 for x in inner)

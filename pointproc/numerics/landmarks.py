@@ -7,6 +7,7 @@ first, so that each outer part is sampled on every piece where it is smooth.
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -14,17 +15,18 @@ import numpy as np
 import sympy as sp
 from scipy.optimize.elementwise import find_root
 
-from pointproc.checks import Floats
+from pointproc.checks import Floats, Integers
 from pointproc.numerics import branches
 from pointproc.numerics.breaks import NO_BREAKS, Breaks, repeated
-from pointproc.numerics.exact import difference
+from pointproc.numerics.exact import difference, evaluate
+from pointproc.numerics.floats import evaluate_linear, is_linear
 from pointproc.numerics.formula import Formula
 from pointproc.numerics.locking import locked
 from pointproc.numerics.logspace import Signed
 
 MAX_STEPS = 400_000  # crossings of one floor, or quarter turns of one wave, in a bounded range
 _WAVES = (sp.sin, sp.cos, sp.tan, sp.sinc, sp.besselj)
-_STRADDLE = 1e-13  # this far to either side of a jump, rounding cannot put a point on the other
+_WAVE_STEPS = 8  # quarter turns of a wave in each piece
 _DECADES = np.concatenate(
     [np.arange(-300, -20, 4.0), np.arange(-20, 20, 0.05), np.arange(20, 301, 4.0)]
 )
@@ -88,16 +90,22 @@ class Scanner:
     """The search for breaks on one side of an exact point."""
 
     def __init__(self, marks: Landmarks, variable: sp.Symbol, anchor: sp.Expr, sign: int) -> None:
-        def on_side(expr: sp.Expr) -> list[Formula]:
+        def on_side(expr: sp.Expr, period: int = 0) -> list[Formula]:
             """Return the formula, after its derivatives: its zeros lie between theirs."""
-            forms = [*_slopes(expr, variable), expr]
-            return [
-                Formula(x.xreplace({variable: anchor + sign * variable}), [variable]) for x in forms
-            ]
+            *slopes, moved = (
+                x.xreplace({variable: anchor + sign * variable})
+                for x in (*_slopes(expr, variable), expr)
+            )
+            if period:  # a large level would take the digits that place a crossing
+                moved = sp.expand_mul(moved)
+                moved -= period * int(
+                    evaluate(moved.as_independent(variable, as_Add=True)[0] / period)
+                )
+            return [Formula(x, [variable]) for x in (*slopes, moved)]
 
         counters = [(x, True) for x in marks.steps] + [(x, False) for x in marks.waves]
         counters.sort(key=lambda pair: pair[0].count_ops())
-        self._counters = [(on_side(x), is_step) for x, is_step in counters]
+        self._counters = [(on_side(x, _WAVE_STEPS), is_step) for x, is_step in counters]
         self._zeros = [on_side(x) for x in marks.zeros]
         self._places = np.unique([0, *(sign * difference(x, anchor) for x in marks.places)])
         self._has_jumps = marks.has_jumps
@@ -107,7 +115,9 @@ class Scanner:
         """Return the breaks between two distances, and maybe more up to the support's ``room``."""
         found = Breaks(self._narrow_places(low, high))
         if self._counters:
-            return found | self._scan(*_rounded_outwards(low, high), effort)
+            return replace(
+                found | self._scan(*_rounded_outwards(low, high), effort), is_periodic=True
+            )
         return found | self._scan(0.0, max(room, high), 0) if self._zeros else found
 
     def _narrow_places(self, low: float, high: float) -> Floats:
@@ -121,8 +131,9 @@ class Scanner:
     @np.errstate(all="ignore")
     def _scan_anew(self, low: float, high: float, effort: int) -> Breaks:
         grid, points, is_complete = _first_grid(low, high), [np.empty(0)], True
+        jumps = np.empty(0)
         for forms, is_step in self._counters:
-            grid = _with_turning_points(forms, grid)
+            grid = _with_turning_points(forms, grid, jumps)
             levels = np.floor(_values(forms[-1], grid))
             counts = np.nan_to_num(np.abs(np.diff(levels)))
             if counts.sum() > MAX_STEPS:
@@ -132,11 +143,18 @@ class Scanner:
             cells, rank = repeated(counts.astype(np.int64))
             targets = np.minimum(levels[cells], levels[cells + 1]) + 1 + rank
             crossings = _solve(partial(_values, forms[-1]), grid, cells, targets)
-            grid = np.union1d(grid, np.outer([1 - _STRADDLE, 1 + _STRADDLE], crossings))
-            points.append(crossings if is_step else crossings[targets % 8 == 4])
+            if is_step:
+                grid = np.union1d(grid, _straddling(forms[-1], grid, cells, crossings))
+                jumps = np.union1d(jumps, crossings)
+            else:
+                grid = np.union1d(grid, crossings)
+                points.append(crossings[targets % _WAVE_STEPS == _WAVE_STEPS // 2])
         if self._counters:
             grid = np.union1d(grid, grid[:-1] + np.outer([0.27, 0.52, 0.77], np.diff(grid)))
-        points += [_zeros(x[-1], _with_turning_points(x, grid)) for x in self._zeros]
+        points += [
+            jumps,
+            *(_zeros(x[-1], _with_turning_points(x, grid, jumps), jumps) for x in self._zeros),
+        ]
         if is_complete:
             return Breaks(np.concatenate(points)) or NO_BREAKS
         sides = [(low, grid[0]), (grid[-1], high)] if self._has_jumps else []
@@ -168,26 +186,39 @@ def _quiet_part(grid: Floats, counts: Floats, effort: int) -> slice:
 
 def _values(formula: Formula, r: Floats) -> Floats:
     """Return the values, held within the range of floats; zero where rounding hides the sign."""
+    if is_linear(formula.expr):
+        plain, error = evaluate_linear(formula.expr, {formula.variables[0]: r})
+        return np.where(np.abs(plain) > error, plain, 0.0)
     value = formula.estimate([Signed.of(r)], [r], quick=True)
     is_zero = (value.log == -np.inf) | (value.error >= 0.5)
     return np.where(is_zero, 0.0, value.sign * np.exp(np.clip(value.log, -700, 700)))
 
 
-def _with_turning_points(forms: list[Formula], grid: Floats) -> Floats:
-    return np.union1d(grid, np.concatenate([grid[:0], *(_zeros(x, grid) for x in forms[:-1])]))
+def _straddling(formula: Formula, grid: Floats, cells: Integers, crossings: Floats) -> Floats:
+    """Return a point on each side of each crossing, so far off that rounding cannot mistake it."""
+    value = formula.estimate([Signed.of(crossings)], [crossings], quick=True)
+    slopes = np.abs(np.diff(_values(formula, grid)) / np.diff(grid))[cells]
+    doubt = np.nan_to_num(value.to_floats()[1] / slopes).clip(max=1e-3 * crossings)
+    return crossings + np.outer([-1, 1], np.maximum(8 * doubt, 1e-13 * crossings))
 
 
-def _zeros(formula: Formula, grid: Floats) -> Floats:
+def _with_turning_points(forms: list[Formula], grid: Floats, jumps: Floats) -> Floats:
+    turns = (_zeros(slope, grid, jumps) for slope in forms[:-1])
+    return np.union1d(grid, np.concatenate([grid[:0], *turns]))
+
+
+def _zeros(formula: Formula, grid: Floats, jumps: Floats) -> Floats:
+    """Return where a formula changes sign, but for the ordered ``jumps``, which are known."""
     values = _values(formula, grid)
     has_sign = np.abs(values) > 0
     grid, signs = grid[has_sign], np.sign(values[has_sign])
-    is_at_a_jump = np.diff(grid) < 3 * _STRADDLE * grid[1:]  # which is a break already
-    cells = np.flatnonzero((signs[:-1] != signs[1:]) & ~is_at_a_jump)
+    holds_a_jump = np.diff(np.searchsorted(jumps, grid)) > 0
+    cells = np.flatnonzero((signs[:-1] != signs[1:]) & ~holds_a_jump)
     return _solve(partial(_values, formula), grid, cells, np.zeros(len(cells)))
 
 
 def _solve(
-    function: Callable[[Floats], Floats], grid: Floats, cells: np.ndarray, targets: Floats
+    function: Callable[[Floats], Floats], grid: Floats, cells: Integers, targets: Floats
 ) -> Floats:
     """Return where the function meets each target within its cell of the grid."""
     if not len(cells):

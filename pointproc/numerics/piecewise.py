@@ -10,7 +10,7 @@ from pointproc.errors import AccuracyError
 from pointproc.numerics.breaks import EFFORTS, Breaks, Pieces, cut, inner_range
 from pointproc.numerics.cubature import TOLERANCE, Cubature, TooManyCells, most_pieces
 from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.logspace import log_range_sums
+from pointproc.numerics.logspace import EPSILON, log_range_sums
 
 # From the near and far corners of boxes, and an effort, to the breaks on each axis.
 FindBreaks: TypeAlias = Callable[[Floats, Floats, int], Sequence[Breaks]]
@@ -46,7 +46,26 @@ def _cubature(
         raise AccuracyError(f"jumps and peaks cut this box into {count:.3g} pieces, too many")
     pieces = cut(start, width, edges)
     owner = pieces.owner if any(map(len, edges)) else None
-    return Cubature.of(integrand, *pieces[:2], owner=owner, log_known=log_known), pieces
+    found = Cubature.of(integrand, *pieces[:2], owner=owner, log_known=log_known)
+    if owner is not None:
+        _require_sharp_edges(found, pieces, log_known)
+    return found, pieces
+
+
+@np.errstate(all="ignore")
+def _require_sharp_edges(found: Cubature, pieces: Pieces, log_known: Floats | float) -> None:
+    """Refuse an integral that rests on pieces so narrow that the rounding of their edges tells."""
+    is_cut = np.bincount(pieces.owner)[pieces.owner] > 1
+    blur = EPSILON * (pieces.start / pieces.width).max(axis=1) * is_cut
+    log_totals = np.logaddexp(found.log_integrals, log_known)[pieces.owner]
+    errors = np.bincount(
+        pieces.owner, blur * np.nan_to_num(np.exp(found.log_pieces() - log_totals))
+    )
+    if errors.max() > 2 * TOLERANCE:
+        raise AccuracyError(
+            "the integrand has jumps so close together, for their distance from the centre, that "
+            "floats cannot place them for an integral accurate to 1e-8. Use a nearer centre"
+        )
 
 
 def piece_by_piece(

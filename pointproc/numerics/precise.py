@@ -24,6 +24,7 @@ from pointproc.numerics.locking import locked
 mp = mpmath.mp.clone()
 mp.prec = 53
 
+_SLOW = (sp.Sum, sp.Integral, sp.meijerg)
 _MOST_BITS = 2**15
 _FUNCTIONS = {name: getattr(mp, name) for name in dir(mpmath) if hasattr(mp, name)}
 _FUNCTIONS |= {name: getattr(mp, twin) for name, twin in MPMATH_TRANSLATIONS.items()}
@@ -61,7 +62,7 @@ def evaluate_precisely(
         return sp.Integer(nearest - (sign(argument - nearest) < 0))
 
     if expr.has(sp.floor):
-        expr = expr.replace(sp.floor, floor)
+        expr = _written_out(expr.replace(sp.floor, floor))
     if (value := _settle(branches.choose(expr, sign), point, bits, log_floor)) is None:
         return 0.0, np.nan
     if abs(mp.im(value)) > 1e-13 * abs(value) or mp.isnan(value):
@@ -77,6 +78,12 @@ def evaluate_at(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Float:
     if (value := _settle(expr, point, 256, -np.inf)) is None:
         raise AccuracyError(f"{expr} cannot be evaluated with {_MOST_BITS} bits")
     return sp.Float(mp.re(value)._mpf_, 15)
+
+
+@lru_cache(maxsize=1024)
+def _written_out(expr: sp.Expr) -> sp.Expr:
+    """Write out the sums whose limits have become numbers; mpmath would treat them as series."""
+    return expr.replace(lambda node: isinstance(node, sp.Sum), lambda node: node.doit())
 
 
 def _nearest_integer(expr: sp.Expr, point: _Point, bits: int) -> int:
@@ -148,7 +155,7 @@ def _compute(expr: sp.Expr, point: _Point) -> _Ball:
         return point[0][1], mp.mpf(0)
     if expr.is_Integer:
         return mp.mpmathify(expr.p), mp.mpf(0)
-    spend(1 if expr.is_Add or expr.is_Mul else 3, mp.prec)
+    spend(1 if expr.is_Add or expr.is_Mul else 500 if isinstance(expr, _SLOW) else 3, mp.prec)
     rounding = mp.ldexp(1, 4 - mp.prec)
     function, arguments = _outermost(expr)
     balls = [_ball(argument, point) for argument in arguments]

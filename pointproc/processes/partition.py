@@ -12,6 +12,7 @@ from pointproc.checks import Booleans, Floats, Integers
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre, difference
+from pointproc.numerics.locking import locked
 
 
 class Patch(NamedTuple):
@@ -91,6 +92,7 @@ class Partition:
 
 
 @lru_cache(maxsize=1024)
+@locked
 def _fraction(x: sp.Expr) -> Fraction:
     rational = x if x.is_Rational else sp.Rational(x.evalf(340))
     return Fraction(rational.p, rational.q)

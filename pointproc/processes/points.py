@@ -19,7 +19,7 @@ from pointproc.geometry.sets import Span
 from pointproc.measures import Measure
 from pointproc.measures.weights import PositiveWeight, Weight, signed_integral
 from pointproc.numerics.exact import Centre
-from pointproc.numerics.logspace import from_log
+from pointproc.numerics.logspace import Signed, from_log
 from pointproc.processes.at_risk import AtRiskIntegral
 from pointproc.processes.cloud import Cloud
 from pointproc.processes.filtrations import Filtration
@@ -204,7 +204,7 @@ class MeasureProcess(BuiltInProcess):
             + 0.0
         )
 
-    def _integral(self, boxes: Rectangles, f: Weight, log_of: Callable[[Floats], Floats]) -> float:
+    def _integral(self, boxes: Rectangles, f: Weight, log_of: Callable[[Signed], Floats]) -> float:
         logs = self.measure.log_integrals(self.frame.at, boxes, weight=PositiveWeight(f, log_of))
         return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
 

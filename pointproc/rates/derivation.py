@@ -141,11 +141,8 @@ def _check(
     match claim:
         case Rate():
             guard.confirm(rate := claim.subs(values), log_mass, may_hide_mass=has_ridge)
-            for part in ridges.faint_parts(measure.expr) if has_ridge else []:
-                alone = DensityMeasure(
-                    part, dict(zip(measure.variables, measure.bounds, strict=True))
-                )
-                guard.confirm_part(rate, guard.masses_of(alone, at, orthant))
+            for term in ridges.curved_terms(measure.expr) if has_ridge else []:
+                _check_term(rate, term, measure, at, orthant)
         case NoMass():
             guard.confirm_no_mass(measure.dim, log_mass)
         case Oscillates() if not guard.keeps_oscillating(measure.dim, log_mass):
@@ -154,3 +151,17 @@ def _check(
             guard.confirm_rapid_decay(measure.dim, log_mass)
         case NotRegularlyVarying():
             guard.confirm_index_zero(measure.dim, log_mass)
+
+
+def _check_term(rate: Rate, term: sp.Expr, measure: Symbolic, at: Centre, orthant: Orthant) -> None:
+    """Follow one term on its own, where no weight can hide it. One of both signs has no mass."""
+    for sign in (1, -1):
+        alone = DensityMeasure(
+            sign * term, dict(zip(measure.variables, measure.bounds, strict=True))
+        )
+        try:
+            return guard.confirm_part(rate, guard.masses_of(alone, at, orthant))
+        except RateUndecided:
+            raise
+        except ValueError:
+            continue

@@ -17,6 +17,7 @@ from pointproc.measures import Measure
 from pointproc.numerics.budget import budget
 from pointproc.numerics.exact import Centre
 from pointproc.numerics.extrapolation import limit_of_logs
+from pointproc.numerics.locking import locked
 from pointproc.rates.rate import Rate
 
 # From the log sides of boxes at the centre, of shape (m, d), to their log masses.
@@ -43,6 +44,7 @@ def shapes(dim: int) -> Floats:
     return np.array([np.ones(dim), lopsided, 1 / lopsided])
 
 
+@locked
 def confirm(rate: Rate, log_mass: LogMass, *, may_hide_mass: bool = True) -> None:
     """Raise unless the masses of small boxes tend to the rate's asymptote, W included.
 
@@ -125,7 +127,8 @@ def confirm_part(rate: Rate, log_mass: LogMass) -> None:
         return np.maximum(logs, -1e300) - list(map(rate.log_asymptote, -depths))
 
     _, (before, after) = _at_greatest_depth(shares)
-    if after > -1e299 and after - before > 0.01:
+    # A part that is not faint shows in the whole, and may be the rate's own slow approach.
+    if after > -1e299 and after - before > (0.01 if before < -5 else 0.03):
         raise RateUndecided(f"the expansion gives {rate}, but a faint ridge vanishes more slowly")
 
 

@@ -136,7 +136,7 @@ def _power_law(sides: Floats, logs: Floats) -> _Fit:
     noise = 2 * (_MASS_ERROR + 1e-15 * abs(logs[-1])) / (x[-2] - x[-1])
     pace = min(last / max(before, noise), 0.9)
     error = 3 * max(last, 0.1 * before) / (1 - pace) + noise
-    if sides[-1] < 1e-100 and last > max(0.9 * before, noise / 100):
+    if sides[-1] < 1e-100 and max(0.9 * before, noise / 2) < last < 5 * before:
         error = np.inf  # two powers nearly tie, and the slope has all its way still to go
     values = np.array([logs[-1] - slopes[-1] * x[-1], slopes[-1], 0])
     return _Fit(values, np.array([error * (2 + abs(x[-1])), error, 0]), float(sides[-1]))
@@ -167,7 +167,7 @@ def _with_logarithm(log_mass: guard.LogMass, dim: int, smallest: float) -> _Fit 
     if abs(wider.values[3]) > wider.errors[3] + 1e-6:
         return None
     errors = fit.errors + np.array([1e-4, 1e-7, 1e-5])
-    is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(fit.values[2]) / 3) and fit.values[1] > 1e-3
+    is_clear = errors[2] < min(_WORST_LOG_ERROR, abs(fit.values[2]) / 12) and fit.values[1] > 1e-3
     return _Fit(fit.values, errors, float(smallest)) if is_clear else None
 
 

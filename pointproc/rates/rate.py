@@ -165,6 +165,7 @@ class Rate:
         """Whether ``constant`` is a slowly varying function of h, and not a number."""
         return bool(self.constant.has(SIDE))
 
+    @locked
     def _require_steady(self) -> None:
         if self.drifts:
             raise ValueError(

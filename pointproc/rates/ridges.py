@@ -18,7 +18,6 @@ from pointproc.rates.expansion import S, Term, leading_term, on_cones, resolve, 
 from pointproc.rates.leading import dominant_term
 from pointproc.rates.primitives import antiderivative
 
-_FAINT = 1e-4  # a heavier ridge shows in the masses of the whole density
 _R = sp.Symbol("<r>", positive=True)
 
 
@@ -34,10 +33,11 @@ def has_curved_seam(density: sp.Expr, dim: int) -> bool:
     return any(x for _, x in on_cones(dim, lambda cone: any(is_curved(s, cone) for s in seams)))
 
 
-def faint_parts(density: sp.Expr) -> list[sp.Expr]:
-    """Return the sizes of the terms that have a tiny weight, each without that weight."""
-    weighted = (term.as_independent(*term.free_symbols, as_Add=False) for term in _terms(density))
-    return [sp.Abs(rest) for weight, rest in weighted if rest != 1 and 0 < abs(weight) < _FAINT]
+def curved_terms(density: sp.Expr) -> list[sp.Expr]:
+    """Return the terms of a density that have a curve, each without its weight."""
+    terms = _terms(density)
+    bare = (x.as_independent(*x.free_symbols, as_Add=False)[1] for x in terms if x.free_symbols)
+    return [term for term in dict.fromkeys(bare) if branches.curves(term)] if len(terms) > 1 else []
 
 
 def _terms(expr: sp.Expr) -> list[sp.Expr]:
@@ -49,7 +49,8 @@ def _terms(expr: sp.Expr) -> list[sp.Expr]:
             terms += [term * only for term in _terms(branch)]
         return terms
     if expr.is_Mul and len(sums := [x for x in expr.args if x.is_Add or x.is_Piecewise]) == 1:
-        return [term * (expr / sums[0]) for term in _terms(sums[0])]
+        others = sp.Mul(*(x for x in expr.args if x != sums[0]))
+        return [term * others for term in _terms(sums[0])]
     return [term for part in expr.args for term in _terms(part)] if expr.is_Add else [expr]
 
 

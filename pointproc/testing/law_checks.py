@@ -11,6 +11,7 @@ from pointproc.checks import Floats, Seed
 from pointproc.errors import AccuracyError, NoMass, NotRegularlyVarying, RateUndecided
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, as_law
+from pointproc.measures import Measure
 from pointproc.numerics.exact import Centre
 from pointproc.rates import Rate, guard
 from pointproc.testing.failures import PVALUE, fail
@@ -59,6 +60,10 @@ def check_law(law: Any, rng: Seed = 0) -> None:
         with suppress(AccuracyError):
             _check_quantiles(law)
     spread = np.subtract(*np.quantile(sample, [0.9, 0.1], axis=0))
+    _check_randomness(law, sample)
+    if law.has_density and type(law).log_box is not Measure.log_box:
+        with suppress(AccuracyError):
+            _check_density_at(law, sample, spread)
     digits = 5 - np.floor(np.log10(np.maximum(spread, 1e-300))).astype(int)
     inner = Centre.of([round(float(x), int(k)) for x, k in zip(sample[0], digits, strict=True)])
     ends = [
@@ -80,6 +85,42 @@ def check_law(law: Any, rng: Seed = 0) -> None:
         for at in map(Centre, itertools.islice(places, _DECLARED_PLACES)):
             for orthant in law.orthants_at(at):
                 _check_rate(law, at, orthant, spread)
+
+
+def _check_randomness(law: Law, sample: Floats) -> None:
+    if not np.array_equal(law.sample(5, rng=1), law.sample(5, rng=1)):
+        raise fail("sample", "one seed gives different draws; use the generator that is passed in")
+    n, scores = len(sample), stats.zscore(stats.rankdata(sample[:, 0]))
+    for lag in (1, n // 2) if np.isfinite(scores).all() else ():
+        if abs(correlation := np.mean(scores[lag:] * scores[:-lag])) > 6 / np.sqrt(n - lag):
+            raise fail("sample", f"draws {lag} apart have rank correlation {correlation:.3g}")
+
+
+def _check_density_at(law: Law, sample: Floats, spread: Floats) -> None:
+    """At draws from the bulk to the tails, a tiny box's mass over its volume is the density."""
+    order = np.argsort(sample, axis=0)
+    ranks = np.geomspace(1, len(sample) / 2, 12).astype(int)
+    points = sample[
+        np.unique(order[np.r_[ranks - 1, -ranks, np.arange(0, len(sample), len(sample) // 20)], :2])
+    ]
+    origin = Centre.origin(law.dim)
+    low, high = law.extent(origin)
+    room = np.minimum(np.minimum(points - low, high - points), spread)
+    points, room = (x[(room > 1e-5 * np.abs(points)).all(axis=1)] for x in (points, room))
+    if law.dim > 3 or not len(points):
+        return
+    with np.errstate(all="ignore"):
+        boxes = [Rectangles(points, points + share * room) for share in (1e-5, 1e-7)]
+        near, nearer = (
+            law.log_masses(origin, box) - np.log(box.high - box.low).sum(axis=1) for box in boxes
+        )
+        stated = law.log_density(origin, points)
+        is_wrong = (np.abs(near - nearer) < 1e-3) & ~(np.abs(stated - nearer) < 2e-3)
+    for k in np.flatnonzero(is_wrong):
+        finding = (
+            f"it is {np.exp(stated[k]):.6g}, but the masses there give {np.exp(nearer[k]):.6g}"
+        )
+        raise fail("density", finding, point=points[k])
 
 
 def _check_depth(law: Law, at: Centre, offset: Floats) -> None:

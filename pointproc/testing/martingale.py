@@ -120,6 +120,8 @@ def _check_drift(
         excess = guesses[:, k] - process.mean(region)
         if guesses[:, k].all():  # one point that leaves early takes one share with it
             share = np.abs(guesses[:, k]).max() / (process._trials or 1)
+            if not np.ptp(guesses[:, k]):  # nothing has moved it, so it has no large share to lose
+                share /= 10
             require_no_drift("mean", excess, share, k, "the candidate is not the expected count")
         require_no_drift("mean", counts[:, k] - guesses[:, k], 1, k, "N differs from the candidate")
     for k in range(len(sets)):

@@ -92,3 +92,16 @@ def test_unusual_parameters():
     assert pp.as_law(stats.t(np.inf)).cdf(1) == close(stats.norm.cdf(1))
     assert pp.as_law(stats.invgauss(1e5)).mass(1, 1e-9) == close(1e-9 * stats.invgauss(1e5).pdf(1))
     assert pp.PoissonLimit(stats.pearson3(1, loc=800, scale=200), at=400).rate.index == 4
+
+
+def test_a_subclass_that_replaces_half_a_density():
+    class Faster(type(stats.expon)):
+        def _pdf(self, x):
+            return 2 * np.exp(-2 * x)
+
+    with pytest.raises(ValueError, match="disagree"):
+        pp.as_law(Faster(a=0))
+
+
+def test_a_density_that_sympy_writes_as_a_sum():
+    assert pp.as_law(sympy.stats.UniformSum("S", 3)).cdf(1.5) == close(0.5)

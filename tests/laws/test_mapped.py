@@ -101,7 +101,7 @@ def test_paths_and_compensators_at_infinity():
         stats.cauchy.sf,
     )
     assert list(N.observe(sample).points[:, 0]) == [-INF, -2, -0.5, -0.1]
-    expected = -np.log1p(-2 * S([1, 2, 10])).sum()  # the sweep comes down from infinity to 1
+    expected = -np.log1p(-S([1, 1, 2, 10])).sum()  # the sweep comes down from infinity to 1
     assert pp.StarCompensator(N).observe(sample)(-1) == close(expected)
 
 

@@ -1,9 +1,11 @@
 """Quadrature must see every step, window and narrow peak. The right values are closed forms."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import stats
+from scipy import special, stats
 
 import pointproc as pp
 from tests.helpers import SQUARE, assert_uniform, close, x, y
@@ -168,3 +170,84 @@ def test_the_symbols_of_a_formula_must_show_their_axes():
     assert pp.integral(x, reverse).mean(pp.Box((1, 3))) == close(4.5)
     with pytest.raises(ValueError, match=r"sympy\.Lambda"):
         pp.integral(r * t, PLANE)
+
+
+@pytest.mark.parametrize(
+    ("rate", "stop", "expected"),
+    [
+        (1 + sp.sin(x) ** 400, 20 * np.pi, 20 * (np.pi + special.beta(200.5, 0.5))),
+        (1 + sp.exp(1000 * (sp.cos(2 * sp.pi * x) - 1)), 365, 365 * (1 + special.i0e(1000))),
+        (sp.exp(10**6 * (sp.cos(x - 1) - 1)), 20 * np.pi, 20 * np.pi * special.i0e(1e6)),
+    ],
+)
+def test_a_smooth_peak_in_every_period(rate, stop, expected):
+    assert total(rate, stop) == close(expected)
+
+
+@pytest.mark.parametrize("width", [1, R(1, 1000)])
+def test_pulses_far_from_the_centre(width):
+    pulse, start = sp.Mod(x, 60) < width, 1_700_000_000
+    rate, A = 1 + sp.Piecewise((1000, pulse), (0, True)), pp.increment(start, start + 600)
+    assert total(rate, start + 600, start) == close(600 + 10_000 * float(width))
+    assert pp.PoissonProcess.from_intensity(rate, {x: (0, sp.oo)}).mean(A) == close(
+        600 + 10_000 * float(width)
+    )
+    assert pp.integral(pulse, FLAT).mean(A) == close(10 * float(width))
+
+
+def test_pulses_of_a_curved_phase_far_from_zero():
+    pulse = sp.Piecewise((1, sp.frac(sp.sqrt(x)) < R(1, 100)), (0, True))
+    k = np.arange(40_000, 40_020)
+    assert total(pulse, 40_020**2, 40_000**2) == close((k / 50 + 1e-4).sum())
+
+
+def test_waves_and_steps_at_a_time_stamp():
+    wave = pp.PoissonProcess.from_intensity(1 + sp.cos(2 * sp.pi * x), {x: (0, sp.oo)})
+    assert wave.mean(pp.increment(1.7e9, 1.7e9 + 0.25)) == close(0.25 + 0.5 / np.pi)
+    assert pp.integral(sp.frac(x), FLAT).mean(pp.increment(1.7e12, 1.7e12 + 2.5)) == close(1.125)
+    N = pp.SingleJumpProcess(stats.norm(1.7e9, 60))
+    assert pp.integral(sp.Mod(x, 60) < 30, N).mean(pp.Box(1.7e9 + 1000)) == close(0.5)
+
+
+def test_pulses_that_floats_cannot_place_are_refused():
+    with pytest.raises(pp.AccuracyError, match="nearer centre"):
+        pp.integral(sp.Mod(x, 10**8) < R(1, 1000), FLAT).mean(pp.Box(2e9))
+
+
+def test_thin_smooth_ridges_on_a_background():
+    def mean(rate, side=1):
+        return pp.PoissonProcess.from_intensity(1 + rate, {x: (0, side), y: (0, side)}).mean(
+            pp.Box((1, 1))
+        )
+
+    root = np.sqrt(np.pi)
+    assert mean(10**4 * sp.exp(-(10**8) * (x - y - R(3, 10)) ** 2)) == close(1 + 0.7 * root)
+    ring = sp.sqrt(x**2 + y**2) - R(7, 10)
+    with suppress(pp.AccuracyError):
+        assert mean(10**4 * sp.exp(-(10**8) * ring**2)) == close(1 + 0.35 * np.pi * root)
+    with pytest.raises(pp.AccuracyError, match="ridge"):
+        pp.integral(sp.exp(-((x - y - 3) ** 2)), PLANE).mean(pp.Box((1e4, 1e4)))
+
+
+def test_a_checkerboard():
+    is_black = sp.Eq(sp.Mod(sp.floor(x) + sp.floor(y), 2), 0)
+    assert pp.integral(is_black, PLANE).mean(pp.Box((9, 9))) == close(41)
+
+
+def test_a_formula_that_outgrows_floats():
+    N = pp.EmpiricalPointProcess(stats.expon(), 10)
+    assert pp.integral(sp.exp(R(99, 100) * x), N).mean(pp.Box(INF)) == close(1000)
+
+
+@pytest.mark.parametrize(
+    "rate",
+    [
+        sp.Piecewise((sp.exp(1 / x), y < sp.exp(-1 / x)), (0, True)),
+        sp.exp(1 / x - y * sp.exp(1 / x)),
+    ],
+)
+def test_a_strip_too_thin_for_logarithms_is_right_or_refused(rate):
+    N = pp.PoissonProcess.from_intensity(rate, {x: (0, 1), y: (0, sp.oo)})
+    assert N.mean(pp.increment((0.01, 0), (1, INF))) == close(0.99)
+    with suppress(pp.AccuracyError, pp.InfiniteMass):
+        assert N.mean(pp.Box((1, INF))) == close(1)

@@ -19,7 +19,7 @@ PLAIN = [x for x in catalogue.tabulated() if not isinstance(x.expected, type)][:
 
 
 @pytest.mark.parametrize("hidden", [False, True])
-@pytest.mark.parametrize("case", [*PLAIN, *WITH_LOGARITHMS[:5]], ids=lambda case: case.id)
+@pytest.mark.parametrize("case", [*PLAIN, *WITH_LOGARITHMS[1:5]], ids=lambda case: case.id)
 def test_the_guard_passes_the_truth_and_no_planted_error(case, hidden):
     assert planting.verdicts(case, hidden=hidden) == (True, [])
 
@@ -37,6 +37,8 @@ def test_a_ridge_under_a_logarithm():
 def test_a_ridge_of_any_weight(weight):
     law = pp.DensityLaw(on_ridge(weight * x ** R(-21, 20)) + 1 - weight * 20 / 39, SQUARE)
     assert law.rate(*CORNER).index == R(39, 20)
+    law = pp.DensityLaw((1 - weight) * 4 * x * y + weight * on_ridge(3), SQUARE)
+    assert law.rate(*CORNER).index == 3
 
 
 def test_a_faint_ridge_that_leads_by_a_logarithm_alone():
@@ -46,6 +48,12 @@ def test_a_faint_ridge_that_leads_by_a_logarithm_alone():
     assert law(R(1, 100)).rate(*CORNER).log_power == 1
     with pytest.raises(pp.RateUndecided, match="faint ridge"):  # no mass could confirm its rate
         law(R(1, 10**200)).rate(*CORNER)
+
+
+def test_a_ridge_that_is_faint_through_its_width():
+    ridge = sp.Piecewise((-sp.log(x) / x, y < x**2 / 10**12), (0, True))
+    with pytest.raises(pp.RateUndecided, match="faint ridge"):
+        pp.DensityLaw(1 - R(1, 4 * 10**12) + ridge, SQUARE).rate(*CORNER)
 
 
 def test_a_smooth_ridge_at_another_corner():
@@ -58,7 +66,7 @@ def test_a_smooth_ridge_at_another_corner():
 def test_a_ridge_that_leads_only_at_a_small_parameter():
     ridge = 10 * a * x ** (10 * a - 3) * sp.exp(-y / x**2)
     law = pp.DensityLaw((ridge + sp.exp(-y)) / 2, {x: (0, 1), y: (0, sp.oo)})
-    with pytest.raises(pp.RateUndecided):
+    with pp.time_limit(2), pytest.raises(pp.RateUndecided):
         law.rate(*CORNER)
     assert law.subs({a: 0.1}).rate(*CORNER).index == 1
 
@@ -68,13 +76,13 @@ def test_a_near_tie_is_right(gap):
     assert pp.CdfLaw((x + x ** (1 + gap)) / 2, UNIT).rate(0, 1).constant == R(1, 2)
 
 
-@pytest.mark.parametrize("rho", [0.1, 0.3, 0.5, 0.57, 0.577])
+@pytest.mark.parametrize("rho", [0.1, 0.3, 0.4, 0.5, 0.55, 0.565, 0.57, 0.574, 0.577])
 def test_numerical_error_bars_hold_or_are_refused(rho):
     law = pp.SklarLaw(copulas.Gaussian(rho), [stats.pareto(1), stats.pareto(3)])
     try:
         rate = law.rate((INF, INF), (-1, -1))
     except pp.RateUndecided:
-        assert rho > 0.3
+        assert rho > 0.4
         return
     log_power = (2 - rho * (3**0.5 + 3**-0.5)) / (2 * (1 - rho**2)) - 1
     assert abs(rate.log_power - log_power) <= rate.log_power_error

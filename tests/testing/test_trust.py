@@ -96,6 +96,12 @@ class Exponential(pp.Law):
         ("draw_anywhere", lambda _, n, rng: -np.log1p(-0.97 * rng.random((n, 1))), "sample"),
         ("draw_anywhere", lambda _, n, rng: rng.exponential(size=(n, 1)).clip(max=7), "sample"),
         ("draw_anywhere", lambda _, n, rng: rng.exponential(size=(n, 1)).clip(1e-3), "sample"),
+        (
+            "draw_anywhere",
+            lambda _, n, rng: np.random.default_rng().exponential(size=(n, 1)),
+            "sample",
+        ),
+        ("logpdf", lambda _, points: 0.5 * (points[:, 0] > 4) - points[:, 0], "density"),
         ("quantile", lambda _, levels: -np.log(levels), "quantile"),
         ("quantile", lambda _, levels: -1.001 * np.log1p(-levels), "quantile"),
         (
@@ -141,6 +147,32 @@ def test_a_study_follows_a_mean_that_converges_like_a_logarithm():
             rng=0,
         )
         assert found.settles == (factor == 1)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        lambda n: 0.8 * n**-0.99,
+        lambda n: np.log(n) / 18 / n,
+        lambda n: (1 + 0.03 * np.sin(np.log(n))) / n,
+    ],
+)
+def test_a_mean_that_only_passes_the_limit_has_not_settled(scale):
+    def process(n):
+        return EP(stats.uniform(), n, scale=scale(n))
+
+    assert not pp.study(
+        process, lambda A: A.volume, pp.Box(1), [100, 10**4, 10**8], size=50, rng=0
+    ).settles
+
+
+def test_a_mean_that_moves_in_steps_may_settle():
+    def process(n):
+        return EP(stats.uniform(), n, scale=1 / int(n**0.5) ** 2)
+
+    assert pp.study(
+        process, lambda A: A.volume, pp.Box(1), [150, 10**8 + 9000], size=50, rng=0
+    ).settles
 
 
 def test_a_huge_mean_still_gets_its_pvalue():

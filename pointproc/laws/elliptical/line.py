@@ -100,12 +100,14 @@ class Line:
         if (z[far] < -LARGEST).any():
             raise self.out_of_range()
         rough = log_p > -np.inf
-        while rough.any():  # Newton's steps in asinh(z), where the log tail is nearly linear
+        for _ in range(100):  # Newton's steps in asinh(z), where the log tail is nearly linear
             x, log_cdf = z[rough], self.log_cdf(z[rough])
             step = (log_p[rough] - log_cdf) * np.exp(log_cdf - self.log_pdf(x)) / np.hypot(1, x)
             z[rough] = x * np.cosh(step) + np.hypot(1, x) * np.sinh(step)
             rough[rough] = np.abs(step) > 1e-8
-        return z
+            if not rough.any():
+                return z
+        raise self.out_of_range()
 
     def out_of_range(self) -> AccuracyError:
         """Return the error for a tail that floats cannot follow."""
