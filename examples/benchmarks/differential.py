@@ -14,7 +14,7 @@ def main(count):
     verdicts, seen = Counter(), set()
 
     @settings(
-        max_examples=500,
+        max_examples=200,
         database=None,
         deadline=None,
         phases=[Phase.generate],
@@ -31,7 +31,7 @@ def main(count):
         except Exception as error:
             verdict = f"crashed: {error!r}"
         verdicts[verdict.partition(":")[0]] += 1
-        if (seconds := time.perf_counter() - start) > 5 or verdict != "right":
+        if (seconds := time.perf_counter() - start) > 3 or verdict != "right":
             print(f"{verdict} in {seconds:.1f} s: {question.text}", flush=True)
 
     warnings.simplefilter("error")

@@ -208,7 +208,7 @@ class MixtureLaw(_Composite):
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
         found: list[Sequence[Breaks]] = [[NO_BREAKS] * self.dim]
         for law in self.laws:
-            if (inside := boxes.clip(*law.extent(at))).solid.any():
+            if (inside := law.clipped(at, boxes)).solid.any():
                 found.append(law.breaks(at, inside[inside.solid], effort))
         return merged(found)
 

@@ -94,6 +94,10 @@ class MappedLaw(Frozen, Law):
         That is the centre's preimage, or a knot that lies far nearer to a box, as after a shift.
         """
         source = self._source(at)
+        # The support's ends are rounded, so a side that reaches one must take in all there is.
+        (first, last), is_side = self.extent(at), low < high
+        low = np.where(is_side & (low <= first), -np.inf, low)
+        high = np.where(is_side & (high >= last), np.inf, high)
         boxes = Rectangles.between(self._back(at, low, source), self._back(at, high, source))
         places = [
             (x, sp.S.Zero, *knots)

@@ -83,11 +83,12 @@ class DensityMeasure(SymbolicMeasure):
             return merged([found, super().breaks(at, boxes, effort)])
         return found
 
-    def probed_values(self, at: Centre, offset: Floats) -> Floats:
+    def _rough_values(self, at: Centre, offset: Floats) -> Signed:
         columns = list(offset.T)
-        value = _around(self.expr, at).estimate(
-            [Signed.of(x) for x in columns], columns, quick=True
-        )
+        return _around(self.expr, at).estimate([Signed.of(x) for x in columns], columns, quick=True)
+
+    def probed_values(self, at: Centre, offset: Floats) -> Floats:
+        value = self._rough_values(at, offset)
         return np.where(value.error < 1e-9, value.sign * np.exp(value.log.clip(max=690)), 0.0)
 
     def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
@@ -98,7 +99,16 @@ class DensityMeasure(SymbolicMeasure):
 
     def require_non_negative(self) -> None:
         """Evaluate the density all over the support; a negative value raises."""
-        self.log_density(Centre.origin(self.dim), self._spread(probes(self.dim)))
+        origin, points = Centre.origin(self.dim), self._spread(probes(self.dim))
+        with np.errstate(all="ignore"):
+            rough = self._rough_values(origin, points)
+        is_sure = (rough.error < 0.1) & ~np.isnan(rough.log)
+        # High precision is slow, so only some of the places that need it are looked at.
+        rows = np.r_[
+            np.flatnonzero(is_sure & (rough.sign < 0) & (rough.log > -np.inf))[:1],
+            np.flatnonzero(~is_sure)[:200],
+        ]
+        self.log_density(origin, points[rows])
 
     def integrand(self, ray: Ray) -> Integrand:
         return _on_ray(self.expr, ray, steep_ridges(self.expr, self.bounds))

@@ -45,6 +45,7 @@ def between_floats(
         further[:, axis] += ray.signs[axis] * held
         ratio = np.abs(further[:, axis] - anchor[axis]) / held
         power = (np.ravel(logpdf(further)) - base[rows]) / np.log(ratio)
+        power[~np.isfinite(power)] = 0  # the density has ended in between
         logs[rows] += power * np.log(np.maximum(r[rows, axis], 1e-323) / held)
     return logs
 

@@ -28,12 +28,23 @@ _BOXES_PER_REFINEMENT = 500
 _NARROW = 1e-4  # a table finds such boxes by subtraction, and loses their digits
 
 
-def log_integrals(integrand: Integrand, start: Floats, width: Floats, find: FindBreaks) -> Floats:
-    """Return the log integral over each box, sharing work among them where that pays."""
+def log_integrals(
+    integrand: Integrand,
+    start: Floats,
+    width: Floats,
+    find: FindBreaks,
+    log_known: Floats | None = None,
+) -> Floats:
+    """Return the log integral over each box, sharing work among them where that pays.
+
+    With ``log_known``, an error matters only beside the sum of the two.
+    """
     breaks = find(start, start + width, EFFORTS[0])
     if not all(axis.is_complete for axis in breaks):
         return _without_all_breaks(integrand, start, width, find)
     edges, dim = edges_within(breaks, start, width), start.shape[1]
+    if log_known is not None:
+        return piece_by_piece(integrand, start, width, edges, log_known)
     logs, is_broken = np.full(len(start), np.nan), any(map(len, edges))
     if dim == 1 and len(start) > 4 and len(edges[0]) > 4 and _are_sharp(edges[0]):
         return along_line(integrand, start, width, edges[0])

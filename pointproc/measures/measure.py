@@ -197,12 +197,17 @@ class Measure(ABC):
             )
         ends = zip(self.bounds, at.exact, strict=True)
         low, high = np.array([[difference(end, x) for end in pair] for pair, x in ends]).T
-        if (low == high).any():
+        return low, high
+
+    def clipped(self, at: Centre, boxes: Rectangles) -> Rectangles:
+        """Return the parts of some boxes that lie in the support."""
+        low, high = self.extent(at)
+        if (low == high).any() and ((boxes.low <= high) & (low <= boxes.high)).all(axis=1).any():
             raise AccuracyError(
                 f"from {at}, floats cannot tell the ends of the support of {self} apart; "
                 "use a centre next to it"
             )
-        return low, high
+        return boxes.clip(low, high)
 
     def enters(self, at: Centre, orthant: Orthant) -> bool:
         """Return whether the small boxes at a centre, in one orthant, may lie in the support."""
@@ -223,7 +228,7 @@ class Measure(ABC):
 
         An absolute error below ``exp(log_floor)`` is tolerated.
         """
-        boxes = boxes.clip(*self.extent(at))
+        boxes = self.clipped(at, boxes)
         logs = np.full(len(boxes), -np.inf)
         if (solid := boxes.solid).any():
             ends = at, boxes.low[solid], boxes.high[solid]
@@ -262,7 +267,7 @@ class Measure(ABC):
         """
         if not self.has_density:
             raise self._no_density()
-        boxes = boxes.clip(*self.extent(at))
+        boxes = self.clipped(at, boxes)
         if log_factor is None and weight is None:
             return _integrate(self, at, boxes, self.integrand)
         weighted = WeightedMeasure(self, at, log_factor, weight)
@@ -282,7 +287,7 @@ class Measure(ABC):
         """
         if not self.has_density:
             raise self._no_density()
-        boxes = Rectangles.between(corners).clip(*self.extent(at))
+        boxes = self.clipped(at, Rectangles.between(corners))
         weighted = WeightedMeasure(self, at, log_factor, weight)
         return [
             tabulate(weighted.integrand(ray), ray, at, start, width, _finder(weighted, ray))
@@ -346,22 +351,25 @@ def _integrate(
     boxes: Rectangles,
     integrand: Callable[[Ray], Integrand],
 ) -> Floats:
-    logs, failures = np.full(len(boxes), -np.inf), []
+    logs, failed = np.full(len(boxes), -np.inf), []
     for ray, rows, start, width in _parts(measure, at, boxes):
         try:
             on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray))
         except AccuracyError as error:
-            if not isinstance(measure, WeightedMeasure):
-                raise
-            failures.append((error, ray, rows, start, width))
+            failed.append((error, ray, rows, start, width))
         else:
             logs[rows] = np.logaddexp(logs[rows], on_ray)
-    for failure, ray, rows, start, width in failures:
-        # A weight may be too rough to integrate where the measure has next to no mass.
-        plain = measure.measure if isinstance(measure, WeightedMeasure) else measure
-        masses = log_integrals(plain.integrand(ray), start, width, _finder(plain, ray))
-        if not (masses < logs[rows] - 1e4).all():
+    # A part that has no accuracy of its own may still have enough beside the others.
+    for failure, ray, rows, start, width in failed:
+        if (logs[rows] == -np.inf).all():
             raise failure
+        if isinstance(measure, WeightedMeasure):
+            plain = measure.measure
+            masses = log_integrals(plain.integrand(ray), start, width, _finder(plain, ray))
+            if (masses < logs[rows] - 1e4).all():  # no weight could make up for that
+                continue
+        on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray), logs[rows])
+        logs[rows] = np.logaddexp(logs[rows], on_ray)
     return logs
 
 

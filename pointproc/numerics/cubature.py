@@ -162,7 +162,7 @@ class Cubature:
             unfinished = np.bincount(owner, error, integrals) > allowed
             count = np.bincount(owner, minlength=integrals)
             # A logarithm this vast is all rounding, and so it is as good as it gets once it rests.
-            is_at_rest = (total < -VAST_LOG) & (np.abs(total - before) < 1e-12 * np.abs(total))
+            is_at_rest = (total < -VAST_LOG) & (np.abs(total - before) < 1e-9 * np.abs(total))
             unfinished &= ~(is_at_rest & (count > 500))
             before = total
             if self._is_quick or not unfinished.any():

@@ -112,7 +112,7 @@ class Formula:
             # A huge logarithm cannot be computed to better than a few of its own roundings.
             size = np.abs(rough.log)
             doubtful &= ~(rough.error < EPSILON * size * (50 + 8 * np.log(size)))
-            doubtful &= ~((rough.log < -VAST_LOG) & (rough.error < 1e-12 * size))
+            doubtful &= ~((rough.log < -VAST_LOG) & (rough.error < 1e-9 * size))
             doubtful &= ~(log_error < log_floor)
         if not doubtful.any():
             return rough

@@ -47,8 +47,6 @@ def _cubature(
     pieces = cut(start, width, edges)
     owner = pieces.owner if any(map(len, edges)) else None
     found = Cubature.of(integrand, *pieces[:2], owner=owner, log_known=log_known)
-    if owner is not None:
-        _require_sharp_edges(found, pieces, log_known)
     return found, pieces
 
 
@@ -81,7 +79,9 @@ def piece_by_piece(
     waiting = np.split(np.arange(len(start)), np.flatnonzero(np.diff(batch)) + 1)
     while waiting and len(rows := waiting.pop()):
         try:
-            found, _ = _cubature(integrand, start[rows], width[rows], edges, known[rows])
+            found, pieces = _cubature(integrand, start[rows], width[rows], edges, known[rows])
+            if len(pieces.owner) > len(rows):
+                _require_sharp_edges(found, pieces, known[rows])
             logs[rows] = found.log_integrals
         except TooManyCells:
             waiting += np.array_split(rows, min(len(rows), 8))

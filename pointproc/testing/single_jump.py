@@ -15,6 +15,7 @@ from pointproc.testing.failures import fail
 from pointproc.testing.windows import rounding_at
 
 _NARROW = 0.02  # the most that log R falls across the increment on which the mean is checked
+_LOG_NEVER = np.log(1e-12)  # of the mean count in an orthant that no sample will ever visit
 _MOST_ORTHANTS, _PROBES = 4, 6
 
 
@@ -173,7 +174,7 @@ def _trials(
         box = Rectangles.between(scale * reach[orthant][None]).clip(
             *process.measure.extent(frame.at)
         )
-        if process.measure.log_masses(frame.at, box)[0] == -np.inf:
+        if process.measure.log_masses(frame.at, box)[0] + np.log(process.n) < _LOG_NEVER:
             continue
         draws = process.measure.draw_in(frame.at, box.low[0], box.high[0], 40, rng) / scale
         start, by_size = (

@@ -157,7 +157,10 @@ class DepthLaw(Frozen, Law):
         depth = np.clip(at[0] + offset[:, 0], *self.model.scale * np.array([1e-250, 1e30]))
         log_h = self.log_rate + self.model.log_compensator(depth)
         exponent = self.model.exponent(depth)
-        return log_h + np.log(exponent) - np.log(depth) - np.exp(np.minimum(log_h, 600))
+        # Shallower than that, the density is the power that it starts as.
+        log_ratio = np.minimum(np.log(np.maximum(at[0] + offset[:, 0], 1e-320) / depth), 0)
+        log_hazard = log_h + np.log(exponent) - np.log(depth) + (exponent - 1) * log_ratio
+        return log_hazard - np.exp(np.minimum(log_h, 600))
 
     def __repr__(self) -> str:
         return f"DepthLaw(gamma={self.model.exponents[0]:.3g}, scale={self.model.scale:.3g})"
