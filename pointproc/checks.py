@@ -1,6 +1,7 @@
 """Turn what users pass into float arrays and numbers, or say what is wrong with it."""
 
 import numbers
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,11 +22,13 @@ def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats
     """Return a float copy of real numbers, refusing NaN and, by default, infinities."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; drop them first")
-    if (table := as_table(values)) is not None:
-        columns = [_column(table[:, k], name, infinite) for k in range(table.shape[1])]
-        array = np.stack(columns).T if columns else np.empty(table.shape)
-        return array if hasattr(values, "columns") else array[:, 0]
-    return _as_array(values, name, infinite)
+    if (table := as_table(values)) is None:
+        return _as_array(values, name, infinite)
+    if all(dtype.is_numeric() for dtype in table.schema.values()):
+        with suppress(TypeError, ValueError):  # then look at the columns, to name the one at fault
+            return _as_array(values, name, infinite)
+    columns = [_column(column, name, infinite) for column in table.iter_columns()]
+    return np.stack(columns).T if hasattr(values, "columns") else columns[0]
 
 
 def as_table(values: Any) -> Any:
@@ -57,7 +60,8 @@ def _column(column: Any, table: str, infinite: bool) -> Floats:
 
 def _as_array(values: ArrayLike, name: str, infinite: bool) -> Floats:
     try:
-        array = np.asarray(values).astype(float, casting=_casting(values))
+        given = np.asarray(values)
+        array = given.astype(float, casting=_casting(given))
     except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{name} must be an array of real numbers: {error}") from None
     if np.isnan(array).any():
@@ -67,9 +71,8 @@ def _as_array(values: ArrayLike, name: str, infinite: bool) -> Floats:
     return array
 
 
-def _casting(values: ArrayLike) -> Any:
+def _casting(array: NDArray[Any]) -> Any:
     # Objects, such as SymPy numbers, convert one by one. Text and complex numbers never do.
-    array = np.asarray(values)
     are_numbers = array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat)
     return "unsafe" if are_numbers else "same_kind"
 
@@ -151,8 +154,8 @@ def column_names(values: Any) -> list[Any]:
 
 def require_same_order(sample: Any, other: Any, name: str) -> None:
     """Refuse a table, or a pandas row, that has a sample's column labels in another order."""
-    labels = column_names(sample)
     given = column_names(other) or (list(other.index) if hasattr(other, "iloc") else [])
+    labels = column_names(sample) if given else []
     if labels != given and set(labels) == set(given):
         raise ValueError(f"{name} has the columns {given}, but the sample's order is {labels}")
 

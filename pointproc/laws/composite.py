@@ -255,9 +255,8 @@ class MixtureLaw(_Composite):
         for error in errors:
             if not isinstance(error, VanishesRapidly):
                 raise error
-        parts = [
-            pair for pair in zip(found, self.weights, strict=True) if isinstance(pair[0], Rate)
-        ]
+        pairs = zip(found, self.weights, strict=True)
+        parts = [(rate, weight) for rate, weight in pairs if isinstance(rate, Rate)]
         if not parts:
             raise errors[0] if errors else NoMass(f"{self} has no mass next to {at} in {orthant}")
         if not any(rate.numerical for rate, _ in parts):

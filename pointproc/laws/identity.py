@@ -6,6 +6,7 @@ Where the parts cannot be compared, as for a user's own class, they count by the
 import numbers
 import re
 import uuid
+from functools import cache
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -27,7 +28,12 @@ def is_new_style(obj: Any, kind: str = "ContinuousDistribution") -> bool:
 def is_scipys_own(family: Any) -> bool:
     """Return whether a classic distribution is one of SciPy's families, unchanged."""
     twin = getattr(stats, str(family.name), None)
-    return type(family) is type(twin) and description(family) == description(twin)
+    return type(family) is type(twin) and description(family) == _description_of_own(twin)
+
+
+@cache
+def _description_of_own(family: Any) -> str:
+    return description(family)
 
 
 def description(obj: Any, depth: int = 0) -> str:

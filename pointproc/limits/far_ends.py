@@ -53,7 +53,7 @@ class OrthantLimit(Measure):
         return self._rate.measure.breaks(at, boxes, effort)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        is_bounded = np.isfinite(high).all(axis=1)
+        is_bounded = np.asarray(np.isfinite(high).all(axis=1))
         logs = np.empty(len(low))
         logs[is_bounded] = self._rate.measure.log_masses(at, Rectangles(low, high)[is_bounded])
         for row in np.flatnonzero(~is_bounded):

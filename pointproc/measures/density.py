@@ -108,7 +108,8 @@ class DensityMeasure(SymbolicMeasure):
             np.flatnonzero(is_sure & (rough.sign < 0) & (rough.log > -np.inf))[:1],
             np.flatnonzero(~is_sure)[:200],
         ]
-        self.log_density(origin, points[rows])
+        if len(rows):
+            self.log_density(origin, points[rows])
 
     def integrand(self, ray: Ray) -> Integrand:
         return _on_ray(self.expr, ray, steep_ridges(self.expr, self.bounds))

@@ -43,8 +43,10 @@ def log_integrals(
     if not all(axis.is_complete for axis in breaks):
         return _without_all_breaks(integrand, start, width, find)
     edges, dim = edges_within(breaks, start, width), start.shape[1]
-    if log_known is not None:
-        return piece_by_piece(integrand, start, width, edges, log_known)
+    if log_known is not None or len(start) == 1:
+        return piece_by_piece(
+            integrand, start, width, edges, -np.inf if log_known is None else log_known
+        )
     logs, is_broken = np.full(len(start), np.nan), any(map(len, edges))
     if dim == 1 and len(start) > 4 and len(edges[0]) > 4 and _are_sharp(edges[0]):
         return along_line(integrand, start, width, edges[0])

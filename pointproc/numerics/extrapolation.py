@@ -75,7 +75,7 @@ def _fit(model: _Model, x: Floats, kept: Floats, y: Floats, noise: float) -> Ext
 
     log_rate = 0.0
     if model.rates is not None:
-        grid = np.linspace(*np.log(model.rates), 25)
+        grid = np.log(np.geomspace(*model.rates, 25))
         k = int(np.argmin([misfit(z) for z in grid]))
         bounds = grid[max(k - 1, 0)], grid[min(k + 1, len(grid) - 1)]
         # A poor rate shows as a large error, so there is no flag to read.

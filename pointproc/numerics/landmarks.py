@@ -171,7 +171,7 @@ def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
 
 
 def _first_grid(low: float, high: float) -> Floats:
-    even = np.linspace(low, high, 1025) if high < np.inf else []
+    even = np.linspace(low, high, 1025) if high < np.inf else np.empty(0)
     grid = np.unique(np.concatenate([even, [low], 10.0**_DECADES]))
     return grid[(low <= grid) & (grid <= high) & (grid > 0)]
 

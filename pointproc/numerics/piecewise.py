@@ -74,6 +74,8 @@ def piece_by_piece(
     log_known: Floats | float = -np.inf,
 ) -> Floats:
     """Return the log integral over each box, taking as many at a time as memory allows."""
+    if len(start) == 1 and not any(map(len, edges)):  # the commonest call needs no bookkeeping
+        return Cubature.of(integrand, start, width, log_known=log_known).log_integrals
     logs, known = np.empty(len(start)), np.broadcast_to(log_known, len(start))
     batch = count_pieces(start, width, edges).cumsum() // _PIECES_AT_ONCE
     waiting = np.split(np.arange(len(start)), np.flatnonzero(np.diff(batch)) + 1)

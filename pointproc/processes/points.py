@@ -210,7 +210,7 @@ class MeasureProcess(BuiltInProcess):
 
     def _require_density_on(self, local: Rectangles, f: Weight | None) -> None:
         """Refuse to integrate over mass at the far end of an axis, unless f vanishes there."""
-        local = local[np.isinf(local.far).any(axis=1)]
+        local = local[np.flatnonzero(np.isinf(local.far).any(axis=1))]
         if not len(local) or (f is not None and f.vanishes_far_out(local)):
             return
         if self.measure.has_mass_at_infinity(self.frame.at, self.frame.to_offsets(local)):

@@ -1,6 +1,6 @@
 """From a formula to a rate that the numerical masses confirm."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TypeAlias
@@ -44,7 +44,7 @@ def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
     if clash := measure.parameters & set(directions(measure.dim)):
         raise ValueError(f"W is written in the symbols {set(clash)}, so rename those parameters")
     measure, reasons = measure.bare({}), []
-    for method in in_time(list, _methods(measure, at, orthant)):
+    for method in in_time(_methods, measure, at, orthant):
         claim: Claim
         try:
             try:
@@ -63,16 +63,17 @@ def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
     raise RateUndecided("; and ".join(dict.fromkeys(map(str, reasons))))
 
 
-def _methods(measure: Symbolic, at: Centre, orthant: Orthant) -> Iterator[Callable[[], Rate]]:
+def _methods(measure: Symbolic, at: Centre, orthant: Orthant) -> list[Callable[[], Rate]]:
     if isinstance(measure, CdfMeasure):
-        yield partial(candidates.from_cdf, measure, at, orthant)
-        return
+        return [partial(candidates.from_cdf, measure, at, orthant)]
     density, dim = candidates.local_density(measure, at, orthant), measure.dim
+    methods: list[Callable[[], Rate]] = []
     # The guard tries only some values of the parameters, and a ridge may lead at others.
     if not (measure.parameters and ridges.has_curved_seam(density, dim)):
-        yield partial(candidates.along_rays, density, dim)
-    for axis in reversed(range(dim if dim > 1 else 0)):
-        yield partial(candidates.across_ridge, density, dim, axis)
+        methods.append(partial(candidates.along_rays, density, dim))
+    if dim > 1:
+        methods += [partial(candidates.across_ridge, density, dim, k) for k in reversed(range(dim))]
+    return methods
 
 
 def _confirmed(claim: Claim, measure: Symbolic, at: Centre, orthant: Orthant) -> Claim:
