@@ -15,6 +15,7 @@ import sympy as sp
 
 import pointproc as pp
 from examples.benchmarks.timing import header, row
+from pointproc._util.replication import run_tasks
 from pointproc.frontier import (
     FrontierLaw,
     GeffroyFrontier,
@@ -22,7 +23,6 @@ from pointproc.frontier import (
     PoissonFrontier,
     PowerKernelFrontier,
 )
-from pointproc.replication import run_tasks
 
 x = sp.Symbol("x")
 _SHELF = sp.exp(-sp.Rational(5, 12))

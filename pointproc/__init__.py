@@ -33,7 +33,7 @@ if TYPE_CHECKING:
         poisson_distance,
         study,
     )
-    from pointproc.numerics.timeouts import time_limit
+    from pointproc.numerics.symbolic.timeouts import time_limit
     from pointproc.processes import (
         EmpiricalPointProcess,
         Filtration,
@@ -115,7 +115,7 @@ __all__ = [
 
 _LAYERS = (
     "errors",
-    "numerics.timeouts",
+    "numerics.symbolic.timeouts",
     "geometry",
     "rates",
     "laws",

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pointproc.checks import as_probability
+from pointproc._util.checks import as_probability
 
 
 class ConfidenceInterval(NamedTuple):

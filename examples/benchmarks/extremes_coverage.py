@@ -12,8 +12,8 @@ from scipy import special
 import pointproc as pp
 from examples.benchmarks.timing import header, row
 from pointproc import extremes
-from pointproc.extremes.ties import NoFit
-from pointproc.replication import run_tasks
+from pointproc._util.replication import run_tasks
+from pointproc.extremes.tied_ranks import NoFit
 
 SIZES = 2000, 20_000
 # Each case has a family, its arguments, the corner and the true η.

@@ -11,9 +11,9 @@ import numpy as np
 from examples import frontier_table
 from examples.benchmarks import frontier_designs as designs
 from examples.benchmarks.timing import header, row
+from pointproc._util.replication import run_tasks
 from pointproc.frontier import PoissonFrontier, PowerKernelFrontier
-from pointproc.frontier.pictures import OUTLIER_LEVEL
-from pointproc.replication import run_tasks
+from pointproc.frontier.frontier_plots import OUTLIER_LEVEL
 
 SHAPED = [
     (designs.ONE_INPUT[4], {"monotone": True, "concave": True}),

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import stats
 
 from examples.benchmarks.timing import header, row
-from pointproc.geometry.balls import log_ball_volume
+from pointproc._util.replication import run_tasks
+from pointproc.geometry.search.balls import log_ball_volume
 from pointproc.neighbours import density
-from pointproc.replication import run_tasks
 
 QUERIES = 20  # for each sample
 DIMS = (1, 2, 3, 5)

@@ -7,7 +7,7 @@ from scipy import stats
 
 from examples.benchmarks.timing import header, row
 from pointproc import neighbours
-from pointproc.replication import run_tasks
+from pointproc._util.replication import run_tasks
 
 N = 2000
 UNIT, ENDLESS = [(0, 1)], [(-np.inf, np.inf)]

@@ -8,7 +8,7 @@ import sympy as sp
 
 import pointproc as pp
 from examples.benchmarks.timing import header, row, seconds
-from pointproc.numerics.timeouts import in_time
+from pointproc.numerics.symbolic.timeouts import in_time
 from tests.rates import catalogue
 from tests.rates.test_numerical import covered
 

@@ -3,14 +3,14 @@
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.copulas.family import Family, as_dimension
 from pointproc.copulas.rotated import Rotated
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
-from pointproc.numerics.exact import Centre, difference
+from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.rates import Rate, rate_of
-from pointproc.rates.cones import directions
+from pointproc.rates.symbolic.cones import directions
 
 
 class Independence(Family):

@@ -9,25 +9,25 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_rows, one_or_many
-from pointproc.copulas.cells import ByOffsets, Cells, Uniform
-from pointproc.copulas.densities import OnRay, log_pdf_on_cube
-from pointproc.copulas.sides import Sides, offsets_at
+from pointproc._util.checks import Floats, as_rows, one_or_many
+from pointproc._util.frozen import Frozen, cached_property
+from pointproc.copulas._backend.cells import ByOffsets, Cells, Uniform
+from pointproc.copulas._backend.densities import OnRay, log_pdf_on_cube
+from pointproc.copulas._backend.sides import Sides, offsets_at
+from pointproc.copulas._backend.validity import require_copula
 from pointproc.copulas.tails import TailCoefficients
-from pointproc.copulas.validity import require_copula
-from pointproc.frozen import Frozen, cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
 from pointproc.measures import CdfMeasure, Measure, Support
+from pointproc.measures.integration.rays import Ray
 from pointproc.measures.measure import LOG_SMALLEST
-from pointproc.measures.rays import Ray
-from pointproc.numerics.breaks import NO_BREAKS, Breaks
-from pointproc.numerics.exact import Centre, printed
-from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.locking import locked
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.quadrature.rows import blocks
 from pointproc.numerics.rejection import by_rejection
-from pointproc.numerics.rows import blocks
-from pointproc.numerics.variables import symbols
+from pointproc.numerics.symbolic.exact import Centre, printed
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.variables import symbols
 from pointproc.rates import Rate, volume_rate
 
 Columns: TypeAlias = Iterable[Floats]

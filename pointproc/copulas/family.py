@@ -7,14 +7,14 @@ from typing import Any
 
 import sympy as sp
 
-from pointproc.checks import as_count
+from pointproc._util.checks import as_count
+from pointproc._util.frozen import cached_property
 from pointproc.copulas.copula import Copula
 from pointproc.errors import TooLarge
-from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant
-from pointproc.numerics.exact import Centre, as_values, exact
-from pointproc.numerics.locking import locked
-from pointproc.numerics.precise import evaluate_at
+from pointproc.numerics.evaluation.precise import evaluate_at
+from pointproc.numerics.symbolic.exact import Centre, as_values, exact
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate
 from pointproc.rates.rate import ParameterCheck, undecided
 

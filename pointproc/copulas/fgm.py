@@ -7,13 +7,13 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
-from pointproc.checks import Floats
-from pointproc.copulas.cells import Cells
+from pointproc._util.checks import Floats
+from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.sides import Sides, log_of
 from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family, as_parameter
-from pointproc.copulas.sides import Sides, log_of
-from pointproc.numerics.exact import Centre
-from pointproc.numerics.logspace import log_add
+from pointproc.numerics.evaluation.logspace import log_add
+from pointproc.numerics.symbolic.exact import Centre
 
 
 class FGM(Family):

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
-from pointproc.copulas.cells import Cells, Reflected
-from pointproc.copulas.conditional import Conditional
+from pointproc._util.checks import Floats
+from pointproc.copulas._backend.cells import Cells, Reflected
+from pointproc.copulas._backend.conditional import Conditional
+from pointproc.copulas._backend.sides import log_of
 from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family, as_parameter, within_cube
-from pointproc.copulas.sides import log_of
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate, volume_rate
 from pointproc.rates.rate import undecided
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats, as_count
-from pointproc.copulas.cells import Cells, Reflected
+from pointproc._util.checks import Floats, as_count
+from pointproc._util.frozen import cached_property
+from pointproc.copulas._backend.cells import Cells, Reflected
+from pointproc.copulas._backend.sides import Sides
 from pointproc.copulas.copula import Copula
-from pointproc.copulas.sides import Sides
-from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures import CdfMeasure
 from pointproc.measures.cumulative import mass_between
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate
 
 

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Booleans, Floats, require_dimension
+from pointproc._util.checks import Booleans, Floats, require_dimension
+from pointproc._util.frozen import Frozen
+from pointproc.copulas._backend.densities import log_pdf_on_cube
+from pointproc.copulas._backend.sides import Sides, shares_at
 from pointproc.copulas.copula import Copula
-from pointproc.copulas.densities import log_pdf_on_cube
-from pointproc.copulas.sides import Sides, shares_at
-from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, ProductLaw
 from pointproc.laws.mapped import MappedLaw
-from pointproc.laws.maps import Map
 from pointproc.measures import PowerMeasure, Support
-from pointproc.numerics.breaks import Breaks
-from pointproc.numerics.exact import Centre, exact, power
-from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import from_log
+from pointproc.numerics.evaluation.logspace import from_log
+from pointproc.numerics.maps import Map
+from pointproc.numerics.quadrature.breaks import Breaks
+from pointproc.numerics.symbolic.exact import Centre, exact, power
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, estimate, product_rate, rate_of
 from pointproc.rates.numerical import require_no_near_tie
 

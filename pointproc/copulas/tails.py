@@ -6,11 +6,11 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pointproc.checks import as_floats
+from pointproc._util.checks import as_floats
 from pointproc.errors import NoMass, RateUndecided, VanishesRapidly
 from pointproc.laws import Law
-from pointproc.numerics.exact import printed
-from pointproc.numerics.locking import locked
+from pointproc.numerics.symbolic.exact import printed
+from pointproc.numerics.symbolic.locking import locked
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc import drawing
-from pointproc.checks import Floats, Seed, as_count
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, Seed, as_count
+from pointproc._util.replication import run_tasks
+from pointproc._util.results import Result
 from pointproc.diagnostics.setting import process_of
 from pointproc.errors import TooLarge
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.processes import EmpiricalPointProcess, StarCompensator
-from pointproc.replication import run_tasks
-from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

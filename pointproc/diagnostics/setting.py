@@ -6,10 +6,10 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_sample
+from pointproc._util.checks import Floats, as_sample
 from pointproc.geometry import Rectangles
 from pointproc.laws import Law, as_law
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes import EmpiricalPointProcess
 
 _LOG_NEGLIGIBLE = np.log(1e-7)  # the expected number of points behind the default centre

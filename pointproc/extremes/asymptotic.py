@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc._util.results import Result
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.tail import Tail, usual_count
-from pointproc.extremes.ties import require_small_heaps
-from pointproc.results import Result
+from pointproc.extremes.tied_ranks import require_small_heaps
+from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc.checks import as_sample, require_same_order
+from pointproc._util.checks import as_sample, require_same_order
 from pointproc.extremes.ranks import inward_signs, per_column
+from pointproc.inference.pivots import GammaPivot
 from pointproc.intervals import ConfidenceInterval, each_tail
-from pointproc.limits.pivots import GammaPivot
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc import drawing
-from pointproc.checks import Floats, Integers, as_floats, one_or_many
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, Integers, as_floats, one_or_many
+from pointproc._util.results import Result
 from pointproc.extremes.counts import binomial_interval
 from pointproc.extremes.eta import TailDependence, as_method, estimate_eta
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.tail import Tail
-from pointproc.extremes.ties import NoFit
+from pointproc.extremes.tied_ranks import NoFit
 from pointproc.intervals import ConfidenceInterval
-from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc import drawing
-from pointproc.checks import Floats
-from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc._util import drawing
+from pointproc._util.checks import Floats
+from pointproc._util.results import Result
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail, frechet, usual_count
-from pointproc.extremes.ties import NoFit, require_small_heaps
+from pointproc.extremes.tied_ranks import NoFit, require_small_heaps
+from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.intervals import ConfidenceInterval
-from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

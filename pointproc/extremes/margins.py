@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Floats
-from pointproc.extremes.extrapolation import Counted
-from pointproc.extremes.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc._util.checks import Floats
+from pointproc.extremes.box_probability import Counted
 from pointproc.extremes.tail import usual_count
-from pointproc.extremes.ties import NoFit, describe_ties, require_fittable, tied_span
+from pointproc.extremes.tied_ranks import NoFit, describe_ties, require_fittable, tied_span
+from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 
 
 @dataclass(frozen=True)

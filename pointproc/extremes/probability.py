@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_positive, require_same_order
+from pointproc._util.checks import Floats, as_positive, require_same_order
+from pointproc._util.results import Result
 from pointproc.errors import AccuracyError
-from pointproc.extremes.extrapolation import Counted, Extrapolated, box_probability
+from pointproc.extremes.box_probability import Counted, Extrapolated, box_probability
 from pointproc.extremes.margins import FittedMargin, in_quadrature, margin
 from pointproc.extremes.ranks import Ranks, per_column
 from pointproc.extremes.tail import usual_count
 from pointproc.intervals import ConfidenceInterval
-from pointproc.numerics.logspace import from_log
-from pointproc.results import Result
+from pointproc.numerics.evaluation.logspace import from_log
 
 _LEAST_LOG = -700
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, Integers, as_floats, as_sample
-from pointproc.extremes.ties import describe_ties, spread_evenly, tied_span
+from pointproc._util.checks import Floats, Integers, as_floats, as_sample
+from pointproc.extremes.tied_ranks import describe_ties, spread_evenly, tied_span
 from pointproc.processes import PointPath
 
 

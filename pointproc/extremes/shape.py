@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc import drawing
-from pointproc.checks import Floats, as_rows, one_or_many
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, as_rows, one_or_many
+from pointproc._util.results import Result
 from pointproc.extremes.eta import pareto_tail
 from pointproc.extremes.ranks import Ranks
 from pointproc.extremes.tail import FEWEST_FOR_PIVOT
-from pointproc.extremes.ties import NoFit
+from pointproc.extremes.tied_ranks import NoFit
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.processes import PointPath
-from pointproc.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Floats, as_probability
+from pointproc._util.checks import Floats, as_probability
 from pointproc.extremes.ranks import Nearest, Ranks
-from pointproc.extremes.ties import require_fittable
-from pointproc.limits.pivots import GammaPivot
+from pointproc.extremes.tied_ranks import require_fittable
+from pointproc.inference.pivots import GammaPivot
 
 FEWEST_FOR_PIVOT = 3
 

@@ -1,10 +1,10 @@
 """Frontier estimation: the best output that given inputs allow, as scikit-learn regressors."""
 
 from pointproc.frontier.base import Frontier
+from pointproc.frontier.frontier_law import FrontierLaw
 from pointproc.frontier.geffroy import GeffroyFrontier, KernelGeffroyFrontier
 from pointproc.frontier.hulls import DataEnvelopment, FreeDisposalHull
-from pointproc.frontier.law import FrontierLaw
-from pointproc.frontier.poisson import PoissonFrontier
+from pointproc.frontier.poisson_frontier import PoissonFrontier
 from pointproc.frontier.power_kernel import PowerKernelFrontier
 
 __all__ = [

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import mean_pinball_loss
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pointproc.checks import Floats, as_floats, as_table
-from pointproc.frontier import pictures
+from pointproc._util.checks import Floats, as_floats, as_table
+from pointproc.frontier import frontier_plots
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,7 +104,7 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the data with the frontier: a curve for one input, or contours for two."""
         check_is_fitted(self)
-        return pictures.frontier(ax, self.X_, self.y_, self._predict, self._names)
+        return frontier_plots.frontier(ax, self.X_, self.y_, self._predict, self._names)
 
     @property
     def _names(self) -> list[str]:

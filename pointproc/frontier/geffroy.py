@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, Integers, as_count, as_floats
+from pointproc._util.checks import Floats, Integers, as_count, as_floats
 from pointproc.errors import TooLarge
 from pointproc.frontier.base import Frontier
 from pointproc.frontier.smoothing import Smoother, bandwidths, varying

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import optimize, sparse, spatial
 
-from pointproc.checks import Booleans, Floats, Integers
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.errors import AccuracyError
 from pointproc.frontier.base import Frontier
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc.checks import Floats, as_positive
+from pointproc._util.checks import Floats, as_positive
 from pointproc.frontier.base import Frontier
-from pointproc.frontier.poisson import PoissonFrontier
+from pointproc.frontier.poisson_frontier import PoissonFrontier
 from pointproc.frontier.smoothing import Smoother, bandwidths, varying
 from pointproc.geometry.kernels import KernelLike, as_kernel
 from pointproc.intervals import ConfidenceInterval, each_tail

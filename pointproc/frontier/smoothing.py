@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import spatial
 
-from pointproc.checks import Floats, as_floats
+from pointproc._util.checks import Floats, as_floats
 from pointproc.geometry.kernels import Kernel
-from pointproc.geometry.windows import Pairs
+from pointproc.geometry.search.windows import Pairs
 from pointproc.processes import PointPath
 
 _FARTHEST = 1e9  # in bandwidths: beyond it, a window's width is lost in rounding

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy import integrate, special
 
-from pointproc.checks import Floats
-from pointproc.geometry.windows import Windows
+from pointproc._util.checks import Floats
+from pointproc.geometry.search.windows import Windows
 
 _WORST_CANCELLATION = 1e-5
 _LEAST = -1e308  # stands for a log of zero, where infinities would cancel

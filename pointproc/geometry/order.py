@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Booleans, Floats, Integers, as_floats, require_dimension
+from pointproc._util.checks import Booleans, Floats, Integers, as_floats, require_dimension
 from pointproc.errors import TooLarge
 
 Orthant: TypeAlias = tuple[int, ...]

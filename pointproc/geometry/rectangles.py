@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Booleans, Floats
+from pointproc._util.checks import Booleans, Floats
 from pointproc.geometry.order import Orthant, by_orthant
 
 

@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Booleans, Floats, as_count, as_floats, as_rows, require_dimension
-from pointproc.frozen import cached_property
+from pointproc._util.checks import Booleans, Floats, as_count, as_floats, as_rows, require_dimension
+from pointproc._util.frozen import cached_property
 from pointproc.geometry.order import Orthant, orthants, precedes
 from pointproc.geometry.rectangles import Rectangles
 

@@ -10,23 +10,23 @@ import numpy as np
 import sympy as sp
 from scipy.special import logsumexp
 
-from pointproc.checks import Floats, require_dimension
+from pointproc._util.checks import Floats, require_dimension
+from pointproc._util.frozen import Frozen
 from pointproc.errors import NoMass, NotRegularlyVarying, RateUndecided, VanishesRapidly
-from pointproc.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
-from pointproc.laws.adapters import as_law
+from pointproc.laws.adapters.conversion import as_law
 from pointproc.laws.law import Law
-from pointproc.laws.maps import Map
 from pointproc.measures import Measure, Support
-from pointproc.measures.integrands import Product, Sum
-from pointproc.measures.integration import draw_from_parts
+from pointproc.measures.integration.boxes_on_rays import draw_from_parts
+from pointproc.measures.integration.integrands import Product, Sum
+from pointproc.measures.integration.rays import Ray
 from pointproc.measures.measure import LOG_SMALLEST
-from pointproc.measures.rays import Ray
-from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
-from pointproc.numerics.exact import Centre, exact
-from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.locking import locked
-from pointproc.numerics.table import distinct_rows
+from pointproc.numerics.maps import Map
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.quadrature.table import distinct_rows
+from pointproc.numerics.symbolic.exact import Centre, exact
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, estimate, mixture_rate, product_rate
 
 

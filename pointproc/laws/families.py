@@ -10,7 +10,7 @@ from typing import Any
 import sympy as sp
 from sympy import Abs, Piecewise, erf, exp, gamma, log, oo, pi, sqrt
 
-from pointproc.numerics.exact import power
+from pointproc.numerics.symbolic.exact import power
 
 _HALF = sp.S.Half
 

@@ -10,7 +10,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc.checks import (
+from pointproc._util.checks import (
     Floats,
     Seed,
     as_count,
@@ -21,12 +21,12 @@ from pointproc.checks import (
 )
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
-from pointproc.laws.maps import Map, as_maps
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
 from pointproc.measures.inversion import points_at_shares
-from pointproc.numerics.exact import Centre, is_rounded
-from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import from_log
+from pointproc.numerics.evaluation.logspace import from_log
+from pointproc.numerics.maps import Map, as_maps
+from pointproc.numerics.symbolic.exact import Centre, is_rounded
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, derive, estimate
 
 

@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats, Integers
-from pointproc.frozen import Frozen, cached_property
+from pointproc._util.checks import Floats, Integers
+from pointproc._util.frozen import Frozen, cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.law import Law
-from pointproc.laws.maps import Map, X, in_symbols
 from pointproc.measures import CdfMeasure, DensityMeasure, Support
 from pointproc.measures.cumulative import mass_between
+from pointproc.measures.integration.rays import Ray
 from pointproc.measures.measure import LOG_SMALLEST
-from pointproc.measures.rays import Ray
-from pointproc.numerics.breaks import Breaks, merged
-from pointproc.numerics.exact import Centre, difference
-from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.locking import locked
-from pointproc.numerics.rows import alike
+from pointproc.numerics.maps import Map, X, in_symbols
+from pointproc.numerics.quadrature.breaks import Breaks, merged
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.quadrature.rows import alike
+from pointproc.numerics.symbolic.exact import Centre, difference
+from pointproc.numerics.symbolic.locking import locked
 
 
 class MappedLaw(Frozen, Law):

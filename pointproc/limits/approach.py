@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.numerics.extrapolation import extrapolate
 
 EXACT = 1e-6  # a relative error that a limit's own numerical rate may have

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pointproc import drawing
-from pointproc.checks import Floats, Seed, as_count
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, Seed, as_count
 from pointproc.geometry import Region
 from pointproc.limits.distance import poisson_distance
 from pointproc.limits.studies import simulate_study, table
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes import JointProcess
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from pointproc.limits.poisson import PoissonLimit
+    from pointproc.limits.poisson_limit import PoissonLimit
 
 _ROUNDING = 1e-11
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special, stats
 
-from pointproc.checks import Integers
+from pointproc._util.checks import Integers
 from pointproc.errors import AccuracyError
 
 _LEAST_EXPECTED = 20

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pointproc.checks import as_count, as_floats
+from pointproc._util.checks import as_count, as_floats
 from pointproc.errors import TooLarge
-from pointproc.numerics.locking import locked
-from pointproc.numerics.precise import mp
+from pointproc.numerics.evaluation.precise import mp
+from pointproc.numerics.symbolic.locking import locked
 
 MAX_MEAN = 1e13
 

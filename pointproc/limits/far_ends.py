@@ -10,15 +10,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures import Measure, Support
-from pointproc.measures.integration import draw_from_parts
-from pointproc.measures.rays import Ray
-from pointproc.numerics.breaks import Breaks
-from pointproc.numerics.exact import Centre
-from pointproc.numerics.integrand import Integrand
+from pointproc.measures.integration.boxes_on_rays import draw_from_parts
+from pointproc.measures.integration.rays import Ray
+from pointproc.numerics.quadrature.breaks import Breaks
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate
 
 _SCALES = np.array([1e-70, 1e-140, 1e-280])

@@ -6,18 +6,18 @@ from functools import reduce
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
-from pointproc.frozen import Frozen
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
 from pointproc.limits.far_ends import OrthantLimit
 from pointproc.measures import Measure, Support
-from pointproc.measures.integrands import Sum
-from pointproc.measures.integration import draw_from_parts
-from pointproc.measures.rays import Ray
-from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged, reflected
-from pointproc.numerics.exact import Centre
-from pointproc.numerics.integrand import Integrand
+from pointproc.measures.integration.boxes_on_rays import draw_from_parts
+from pointproc.measures.integration.integrands import Sum
+from pointproc.measures.integration.rays import Ray
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged, reflected
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate
 
 

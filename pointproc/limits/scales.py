@@ -9,9 +9,9 @@ from scipy.optimize import brentq
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant
 from pointproc.laws import Law
-from pointproc.numerics.exact import Centre
-from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import from_log
+from pointproc.numerics.evaluation.logspace import from_log
+from pointproc.numerics.symbolic.exact import Centre
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate
 
 _LOG_RANGE = 690

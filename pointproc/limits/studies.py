@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from pointproc import drawing
-from pointproc.checks import Floats, Seed, as_count, as_floats
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, Seed, as_count, as_floats
+from pointproc._util.frozen import cached_property
+from pointproc._util.replication import run_tasks
 from pointproc.errors import NoCompensator
-from pointproc.frozen import cached_property
 from pointproc.geometry import Region, as_region
 from pointproc.limits.approach import EXACT, Approach
 from pointproc.limits.count_tests import bonferroni, independence_pvalue, poisson_pvalue
@@ -22,8 +23,7 @@ from pointproc.processes import (
     SetIndexedProcess,
     StarCompensator,
 )
-from pointproc.processes.points import as_point_process
-from pointproc.replication import run_tasks
+from pointproc.processes.point_process import as_point_process
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

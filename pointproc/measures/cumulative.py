@@ -9,25 +9,31 @@ from functools import lru_cache, partial
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
-from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles
-from pointproc.measures import rays
 from pointproc.measures.density import DensityMeasure
+from pointproc.measures.formula_measure import SymbolicMeasure
+from pointproc.measures.integration import rays
+from pointproc.measures.integration.rays import Ray
 from pointproc.measures.inversion import draw_by_inversion
 from pointproc.measures.measure import LOG_SMALLEST, Bounds, Measure
-from pointproc.measures.rays import Ray
-from pointproc.measures.symbolic import SymbolicMeasure, probes
-from pointproc.numerics.branches import derivative, has_branches, independent_factors, seams
-from pointproc.numerics.breaks import Breaks
-from pointproc.numerics.exact import Centre, with_held_exponents
-from pointproc.numerics.formula import Formula
-from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.limits import limit
-from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import Signed
-from pointproc.numerics.variables import symbols
+from pointproc.numerics.evaluation.formula import Formula
+from pointproc.numerics.evaluation.logspace import Signed
+from pointproc.numerics.grids import probes
+from pointproc.numerics.quadrature.breaks import Breaks
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.symbolic.branches import (
+    derivative,
+    has_branches,
+    independent_factors,
+    seams,
+)
+from pointproc.numerics.symbolic.exact import Centre, with_held_exponents
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.one_sided import limit
+from pointproc.numerics.symbolic.variables import symbols
 
 MAX_DIMENSION = 8
 

@@ -6,22 +6,23 @@ from functools import lru_cache, partial
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.geometry import Orthant, Rectangles
+from pointproc.measures.formula_measure import SymbolicMeasure
+from pointproc.measures.integration.rays import Ray, on_knots, sides_of
+from pointproc.measures.integration.thin_ridges import require_visible_ridges, steep_ridges
 from pointproc.measures.measure import LOG_SMALLEST
-from pointproc.measures.rays import Ray, on_knots, sides_of
-from pointproc.measures.symbolic import SymbolicMeasure, probes
-from pointproc.measures.thin_ridges import require_visible_ridges, steep_ridges
-from pointproc.numerics import branches
-from pointproc.numerics.breaks import NO_BREAKS, Breaks, merged
-from pointproc.numerics.cubature import Cubature
-from pointproc.numerics.exact import Centre, difference
-from pointproc.numerics.formula import Formula
-from pointproc.numerics.integrand import NO_HINTS, Cut, Hints, Integrand
-from pointproc.numerics.landmarks import landmarks_of, scanner
-from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import Signed
-from pointproc.numerics.variables import symbols
+from pointproc.numerics.evaluation.formula import Formula
+from pointproc.numerics.evaluation.logspace import Signed
+from pointproc.numerics.grids import probes
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged
+from pointproc.numerics.quadrature.cubature import Cubature
+from pointproc.numerics.quadrature.integrand import NO_HINTS, Cut, Hints, Integrand
+from pointproc.numerics.quadrature.landmarks import landmarks_of, scanner
+from pointproc.numerics.symbolic import branches
+from pointproc.numerics.symbolic.exact import Centre, difference
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.variables import symbols
 
 _LOG_NEGLIGIBLE = np.log(1e-12)
 _DEEPEST_CUT = 1500  # a cut whose terms cancel to this logarithm is taken to be at zero

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 
 # Conditioning on a slab this thin, relative to its coordinate, errs by its square on a smooth law.
 _SLAB = 2.0**-22

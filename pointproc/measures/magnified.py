@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pointproc.checks import Floats
-from pointproc.frozen import Frozen
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import Frozen
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.measure import Measure, Support
-from pointproc.numerics.breaks import Breaks
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.quadrature.breaks import Breaks
+from pointproc.numerics.symbolic.exact import Centre
 
 
 class Magnified(Frozen, Measure):

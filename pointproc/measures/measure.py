@@ -9,25 +9,25 @@ from typing import Any, TypeAlias, final
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Booleans, Floats, as_rows, one_or_many
+from pointproc._util.checks import Booleans, Floats, as_rows, one_or_many
+from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
-from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
-from pointproc.measures import rays
-from pointproc.measures.integrands import Pointwise, between_floats
-from pointproc.measures.integration import Envelope, log_integrals, tabulate
+from pointproc.measures.integration import rays
+from pointproc.measures.integration.boxes_on_rays import Envelope, log_integrals, tabulate
+from pointproc.measures.integration.integrands import Pointwise, between_floats
+from pointproc.measures.integration.rays import Ray
+from pointproc.measures.integration.weighted import WeightedMeasure
+from pointproc.measures.integration.weights import PositiveWeight
 from pointproc.measures.inversion import draw_by_inversion
-from pointproc.measures.rays import Ray
-from pointproc.measures.weighted import WeightedMeasure
-from pointproc.measures.weights import PositiveWeight
-from pointproc.numerics.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
-from pointproc.numerics.exact import Centre, difference, exact
-from pointproc.numerics.integrand import Integrand
-from pointproc.numerics.locking import locked
-from pointproc.numerics.piecewise import FindBreaks, settled_cubature
-from pointproc.numerics.probing import probe
-from pointproc.numerics.table import Separable
+from pointproc.numerics.quadrature.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.quadrature.piecewise import FindBreaks, settled_cubature
+from pointproc.numerics.quadrature.probing import probe
+from pointproc.numerics.quadrature.table import Separable
+from pointproc.numerics.symbolic.exact import Centre, difference, exact
+from pointproc.numerics.symbolic.locking import locked
 
 Support: TypeAlias = Sequence[tuple[Any, Any]]
 Bounds: TypeAlias = tuple[tuple[sp.Expr, sp.Expr], ...]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import xlogy
 
-from pointproc.checks import Floats
-from pointproc.frozen import Frozen
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import Frozen
 from pointproc.geometry import Rectangles
 from pointproc.measures.measure import Measure, Support
-from pointproc.numerics.breaks import NO_BREAKS, Breaks
-from pointproc.numerics.exact import Centre
-from pointproc.numerics.logspace import log_log1p, log_one_minus_exp
+from pointproc.numerics.evaluation.logspace import log_log1p, log_one_minus_exp
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
+from pointproc.numerics.symbolic.exact import Centre
 
 
 class PowerMeasure(Frozen, Measure):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, require_same_order
+from pointproc._util.checks import Floats, require_same_order
+from pointproc._util.results import Result
+from pointproc.inference.pivots import GammaPivot, RatioPivot, combine_tails
 from pointproc.intervals import ConfidenceInterval
-from pointproc.limits.pivots import GammaPivot, RatioPivot, combine_tails
 from pointproc.neighbours.estimates import exp, require_disjoint
 from pointproc.neighbours.survey import Survey
-from pointproc.results import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from pointproc import drawing
-from pointproc.checks import Floats, one_or_many
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, one_or_many
 from pointproc.errors import AccuracyError
-from pointproc.geometry.neighbours import overlapping_pair
+from pointproc.geometry.search.nearest import overlapping_pair
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.laws import Law, ProductLaw, as_law
 from pointproc.neighbours.survey import Neighbourhoods, Survey

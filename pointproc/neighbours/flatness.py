@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Floats, Integers
-from pointproc.geometry.neighbours import Neighbours
+from pointproc._util.checks import Floats, Integers
+from pointproc.geometry.search.nearest import Neighbours
 from pointproc.neighbours.profiles import profiles
 
 WITNESSES = 32  # the fewest neighbours that are examined

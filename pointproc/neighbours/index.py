@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import (
+from pointproc._util.checks import (
     as_count,
     as_floats,
     as_positive,
@@ -15,11 +15,11 @@ from pointproc.checks import (
     require_same_order,
 )
 from pointproc.geometry import as_orthant
+from pointproc.inference import pivots
 from pointproc.intervals import ConfidenceInterval
-from pointproc.limits import pivots
 from pointproc.neighbours.estimates import exp
+from pointproc.neighbours.rounding import are_crowded, tie_error
 from pointproc.neighbours.sample import Sample
-from pointproc.neighbours.ties import are_crowded, tie_error
 from pointproc.processes import PointPath
 
 

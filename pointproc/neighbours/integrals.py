@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_floats
-from pointproc.geometry.neighbours import nearest
+from pointproc._util.checks import Floats, as_floats
+from pointproc._util.results import Result
+from pointproc.geometry.search.nearest import nearest
+from pointproc.inference.pivots import GammaPivot
 from pointproc.intervals import ConfidenceInterval
-from pointproc.limits.pivots import GammaPivot
 from pointproc.neighbours.estimates import exp
 from pointproc.neighbours.survey import Neighbourhoods, Survey
-from pointproc.results import Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)

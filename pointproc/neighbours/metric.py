@@ -6,8 +6,8 @@ and whitening that ridge would flatten both.
 
 import numpy as np
 
-from pointproc.checks import Booleans, Floats
-from pointproc.geometry.neighbours import nearest
+from pointproc._util.checks import Booleans, Floats
+from pointproc.geometry.search.nearest import nearest
 from pointproc.neighbours.sample import Sample
 
 _ROUNDS = 15

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 
 _CUTS = np.linspace(-1, 1, 401)
 _RATES = 0.2 * np.sinh(np.linspace(-7, 7, 141))

@@ -6,8 +6,8 @@ With a large k or many dimensions the neighbours lie near the sphere, and say li
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Floats
-from pointproc.geometry.balls import log_ball_volume
+from pointproc._util.checks import Floats
+from pointproc.geometry.search.balls import log_ball_volume
 
 _QUARTILES_APART = 2 * special.ndtri(0.75)
 _BIAS_TO_NOISE = (0.6, 1.0)  # at the mode: where the widening starts, and where it is whole

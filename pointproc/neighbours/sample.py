@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Booleans, Floats, as_floats, as_sample
-from pointproc.frozen import cached_property
-from pointproc.neighbours.ties import rounding_step, unround
+from pointproc._util.checks import Booleans, Floats, as_floats, as_sample
+from pointproc._util.frozen import cached_property
+from pointproc.neighbours.rounding import rounding_step, unround
 
 _ROWS_PER_COLUMN = 20
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.neighbours.metric import local_shape
 from pointproc.neighbours.sample import Sample
 

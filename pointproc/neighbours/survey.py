@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Booleans, Floats, Integers, as_count, as_rows, require_same_order
-from pointproc.geometry.balls import log_volume_in_box
-from pointproc.geometry.neighbours import Neighbours, nearest
-from pointproc.limits.pivots import GammaPivot
+from pointproc._util.checks import Booleans, Floats, Integers, as_count, as_rows, require_same_order
+from pointproc.geometry.search.balls import log_volume_in_box
+from pointproc.geometry.search.nearest import Neighbours, nearest
+from pointproc.inference.pivots import GammaPivot
 from pointproc.neighbours import flatness
 from pointproc.neighbours.reference import slack_for_width
+from pointproc.neighbours.rounding import are_crowded, tie_error
 from pointproc.neighbours.sample import Sample
 from pointproc.neighbours.space import FARTHEST, Space
-from pointproc.neighbours.ties import are_crowded, tie_error
 
 
 def default_k(n: int, dim: int) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 
 # From depths, scaled so that the last is 1, and a decay rate, to the terms that fade.
 Corrections: TypeAlias = Callable[[Floats, float], Sequence[Floats]]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError
 
 _MOST_EMPTY_ROUNDS = 1000

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc.checks import Floats, as_count, as_positive, require_memory
+from pointproc._util.checks import Floats, as_count, as_positive, require_memory
+from pointproc._util.frozen import cached_property
 from pointproc.errors import TooLarge
-from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant, Rectangles, Region
 from pointproc.laws import as_law
 from pointproc.measures import Measure
-from pointproc.numerics.exact import Centre
-from pointproc.processes.cloud import Cloud
-from pointproc.processes.filtrations import Filtration, MinimalFiltration
-from pointproc.processes.frame import Frame, Scale
-from pointproc.processes.partition import Patch, patches
-from pointproc.processes.points import MeasureProcess
-from pointproc.processes.sources import Sample, Source
+from pointproc.normalisation.normalisation import Frame, Scale
+from pointproc.numerics.symbolic.exact import Centre
+from pointproc.processes.compensators.filtrations import Filtration, MinimalFiltration
+from pointproc.processes.point_process import MeasureProcess
+from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.partition import Patch, patches
+from pointproc.processes.simulation.sources import Sample, Source
 
 MAX_N = 10**300
 

@@ -10,16 +10,16 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from pointproc.checks import Seed, as_floats, require_dimension
+from pointproc._util.checks import Seed, as_floats, require_dimension
+from pointproc._util.frozen import Frozen
 from pointproc.errors import NoDensity
-from pointproc.frozen import Frozen
 from pointproc.geometry import Cube, Region
-from pointproc.measures.weights import Weight
-from pointproc.processes import simulation
-from pointproc.processes.cloud import Cloud
-from pointproc.processes.partition import Patch
-from pointproc.processes.paths import CombinedPath, Path, common_region
-from pointproc.processes.sources import Source
+from pointproc.measures.integration.weights import Weight
+from pointproc.processes.paths.path import CombinedPath, Path, common_region
+from pointproc.processes.simulation import realisation
+from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.partition import Patch
+from pointproc.processes.simulation.sources import Source
 
 Needs: TypeAlias = Iterable[tuple[Source, Sequence[Patch]]]
 
@@ -95,7 +95,7 @@ class SetIndexedProcess(ABC):
         array([[1, 1],
                [0, 1]])
         """
-        return simulation.observe([self], *samples)[0]._values(where)[0]
+        return realisation.observe([self], *samples)[0]._values(where)[0]
 
     def observe(self, sample: ArrayLike) -> Any:
         """Return the :class:`Path` for a sample of shape ``(n, d)``, in original coordinates.
@@ -103,14 +103,14 @@ class SetIndexedProcess(ABC):
         A Poisson process takes any number of points, in local coordinates. A superposition
         takes its parts' samples one after the other, with any Poisson points last.
         """
-        return simulation.observe([self], sample)[0]
+        return realisation.observe([self], sample)[0]
 
     def sample(self, region: Region, *, rng: Seed = None) -> Any:
         """Return a :class:`Path`, simulated exactly on the region.
 
         The cost follows the number of points that the path depends on, and not n.
         """
-        return simulation.sample([self], region, rng)[0]
+        return realisation.sample([self], region, rng)[0]
 
     def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
         """Return independent replications of the values on some sets.
@@ -128,7 +128,7 @@ class SetIndexedProcess(ABC):
         >>> N.simulate([pp.Box(5), pp.Box(-5)], size=1000, rng=0).mean(axis=0).round()
         array([2., 2.])
         """
-        return simulation.simulate([self], sets, size, rng)[:, 0]
+        return realisation.simulate([self], sets, size, rng)[:, 0]
 
     def __add__(self, other: "SetIndexedProcess") -> "Combination":
         if not isinstance(other, SetIndexedProcess):
@@ -240,12 +240,12 @@ class JointProcess(tuple[SetIndexedProcess, ...]):
 
     def observe(self, sample: ArrayLike) -> tuple[Any, ...]:
         """Return each process's path for one sample."""
-        return simulation.observe(self, sample)
+        return realisation.observe(self, sample)
 
     def sample(self, region: Region, *, rng: Seed = None) -> tuple[Any, ...]:
         """Return each process's path on the region, from one realisation."""
-        return simulation.sample(self, region, rng)
+        return realisation.sample(self, region, rng)
 
     def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
         """Return values of shape ``(size, len(self), len(sets))``."""
-        return simulation.simulate(self, sets, size, rng)
+        return realisation.simulate(self, sets, size, rng)

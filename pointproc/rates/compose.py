@@ -6,9 +6,9 @@ from typing import Any
 import sympy as sp
 
 from pointproc.errors import RateUndecided
-from pointproc.rates.cones import directions
-from pointproc.rates.leading import dominant
 from pointproc.rates.rate import ParameterCheck, Rate, undecided
+from pointproc.rates.symbolic.cones import directions
+from pointproc.rates.symbolic.leading import dominant
 
 
 def volume_rate(density: sp.Expr, dim: int) -> Rate:

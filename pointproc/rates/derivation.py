@@ -10,16 +10,17 @@ import sympy as sp
 from pointproc.errors import NoMass, NotRegularlyVarying, OutOfTime, RateUndecided, VanishesRapidly
 from pointproc.geometry import Orthant
 from pointproc.measures import CdfMeasure, DensityMeasure
-from pointproc.numerics import branches
-from pointproc.numerics.exact import Centre, evaluate
-from pointproc.numerics.limits import substituted
-from pointproc.numerics.timeouts import in_time
-from pointproc.numerics.variables import symbols
-from pointproc.rates import candidates, guard, ridges
-from pointproc.rates.cones import directions
-from pointproc.rates.expansion import Oscillates
-from pointproc.rates.parameters import admissible_values, inside_support
+from pointproc.numerics.symbolic import branches
+from pointproc.numerics.symbolic.exact import Centre, evaluate
+from pointproc.numerics.symbolic.one_sided import substituted
+from pointproc.numerics.symbolic.timeouts import in_time
+from pointproc.numerics.symbolic.variables import symbols
+from pointproc.rates import guard
 from pointproc.rates.rate import ParameterCheck, Rate
+from pointproc.rates.symbolic import candidates, ridges
+from pointproc.rates.symbolic.cones import directions
+from pointproc.rates.symbolic.expansion import Oscillates
+from pointproc.rates.symbolic.parameters import admissible_values, inside_support
 
 Symbolic: TypeAlias = DensityMeasure | CdfMeasure
 # A rate, or the error that says there is none: either is a claim for the guard to check.

@@ -10,14 +10,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, RateUndecided
 from pointproc.geometry import Orthant
 from pointproc.measures import Measure
-from pointproc.numerics.budget import budget
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.evaluation.budget import budget
 from pointproc.numerics.extrapolation import limit_of_logs
-from pointproc.numerics.locking import locked
+from pointproc.numerics.symbolic.exact import Centre
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates.rate import Rate
 
 # From the log sides of boxes at the centre, of shape (m, d), to their log masses.

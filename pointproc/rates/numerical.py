@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, NoMass, RateUndecided
-from pointproc.frozen import cached_property
 from pointproc.geometry import Orthant
 from pointproc.measures import Measure
 from pointproc.measures.magnified import Magnified
-from pointproc.numerics.exact import Centre, printed
 from pointproc.numerics.extrapolation import extrapolate
+from pointproc.numerics.symbolic.exact import Centre, printed
 from pointproc.rates import guard
-from pointproc.rates.cones import directions
 from pointproc.rates.rate import Rate
+from pointproc.rates.symbolic.cones import directions
 
 _DECADES = np.array(
     [*np.arange(1, 8, 0.5), 8, 10, 12, 15, 20, 26, 34, 45, 60, 80, 105, 140, 185, 245]

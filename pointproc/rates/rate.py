@@ -10,15 +10,15 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pointproc.checks import as_rows, one_or_many
-from pointproc.frozen import cached_property
+from pointproc._util.checks import as_rows, one_or_many
+from pointproc._util.frozen import cached_property
 from pointproc.geometry import Rectangles
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure, PowerMeasure
 from pointproc.measures.cumulative import mixed_derivative
-from pointproc.numerics.exact import Centre, as_values, brief, evaluate, power, printed
-from pointproc.numerics.locking import locked
-from pointproc.numerics.logspace import from_log
-from pointproc.rates.cones import directions
+from pointproc.numerics.evaluation.logspace import from_log
+from pointproc.numerics.symbolic.exact import Centre, as_values, brief, evaluate, power, printed
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.rates.symbolic.cones import directions
 
 _H, _N = sp.symbols("h n", positive=True)
 

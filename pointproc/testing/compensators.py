@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from pointproc.checks import Floats, Seed, as_count, require_dimension
+from pointproc._util.checks import Floats, Seed, as_count, require_dimension
 from pointproc.errors import AccuracyError, NoCompensator, NoDensity
 from pointproc.geometry import Rectangles, Region, by_orthant
 from pointproc.processes import (
@@ -17,9 +17,9 @@ from pointproc.processes import (
     SetIndexedProcess,
     StarCompensator,
 )
-from pointproc.processes.cloud import Cloud
-from pointproc.processes.points import MeasureProcess, as_point_process
-from pointproc.processes.sources import Sample
+from pointproc.processes.point_process import MeasureProcess, as_point_process
+from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.sources import Sample
 from pointproc.testing.failures import PVALUE, fail
 from pointproc.testing.guess import Guess
 from pointproc.testing.martingale import check_by_simulation

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 
 # A normal tail of 4e-8, which leaves room for many comparisons and for skewed statistics.
 STANDARD_ERRORS = 5.5

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointproc.checks import Floats, as_floats
+from pointproc._util.checks import Floats, as_floats
 from pointproc.geometry import Box, Rectangles, Region
-from pointproc.measures.weights import Weight
-from pointproc.numerics.exact import Centre
+from pointproc.measures.integration.weights import Weight
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes import Path, PointProcess
-from pointproc.processes.cloud import Cloud
-from pointproc.processes.partition import patches
 from pointproc.processes.process import Needs, Wrapper
-from pointproc.processes.sources import Source
+from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.partition import patches
+from pointproc.processes.simulation.sources import Source
 
 
 def samples_of(clouds: Mapping[Source, Cloud]) -> list[Floats]:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from pointproc.checks import Floats, Seed
+from pointproc._util.checks import Floats, Seed
 from pointproc.errors import AccuracyError, NoMass, NotRegularlyVarying, RateUndecided
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, as_law
 from pointproc.measures import Measure
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate, guard
 from pointproc.testing.failures import PVALUE, fail
 

@@ -4,15 +4,16 @@ import itertools
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.geometry import Box, Region, increment
 from pointproc.limits.count_tests import poisson_pvalue
-from pointproc.processes import Filtration, PointProcess, SetIndexedProcess, simulation
-from pointproc.processes.points import MeasureProcess
+from pointproc.processes import Filtration, PointProcess, SetIndexedProcess
+from pointproc.processes.point_process import MeasureProcess
+from pointproc.processes.simulation import realisation
+from pointproc.testing.clock import check_time_change
 from pointproc.testing.failures import PVALUE, fail, is_off_zero
 from pointproc.testing.guess import samples_of
-from pointproc.testing.time_change import check_time_change
-from pointproc.testing.windows import (
+from pointproc.testing.placement import (
     NEARLY_ALL,
     corner_with_mean,
     occupied_orthants,
@@ -65,7 +66,7 @@ def _check_continuity(
 ) -> None:
     """A compensator that jumps with the process has seen the jump coming."""
     for _ in range(_JUMPS):
-        clouds = simulation.realise([process, candidate], [box], 1, rng)
+        clouds = realisation.realise([process, candidate], [box], 1, rng)
         for point in process._path(clouds, box).points[:1]:
             step = np.sign(point) * np.maximum(1e-12 * np.abs(point), rounding_at(process, point))
             if (np.abs(step) < np.abs(point)).all():
@@ -89,7 +90,7 @@ def _check_drift(
     whole = Box(corners[-1])
     # These serve for means and variances. In the plane, the chain alone leaves most places out.
     sets += [Box(t) - Box(s) for s, t in itertools.pairwise(corners) if process.dim > 1] + [whole]
-    clouds = simulation.realise([process, candidate], [whole], size, rng)
+    clouds = realisation.realise([process, candidate], [whole], size, rng)
     path = process._path(clouds, whole)
     counts, guesses = path._on_sets(sets), candidate._path(clouds, whole)._on_sets(sets)
     before = path._on_sets([Box(t) - region for t, region in zip(corners, sets, strict=False)])

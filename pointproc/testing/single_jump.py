@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pointproc.checks import Floats
-from pointproc.frozen import cached_property
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import cached_property
 from pointproc.geometry import Box, Rectangles, Region, increment
 from pointproc.processes import EmpiricalPointProcess, Filtration, SetIndexedProcess
-from pointproc.processes.cloud import Cloud
+from pointproc.processes.simulation.cloud import Cloud
 from pointproc.testing.failures import fail
-from pointproc.testing.windows import rounding_at
+from pointproc.testing.placement import rounding_at
 
 _NARROW = 0.02  # the most that log R falls across the increment on which the mean is checked
 _LOG_NEVER = np.log(1e-12)  # of the mean count in an orthant that no sample will ever visit

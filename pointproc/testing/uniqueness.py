@@ -4,14 +4,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Box, Rectangles, Region
-from pointproc.processes import EmpiricalPointProcess, PointProcess, SetIndexedProcess, simulation
-from pointproc.processes.points import MeasureProcess
+from pointproc.processes import EmpiricalPointProcess, PointProcess, SetIndexedProcess
+from pointproc.processes.point_process import MeasureProcess
+from pointproc.processes.simulation import realisation
 from pointproc.testing.failures import fail
 from pointproc.testing.guess import Guess, samples_of
-from pointproc.testing.windows import (
+from pointproc.testing.placement import (
     NEARLY_ALL,
     corner_with_mean,
     is_resolved,
@@ -67,7 +68,7 @@ def _compare_simulated(
     rng: np.random.Generator,
 ) -> None:
     box = Box(np.sign(corners[0]) * np.abs(corners).max(axis=0))
-    clouds = simulation.realise([process, truth, candidate], [box], size, rng)
+    clouds = realisation.realise([process, truth, candidate], [box], size, rng)
     right, given = (x._path(clouds, box)._on_boxes(corners) for x in (truth, candidate))
     _require_equal(right, given, corners, samples_of(clouds))
 

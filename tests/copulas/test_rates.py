@@ -21,7 +21,7 @@ from pointproc.copulas import (
     Plackett,
     Student,
 )
-from pointproc.copulas.sides import Sides
+from pointproc.copulas._backend.sides import Sides
 from tests.copulas import textbook
 from tests.helpers import assert_fills_box, assert_mean, close, reference
 

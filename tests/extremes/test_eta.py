@@ -5,7 +5,7 @@ from scipy import optimize, stats
 
 import pointproc as pp
 from pointproc import extremes
-from pointproc.extremes.pareto import ParetoFit
+from pointproc.inference.pareto import ParetoFit
 from tests.helpers import close
 
 CUT = stats.chi2.ppf(0.95, 1)

@@ -4,7 +4,7 @@ from scipy import integrate, stats
 
 import pointproc as pp
 from pointproc import extremes
-from pointproc.extremes.extrapolation import _pivotal_bound
+from pointproc.extremes.box_probability import _pivotal_bound
 from tests.helpers import close
 
 SAMPLE = stats.norm.ppf(pp.copulas.Clayton(1).sample(3000, rng=0))

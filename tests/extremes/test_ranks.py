@@ -9,7 +9,7 @@ from scipy import optimize, stats
 import pointproc as pp
 from pointproc import extremes
 from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.ties import spread_evenly
+from pointproc.extremes.tied_ranks import spread_evenly
 from tests.helpers import close
 
 SHAPES = st.tuples(st.integers(4, 40), st.integers(2, 4))

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from pointproc.geometry.balls import log_ball_volume, log_volume_in_box
+from pointproc.geometry.search.balls import log_ball_volume, log_volume_in_box
 from tests.helpers import FALSE_ALARM, close, close_log
 
 INF = np.inf

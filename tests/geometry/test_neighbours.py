@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pointproc.errors import TooLarge
-from pointproc.geometry.neighbours import nearest, overlapping_pair
+from pointproc.geometry.search.nearest import nearest, overlapping_pair
 from tests.helpers import close
 
 

@@ -10,7 +10,7 @@ import sympy as sp
 from scipy import special, stats
 
 import pointproc as pp
-from pointproc.numerics.timeouts import in_time
+from pointproc.numerics.symbolic.timeouts import in_time
 from tests.helpers import UNIT, close, x
 
 SCRIPT = """

@@ -5,9 +5,9 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pointproc.numerics.exact import exact
-from pointproc.numerics.formula import Formula
-from pointproc.numerics.logspace import Signed
+from pointproc.numerics.evaluation.formula import Formula
+from pointproc.numerics.evaluation.logspace import Signed
+from pointproc.numerics.symbolic.exact import exact
 from tests.helpers import close_log
 
 r = sp.Symbol("r", real=True)

@@ -7,7 +7,7 @@ import sympy as sp
 from scipy import stats
 
 import pointproc as pp
-from pointproc.processes import counts
+from pointproc.processes.simulation import random_counts
 from tests.helpers import (
     SQUARE,
     assert_counts_follow,
@@ -24,18 +24,18 @@ SUM = pp.DensityLaw(x + y, SQUARE)
 
 @pytest.mark.parametrize("n", [10**9, 10**11, 10**18, 10**40])
 def test_small_counts_of_huge_samples(n):
-    drawn = counts.binomial(np.full(50_000, float(n)), 3 / n, np.random.default_rng(0))
+    drawn = random_counts.binomial(np.full(50_000, float(n)), 3 / n, np.random.default_rng(0))
     assert_counts_follow(drawn.astype(int), stats.poisson(3))  # within 3/n of the binomial
 
 
 @pytest.mark.parametrize(("n", "p"), [(10**8, 0.5), (10**18, 0.3), (10**25, 1e-13)])
 def test_large_counts(n, p):
-    drawn = counts.binomial(np.full(20_000, float(n)), p, np.random.default_rng(0))
+    drawn = random_counts.binomial(np.full(20_000, float(n)), p, np.random.default_rng(0))
     assert_uniform(stats.norm.cdf((drawn - n * p) / np.sqrt(n * p * (1 - p))))
 
 
 def test_large_poisson_counts():
-    drawn = counts.poisson(np.array([1e17]), 20_000, np.random.default_rng(0))
+    drawn = random_counts.poisson(np.array([1e17]), 20_000, np.random.default_rng(0))
     assert_uniform(stats.norm.cdf((drawn - 1e17) / np.sqrt(1e17)))
 
 

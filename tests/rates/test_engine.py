@@ -6,7 +6,7 @@ from sympy import Piecewise, exp, log, sqrt
 
 import pointproc as pp
 from pointproc.measures import CdfMeasure, DensityMeasure
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import derive
 from tests.helpers import UNIT, close, x, y, z
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.interpolate import BSpline
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 
 MARGIN = 0.15  # how far the curve continues past the data, as a share of an axis
 MOST_SPLINED = 6  # with more inputs, polynomials stand in for the splines

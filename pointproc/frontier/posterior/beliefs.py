@@ -7,7 +7,7 @@ simulation on g1, g2 and random frontiers, and not on the held-out designs of th
 import numpy as np
 from scipy import linalg
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.frontier.posterior.basis import Axis, Basis
 from pointproc.frontier.posterior.prior import Prior
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize, special
 
-from pointproc.checks import Booleans, Floats
+from pointproc._util.checks import Booleans, Floats
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.prior import least_move
 

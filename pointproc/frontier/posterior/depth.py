@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Booleans, Floats
-from pointproc.frozen import Frozen, cached_property
+from pointproc._util.checks import Booleans, Floats
+from pointproc._util.frozen import Frozen, cached_property
 from pointproc.laws import Law
 from pointproc.measures import Support
-from pointproc.numerics.exact import Centre
+from pointproc.numerics.symbolic.exact import Centre
 
 _HERMITE = special.roots_hermitenorm(4)
 _LEGENDRE = special.roots_sh_legendre(16)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import spatial
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.propagation import Propagation

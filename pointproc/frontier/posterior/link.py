@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, optimize
 
-from pointproc.checks import Booleans, Floats
-from pointproc.frozen import cached_property
+from pointproc._util.checks import Booleans, Floats
+from pointproc._util.frozen import cached_property
 
 _LONGEST_STEP = 1.5  # in any log variance
 

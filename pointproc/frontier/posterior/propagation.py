@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.frontier.posterior.beliefs import USUAL_LOG_EXPONENTS, depth_prior
 from pointproc.frontier.posterior.depth import DepthModel, Tilted
 from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior, least_move

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.depth import DepthLaw, DepthModel
 from pointproc.frontier.posterior.propagation import Propagation

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 from scipy.interpolate import RegularGridInterpolator
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.errors import TooLarge
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.link import Link

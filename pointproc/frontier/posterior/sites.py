@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pointproc.checks import Booleans, Floats, Integers
+from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.frozen import cached_property
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.prior import Likelihood, Posterior
-from pointproc.frozen import cached_property
 
 RESOLUTION = 1e-5  # of heights whose spread is 1
 _SEEN = 200  # times the cube root of n, so that the model grows more local

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.frontier.posterior.basis import MOST_SPLINED, Basis
 from pointproc.frontier.posterior.beliefs import frontier_prior
 from pointproc.frontier.posterior.prior import Posterior

@@ -1,5 +1,5 @@
 """Normal and Student laws, and the masses of their boxes with relative accuracy."""
 
-from pointproc.laws.elliptical.law import EllipticalLaw
+from pointproc.laws.elliptical.elliptical_law import EllipticalLaw
 
 __all__ = ["EllipticalLaw"]

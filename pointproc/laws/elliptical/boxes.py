@@ -6,12 +6,12 @@ from functools import reduce
 import numpy as np
 from scipy import linalg
 
-from pointproc.checks import Booleans, Floats, Integers
-from pointproc.frozen import cached_property
+from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.frozen import cached_property
 from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent, norm
 from pointproc.laws.elliptical.line import Intervals, Line, Places
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
-from pointproc.numerics.rows import alike, blocks, log_integrals_by_row
+from pointproc.numerics.quadrature.rows import alike, blocks, log_integrals_by_row
 
 
 class Standard:

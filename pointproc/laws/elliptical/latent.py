@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from pointproc.checks import Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.errors import AccuracyError
 from pointproc.laws.elliptical.line import LARGEST, Intervals, Line, Places
-from pointproc.numerics.logspace import log_log1p
-from pointproc.numerics.rows import draw_under
+from pointproc.numerics.evaluation.logspace import log_log1p
+from pointproc.numerics.quadrature.rows import draw_under
 
 if TYPE_CHECKING:
     from pointproc.laws.elliptical.boxes import Standard

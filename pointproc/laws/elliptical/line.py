@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Floats
+from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError
-from pointproc.numerics.logspace import log_subtract, softplus
-from pointproc.numerics.rows import GAUSS_SHARES, log_gauss_mean
+from pointproc.numerics.evaluation.logspace import log_subtract, softplus
+from pointproc.numerics.quadrature.rows import GAUSS_SHARES, log_gauss_mean
 
 LARGEST = 1e300
 

@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from pointproc.checks import Floats
-from pointproc.numerics.logspace import EPSILON
+from pointproc._util.checks import Floats
+from pointproc.numerics.evaluation.logspace import EPSILON
 
 _NODES, _WEIGHTS = special.roots_laguerre(16)
 _FAR = 2.8  # past this many deviations, Laguerre's rule is accurate to 1e-13

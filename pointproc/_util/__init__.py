@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: input checks, value semantics, results, replication, drawing."""

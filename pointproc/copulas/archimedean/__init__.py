@@ -1,0 +1,1 @@
+"""Archimedean families, and the numerical methods that they share."""

@@ -1,0 +1,173 @@
+"""The Clayton copula."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from pointproc._util.checks import Floats
+from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.sides import log_depth, log_spans, offsets_below
+from pointproc.copulas.archimedean.corners import Far, StrictFamily
+from pointproc.copulas.archimedean.frailty import Frailty
+from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
+from pointproc.errors import NoMass
+from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
+from pointproc.numerics.evaluation.precise import mp
+from pointproc.numerics.rejection import by_rejection
+from pointproc.numerics.symbolic.exact import Centre, evaluate, power
+from pointproc.rates import Rate
+
+
+class Clayton(StrictFamily):
+    """The copula ``C(u) = max(sum(u_i**-theta) - d + 1, 0)**(-1/theta)``.
+
+    Parameters
+    ----------
+    theta : number
+        At least -1/(d - 1). Zero is independence; above it the lower corner is tail dependent.
+    dim : int
+        The dimension d.
+
+    Examples
+    --------
+    >>> round(Clayton(200).cdf((0.01, 0.01)), 14)
+    0.00996540262828
+    """
+
+    def __init__(self, theta: Any, dim: int = 2) -> None:
+        super().__init__(dim)
+        self.theta = as_parameter(theta, "theta", sp.Rational(-1, self._dim - 1))
+
+    def generator(self, u: sp.Expr) -> sp.Expr:
+        return (power(u, -self.theta) - 1) / self.theta
+
+    def inverse(self, t: sp.Expr) -> sp.Expr:
+        return power(1 + self.theta * t, -1 / self.theta)
+
+    def formula(self, *u: sp.Symbol) -> sp.Expr:
+        total = sum(power(x, -self.theta) for x in u) - len(u) + 1
+        return power(total if self.theta.is_positive else sp.Max(total, 0), -1 / self.theta)
+
+    @property
+    def _is_product(self) -> bool:
+        return bool(self.theta == 0)
+
+    @property
+    def has_density(self) -> bool:
+        return bool(self.theta * (self.dim - 1) + 1 != 0)
+
+    def _own_cells(self) -> Cells | None:
+        return _Gamma(self.theta) if self.theta > 0 else None
+
+    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
+        theta, low = float(self.theta), np.minimum(u, v)
+        log_high = theta * np.log(np.maximum(u, v))
+        loss = -np.exp(theta * np.log(low) - log_high) * np.expm1(log_high)
+        if theta < 0:  # next to the curve where the mass ends, 1 + loss has no digits
+            return np.where(loss > -0.9999, low * np.exp(np.log1p(loss) / -theta), np.nan)
+        return low * np.exp(np.log1p(loss) / -theta)
+
+    def _columns(self, size: int, rng: np.random.Generator) -> Iterator[Floats]:
+        """Invert each coordinate's law given the earlier ones, of which only C(u) matters."""
+        theta, first = float(self.theta), rng.random(size)
+        yield first
+        log_joint = np.log(first)
+        for k in range(1, self.dim):
+            step = np.log(rng.random(size)) / np.float64(1 + k * self.theta)
+            if 0 < theta < 15 or theta < 0:
+                rise = np.log1p((np.exp(-theta * log_joint) * np.expm1(-theta * step)).clip(-1))
+            else:
+                rise = softplus(np.log(np.expm1(-theta * step)) - theta * log_joint)
+            yield np.exp(rise / -theta)
+            log_joint += step
+
+    def _draw_rare(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        if self._cells or not self.has_density:
+            return super()._draw_rare(at, low, high, size, rng)
+        # With a = -θ and y = (high**a - u**a) / C(high)**a, the density is a power of 1 - Σ y.
+        a, centre = float(-self.theta), np.asarray(at)
+        units = np.exp(a * (np.log(centre + high) - self.log_box(at, -centre[None], high[None])))
+        widths = -units * np.expm1(-a * log_spans(centre, low, high))
+        y = _under_simplex(widths.clip(max=1), float(-1 / self.theta - self.dim + 1), size, rng)
+        return offsets_below(centre, high, -np.log1p(-y / units) / a)
+
+    @property
+    def _condition(self) -> sp.Basic:
+        return self.theta > 0
+
+    def _declared_rate(self, at: Centre) -> Rate | None:
+        if not (self.theta.is_negative and sp.Tuple(self.theta, *at.exact).free_symbols == set()):
+            return super()._declared_rate(at)
+        room = evaluate(
+            sum(
+                sp.Pow(x, -self.theta, evaluate=x in (0, 1) or self.theta.q < 100) for x in at.exact
+            )
+            - self.dim
+            + 1
+        )
+        if room == 0:  # on the surface where the mass ends
+            return None
+        if room < 0 or not self.has_density:
+            raise NoMass(f"{self} has no mass next to {at}")
+        return at_centre(self._rate_at(point := in_symbols(at)), point, at, self.theta)
+
+    def _slope(self, u: sp.Expr) -> sp.Expr:
+        return power(u, -self.theta - 1)
+
+    def _derivative(self, order: int, level: sp.Expr) -> sp.Expr:
+        return self._growth(order) * power(1 + self.theta * level, -1 / self.theta - order)
+
+    def _growth(self, order: int) -> sp.Expr:
+        return sp.Mul(*(1 + k * self.theta for k in range(order)))
+
+    def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
+        theta, index = self.theta, 1 + order * self.theta
+        remote = is_below(theta, 20 / DEPTH)
+        if len(t) == 1:
+            return Far(index, self._growth(order), power(t[0], index), remote=remote)
+        total = sum(power(x, -theta) for x in t)
+        intensity = (
+            self._growth(order + len(t)) / self._growth(order) * power(sp.prod(t), -theta - 1)
+        )
+        intensity *= power(total, -index / theta - len(t))
+        shape = power(total, -index / theta)
+        return Far(index, self._growth(order), shape, intensity=intensity, remote=remote)
+
+
+def _under_simplex(widths: Floats, shape: float, size: int, rng: np.random.Generator) -> Floats:
+    """Draw from ``(1 - Σ y)**(shape - 1)`` on a box: the widest axis given the others' draws."""
+    last, others = widths.max(), np.delete(widths, widths.argmax())
+    rate = max(shape - 1, 1e-30)
+
+    def reached(room: Floats) -> Floats:
+        return -np.expm1(shape * np.log1p(-np.minimum(last / room, 1)))
+
+    peak = np.array(1.0 if shape >= 1 else max(last, 1 - others.sum()))
+
+    def accepted(missing: int) -> Floats:
+        limits = np.tile(np.log(rate) + np.log(others), (min(4 * missing + 32, 2**16), 1))
+        y = np.exp(log_exponential_below(limits, rng) - np.log(rate))
+        used = y.sum(axis=1)
+        log_odds = shape * (np.log1p(-used) - np.log(peak)) + rate * used
+        kept = rng.random(len(y)) < np.exp(log_odds) * reached(1 - used) / reached(peak)
+        room = 1 - used[kept]
+        final = -room * np.expm1(np.log1p(-rng.random(len(room)) * reached(room)) / shape)
+        return np.insert(y[kept], widths.argmax(), final, axis=1)
+
+    return by_rejection(accepted, size, len(widths))
+
+
+class _Gamma(Frailty):
+    def log_generator(self, logit: Floats) -> Floats:
+        return log_expm1(np.log(self.theta) + log_depth(logit)) - np.log(self.theta)
+
+    def log_derivative(self, order: int, log_t: Floats) -> Floats:
+        level = np.log1p(self.theta * np.arange(order)).sum()
+        return level - (1 / self.theta + order) * softplus(log_t + np.log(self.theta))
+
+    def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
+        return [x**-theta - 1 if x else mp.inf for x in u], lambda t: (1 + t) ** (-1 / theta)

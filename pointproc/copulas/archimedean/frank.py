@@ -1,0 +1,131 @@
+"""The Frank copula."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from pointproc._util.checks import Floats
+from pointproc.copulas._backend.cells import Cells, Reflected
+from pointproc.copulas._backend.sides import log_of
+from pointproc.copulas.archimedean.corners import Far, StrictFamily
+from pointproc.copulas.archimedean.frailty import (
+    Frailty,
+    log_geometric,
+    log_polynomial,
+    next_coefficients,
+)
+from pointproc.copulas.copula import Columns
+from pointproc.copulas.family import as_parameter
+from pointproc.numerics.evaluation.logspace import (
+    log_add,
+    log_expm1,
+    log_log1p,
+    log_one_minus_exp,
+    softplus,
+)
+from pointproc.numerics.evaluation.precise import mp
+
+
+class Frank(StrictFamily):
+    """The copula ``C(u) = -log(1 + prod(g(u_i)) / g(1)**(d-1)) / theta``.
+
+    Here ``g(u) = exp(-theta u) - 1``.
+
+    Parameters
+    ----------
+    theta : number
+        Zero is independence. It may be negative only in two dimensions.
+    dim : int
+        The dimension d.
+
+    Examples
+    --------
+    >>> Frank(-4).pdf([(0, 0), (1, 0)]).round(10)
+    array([0.07462944, 4.07462944])
+    """
+
+    def __init__(self, theta: Any, dim: int = 2) -> None:
+        super().__init__(dim)
+        self.theta = as_parameter(theta, "theta", -sp.oo if self._dim == 2 else 0)
+
+    def generator(self, u: sp.Expr) -> sp.Expr:
+        return -sp.log((1 - sp.exp(-self.theta * u)) / (1 - sp.exp(-self.theta)))
+
+    def inverse(self, t: sp.Expr) -> sp.Expr:
+        return -sp.log(1 - (1 - sp.exp(-self.theta)) * sp.exp(-t)) / self.theta
+
+    @property
+    def _is_product(self) -> bool:
+        return bool(self.theta == 0)
+
+    def _own_cells(self) -> Cells:
+        cells = _Logarithmic(abs(self.theta))
+        return cells if self.theta > 0 else Reflected(cells, np.array([False, True]))
+
+    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
+        theta = float(self.theta)
+        if theta < -300:
+            odds = np.expm1(theta * u) * np.expm1(theta * v)
+            return softplus(np.log(odds) + theta * (1 - u - v)) / -theta
+        product = np.expm1(-theta * u) / np.expm1(-theta) * np.expm1(-theta * v)
+        values = np.log1p(product) / -theta
+        if theta > 5:  # where 1 + product cancels, subtract the rest of the margin instead
+            low, high = np.minimum(u, v), np.maximum(u, v)
+            rest = np.expm1(-theta * low) * np.expm1(theta * (high - 1)) / -np.expm1(-theta)
+            rest = np.log1p(rest * np.exp(theta * (low - high))) / theta
+            return np.where(product > -0.99, values, low - rest)
+        return values
+
+    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+        theta, (u, level) = abs(float(self.theta)), rng.random((2, size))
+        if self.dim > 2:  # the frailty is geometric, with a chance of success exp(-θ u)
+            log_v = log_geometric(-log_expm1(np.log(theta * u)), rng)
+            return _Logarithmic(self.theta).from_frailties(log_v, self.dim, rng)
+        down = np.log1p((1 - level) * np.expm1(-theta * u))
+        v = (u + (down - np.log1p(level * np.expm1(theta * (u - 1)))) / theta).clip(0, 1)
+        return [u, v if self.theta > 0 else 1 - v]
+
+    @property
+    def _condition(self) -> sp.Basic:
+        return sp.Ne(self.theta, 0)
+
+    def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
+        slope = self.theta / (1 - sp.exp(-self.theta))
+        return Far(sp.S(len(t)), slope ** (len(t) - 1) * sp.exp(-level), sp.prod(t))
+
+
+@lru_cache(maxsize=256)
+def _coefficients(order: int) -> Floats:
+    """Return log c_j, where a derivative of ψ has size ``Σ c_j (exp(θ ψ) - 1)**j / θ``."""
+    logs = np.zeros(1)
+    for k in range(1, order):
+        j = np.arange(1, k + 1, dtype=float)
+        logs = next_coefficients(logs, j, j)
+    return logs
+
+
+class _Logarithmic(Frailty):
+    def log_generator(self, logit: Floats) -> Floats:
+        below, above = (np.log(self.theta) + log_of(x) for x in (logit, -logit))
+        return log_log1p(log_one_minus_exp(above) - log_expm1(below))
+
+    def log_derivative(self, order: int, log_t: Floats) -> Floats:
+        t, log_gap, log_theta = np.exp(log_t), log_one_minus_exp(log_t), np.log(self.theta)
+        log_odds = log_one_minus_exp(log_theta) - t - log_add(-self.theta - t, log_gap)
+        if order:
+            powers = [j * log_odds for j in range(1, order + 1)]
+            return log_polynomial(_coefficients(order), powers) - log_theta
+        rest = softplus(log_expm1(log_theta) + log_gap) / self.theta
+        return np.where(rest < 0.5, np.log1p(-rest), log_log1p(log_odds) - log_theta)
+
+    def precisely(self, theta: Any, u: Sequence[Any]) -> tuple[list[Any], Any]:
+        def generator(x: Any) -> Any:
+            return mp.log1p(-mp.expm1(theta * (x - 1)) / mp.expm1(theta * x))
+
+        def inverse(t: Any) -> Any:
+            return -mp.log(mp.exp(-theta - t) - mp.expm1(-t)) / theta
+
+        return [generator(x) if x else mp.inf for x in u], inverse

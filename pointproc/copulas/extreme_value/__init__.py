@@ -1,0 +1,1 @@
+"""Extreme-value families, and the numerical methods that they share."""

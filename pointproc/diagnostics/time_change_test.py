@@ -1,0 +1,85 @@
+"""Time-change residuals: on a line, the compensator turns a sample into a unit Poisson process."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from pointproc._util import drawing
+from pointproc._util.checks import Floats, require_dimension
+from pointproc.diagnostics.setting import process_of
+from pointproc.geometry import Rectangles, as_orthant
+from pointproc.laws import as_law
+from pointproc.processes import StarCompensator
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TimeChange:
+    """The gaps in compensator time between successive points.
+
+    Under the law, they are independent and standard exponential.
+
+    Attributes
+    ----------
+    residuals : ndarray of shape (k,)
+        In the order of the sweep.
+    statistic, pvalue : float
+        The Kolmogorov-Smirnov test that they are standard exponential. It sees ties, gaps and
+        clusters; :func:`check_model` has more power against a smooth misfit.
+    """
+
+    residuals: Floats
+    statistic: float
+    pvalue: float
+
+    def __repr__(self) -> str:
+        return (
+            f"TimeChange({len(self.residuals)} residuals with mean {self.residuals.mean():.3f}, "
+            f"statistic={self.statistic:.4g}, pvalue={self.pvalue:.4g})"
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the ordered residuals against the exponential law's quantiles."""
+        ax = drawing.axes(ax, "exponential quantile", "time-change residual")
+        expected = stats.expon.ppf((np.arange(len(self.residuals)) + 0.5) / len(self.residuals))
+        ax.axline((0, 0), slope=1, color="0.6", linewidth=1)
+        ax.scatter(expected, np.sort(self.residuals), s=8, color=drawing.COLOURS[0], zorder=3)
+        return ax
+
+
+def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1) -> TimeChange:
+    """Return the increments of the compensator between the points of a sample on a line.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n,) or (n, 1)
+    law : Law
+        Fully specified: a law fitted to this sample makes the p-value too large.
+    at : number, optional
+        Where the sweep starts; by default, behind all of the law.
+    orthant : {1, -1}
+        Its direction. Points behind the start are left out.
+
+    Examples
+    --------
+    >>> time_change([0.5, 1.0, 4.0], stats.expon()).residuals.round(9)
+    array([1.5, 1. , 3. ])
+    """
+    require_dimension((law := as_law(law)).dim, 1, "the law of a time change")
+    (sign,) = as_orthant(orthant, 1)
+    process, points = process_of(sample, law, at, sign)
+    ahead = np.sort(sign * process.observe(points).points[:, 0])
+    if not len(ahead := ahead[ahead >= 0]):
+        raise ValueError(f"no point lies beyond {process.at} in the direction {sign}")
+    # Between two points, everyone who is still at risk adds what a lone survivor would.
+    gaps = Rectangles.between(sign * np.r_[0, ahead[:-1]][:, None], sign * ahead[:, None])
+    StarCompensator(process).observe(points)  # refuses points outside the support
+    hazards = np.exp(process.filtration.hazard(process, (sign,)).log_on(gaps))
+    residuals = hazards * np.arange(len(ahead), 0.0, -1)
+    test = stats.kstest(residuals, "expon")
+    return TimeChange(residuals, float(test.statistic), float(test.pvalue))

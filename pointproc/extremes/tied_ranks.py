@@ -1,0 +1,73 @@
+"""Tied values: where they lie, how to spread them, and when they defeat a fit."""
+
+import numpy as np
+
+from pointproc._util.checks import Floats, Integers
+
+# Intervals lose their level past these: the mean squared blur, and capped points over √k.
+_MOST_BLUR, _MOST_CAPPED = 2.5, 0.7
+# The same for ties that are left in heaps: their median blur, times √k.
+_MOST_HEAPED = 0.8
+
+
+class NoFit(ValueError):
+    """The points beyond a threshold are too few, too tied or too bunched to fit a tail."""
+
+
+def tied_span(ordered: Floats, values: Floats) -> tuple[Integers, Integers]:
+    """Return how many of the ordered values come before each of them, and up to its last tie."""
+    before = np.searchsorted(ordered, values)
+    through = np.array(before + 1)
+    tied = ordered.take(through, mode="clip") == values  # most are not, and need no second search
+    through[tied] = np.searchsorted(ordered, values[tied], side="right")
+    return before, through
+
+
+def spread_evenly(low: Floats, high: Floats) -> Floats:
+    """Return where the count reaches 1/2, 3/2, ..., if each point is uniform between its ends."""
+    ends, slopes = np.r_[low, high], np.r_[1 / (high - low), -1 / (high - low)]
+    order = np.lexsort([slopes, ends])
+    # Summed from the right, so that rounding in the steep first slopes spoils no later one.
+    densities = -np.cumsum(slopes[order[:0:-1]])[::-1]
+    counts = np.cumsum(densities * np.diff(ends[order]))
+    return np.interp(np.arange(len(low)) + 0.5, np.r_[0, counts], ends[order])
+
+
+def describe_ties(
+    before: Integers, through: Integers, size: int, powers: Floats | float = 1.0
+) -> Floats:
+    """Return each row's blur, and whether it is capped, from its columns' spans.
+
+    The blur is the log ratio of the largest distance that its ties allow to the smallest. A row
+    is capped if that largest distance comes from a tie at the very end of a column.
+    """
+    first, last = powers * np.log((before + 1) / size), powers * np.log(through / size)
+    largest = last.max(axis=1, keepdims=True)
+    capped = ((before == 0) & (through > 1) & (last == largest)).any(axis=1)
+    return np.c_[largest[:, 0] - first.max(axis=1), capped]
+
+
+def require_small_heaps(ties: Floats) -> None:
+    """Raise if points at their average ranks bias a fit by a good part of its sampling error."""
+    if np.median(ties[:, 0]) * np.sqrt(len(ties)) > _MOST_HEAPED:
+        raise NoFit(
+            "the sample is so rounded that average ranks bias method='gpd' by more than its "
+            "interval or test allows for; the default method spreads the ties"
+        )
+
+
+def require_fittable(ties: Floats, least: int, source: str) -> None:
+    """Raise unless there are enough points, and their ties leave them sharp enough."""
+    blur, capped = ties.T
+    if len(ties) < least:
+        fault = f"a tail fit needs at least {least}; it takes more data or a lower quantile"
+    elif capped.sum() > max(_MOST_CAPPED * np.sqrt(len(ties)), 3):
+        fault = f"{capped.sum():.0f} are tied at the very end of a column, as if it were capped"
+    elif np.mean(blur**2) > _MOST_BLUR:
+        fault = "too many are tied for a tail fit, as if a column were coarsely rounded"
+    else:
+        return
+    raise NoFit(
+        f"{len(ties)} of {source} lie beyond the threshold, but {fault}. "
+        "chi and exceedances need no fit"
+    )

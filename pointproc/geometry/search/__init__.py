@@ -1,0 +1,1 @@
+"""Counts, nearest neighbours and windows over a set of points."""

@@ -1,0 +1,1 @@
+"""The distributions of SciPy and SymPy, as laws."""

@@ -1,0 +1,121 @@
+"""What measures given by a SymPy formula share: reading the formula and its support."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import Frozen
+from pointproc.measures.measure import Bounds, Measure, as_bounds
+from pointproc.numerics.grids import spread
+from pointproc.numerics.symbolic import branches
+from pointproc.numerics.symbolic.exact import Centre, as_values, exact
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.variables import symbols
+
+
+class SymbolicMeasure(Frozen, Measure):
+    """A measure given by a formula on a rectangle.
+
+    Attributes
+    ----------
+    expr : sympy.Expr
+        The formula, in the real symbols ``variables``.
+    """
+
+    @locked
+    def __init__(self, expr: Any, support: Mapping[sp.Symbol, tuple[Any, Any]]) -> None:
+        if not isinstance(support, Mapping) or not all(isinstance(x, sp.Symbol) for x in support):
+            raise TypeError(f"the support maps SymPy symbols to (low, high), not {support!r}")
+        formula = exact(expr, "the formula")
+        if formula.atoms(sp.core.function.AppliedUndef):
+            raise ValueError(f"the formula {formula} calls an undefined function")
+        if formula.has(sp.DiracDelta):
+            raise ValueError(f"the formula {formula} has atoms; discrete laws are not supported")
+        self._support = as_bounds(list(support.values()))
+        self._names = tuple(support)
+        self._stated = formula
+        renamed = formula.xreplace(dict(zip(support, self.variables, strict=True)))
+        own_support = dict(zip(self.variables, self._support, strict=True))
+        self.expr = branches.unrolled(branches.in_floors(renamed), own_support)
+        self._parameters = sp.Tuple(formula, *self._support).free_symbols - set(support)
+        if sp.Tuple(*self._support).has(*support):
+            raise ValueError(
+                "the support must be a rectangle; for another shape, make the formula "
+                "zero outside it with sympy.Piecewise"
+            )
+
+    @property
+    def support(self) -> Bounds:
+        return self._support
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        """The symbols that stand for the coordinates in ``expr``."""
+        return symbols("x", len(self._support))
+
+    @property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return frozenset(self._parameters)
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self._names
+
+    def subs(self, values: Mapping[sp.Symbol, Any]) -> Any:
+        """Return the same kind of law or measure, with values for some of its parameters.
+
+        Parameters
+        ----------
+        values : mapping
+            From symbols to numbers or formulas.
+
+        Returns
+        -------
+        Law or Measure
+            Checked like any that is newly built.
+        """
+        return self._substituted(self._stated_kind, values)
+
+    def bare(self, values: Mapping[sp.Symbol, Any]) -> Any:
+        """Return the measure alone, with values for some parameters and without a law's checks."""
+        return self._substituted(self._kind, values)
+
+    @locked
+    def _substituted(self, kind: type["SymbolicMeasure"], values: Mapping[sp.Symbol, Any]) -> Any:
+        numbers = as_values({x: value for x, value in values.items() if x in self.parameters})
+        support = sp.Tuple(*self._support).xreplace(numbers)
+        return kind(self._stated.xreplace(numbers), dict(zip(self._names, support, strict=True)))
+
+    @property
+    def _stated_kind(self) -> type["SymbolicMeasure"]:
+        """The class that reads the formula and checks it."""
+        return self._kind
+
+    @property
+    @abstractmethod
+    def _kind(self) -> type["SymbolicMeasure"]:
+        """The class that reads the formula, without any checks of a subclass."""
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        return _knots(self.expr, self._support)
+
+    def _spread(self, u: Floats) -> Floats:
+        return spread(u, *self.extent(Centre.origin(self.dim)))
+
+    def _key(self) -> Any:
+        return self.expr, self._support
+
+    @locked
+    def __repr__(self) -> str:
+        support = dict(zip(self._names, self._support, strict=True))
+        return f"{type(self).__name__}({self._stated}, {support})"
+
+
+@lru_cache(maxsize=256)
+def _knots(expr: sp.Expr, bounds: Bounds) -> list[list[sp.Expr]]:
+    pairs = zip(symbols("x", len(bounds)), bounds, strict=True)
+    return [branches.knots(expr, variable, *ends) for variable, ends in pairs]

@@ -1,0 +1,110 @@
+"""A measure times functions, as quadrature sees it: with the knots, cuts and breaks of them all."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import sympy as sp
+
+from pointproc._util.checks import Floats
+from pointproc.geometry import Rectangles
+from pointproc.measures.integration.integrands import all_cuts
+from pointproc.measures.integration.rays import Ray, radii
+from pointproc.measures.integration.weights import Function, PositiveWeight
+from pointproc.numerics.quadrature.breaks import Breaks, merged, reflected
+from pointproc.numerics.quadrature.integrand import NO_HINTS, Hints, Integrand
+from pointproc.numerics.quadrature.probing import probe
+from pointproc.numerics.symbolic.exact import Centre
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.variables import symbols
+
+if TYPE_CHECKING:
+    from pointproc.measures.measure import Measure
+
+_FEW_BOXES = 8  # these are probed one by one, and more of them all together
+
+
+class WeightedMeasure:
+    """A measure times ``exp(log_factor)`` and a weight, which both take offsets from ``at``."""
+
+    def __init__(
+        self,
+        measure: "Measure",
+        at: Centre,
+        log_factor: Callable[[Floats], Floats] | None,
+        weight: PositiveWeight | None,
+    ) -> None:
+        self.measure, self.at, self.log_factor, self.weight = measure, at, log_factor, weight
+        formulas = [] if weight is None else weight.weight.formulas
+        self._parts = [measure, *(_outline(formula, measure, at) for formula in formulas)]
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        """Return the knots of the measure and of the weight's formulas."""
+        axes = zip(*(part.knots(at) for part in self._parts), strict=True)
+        return [list(itertools.chain(*axis)) for axis in axes]
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        """Return the breaks of them all, for boxes in one orthant at ``at``."""
+        found = [part.breaks(at, boxes, effort) for part in self._parts]
+        for function in [] if self.weight is None else self.weight.weight.functions:
+            ray = Ray(at, next(iter(boxes.reach)))
+            near, far = np.abs(boxes.near), np.abs(boxes.far)
+            if len(boxes) > _FEW_BOXES:
+                near, far = near.min(axis=0, keepdims=True), far.max(axis=0, keepdims=True)
+            on_ray = partial(self._on_ray, function, ray)
+            for low, high in zip(near, far, strict=True):
+                if (low < high).all():
+                    found.append(reflected(probe(on_ray, low, high, effort), ray.signs))
+        return merged(found)
+
+    def _on_ray(self, function: Function, ray: Ray, r: Floats) -> Floats:
+        return function(ray.offsets(self.at, r))
+
+    def integrand(self, ray: Ray) -> Integrand:
+        """Return the product in the coordinates of a ray."""
+        return _Product(self, ray, [part.integrand(ray) for part in self._parts])
+
+
+@locked
+def _outline(formula: sp.Expr, measure: "Measure", at: Centre) -> "Measure":
+    """Return a measure whose density jumps and peaks where a weight's formula does."""
+    from pointproc.measures.density import DensityMeasure  # itself a Measure
+
+    x = symbols("x", measure.dim)
+    moved = formula.xreplace({z: z - centre for z, centre in zip(x, at.exact, strict=True)})
+    # A weight is evaluated in floats, where a far peak is zero, as if beside another term.
+    return DensityMeasure(moved + sp.E, dict(zip(x, measure.bounds, strict=True)))
+
+
+class _Product(Integrand):
+    """The functions are only evaluated where the density is positive."""
+
+    def __init__(self, whole: WeightedMeasure, ray: Ray, parts: Sequence[Integrand]) -> None:
+        self._whole, self._ray, self._density = whole, ray, parts[0]
+        self.cuts = all_cuts(parts)
+        self._weight = whole.weight
+        if whole.weight is not None:
+            axes = zip(
+                ray.anchor.exact,
+                whole.at.exact,
+                ray.signs,
+                symbols("x", len(whole.at)),
+                strict=True,
+            )
+            images = [anchor - centre + sign * r for anchor, centre, sign, r in axes]
+            on_ray = whole.weight.weight.after(partial(ray.offsets, whole.at), images)
+            self._weight = replace(whole.weight, weight=on_ray)
+
+    def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
+        r, shape = radii(log_r)
+        density = self._density(log_r, replace(hints, log_weight=None))
+        logs = np.broadcast_to(density, shape).flatten()
+        live = logs > -np.inf
+        if self._whole.log_factor is not None:
+            logs[live] += self._whole.log_factor(self._ray.offsets(self._whole.at, r[live]))
+        if self._weight is not None:
+            logs[live] += self._weight.log_of(self._weight.weight.in_logs(r[live]))
+        return logs.reshape(shape)

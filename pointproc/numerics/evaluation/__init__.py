@@ -1,0 +1,1 @@
+"""Values of formulas with relative accuracy: in logarithms, in floats or in mpmath."""

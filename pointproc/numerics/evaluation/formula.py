@@ -1,0 +1,382 @@
+"""Evaluate a SymPy formula on arrays, with relative accuracy whatever cancels in it.
+
+``lambdify`` alone returns noise for ``1 + cos(x)`` near pi, and zero for ``exp(-x**2)`` at 40.
+Here floats work on logarithms and bound their own error, and mpmath redoes what they get wrong.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial, reduce
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from pointproc._util.checks import Floats
+from pointproc.numerics.evaluation import logspace
+from pointproc.numerics.evaluation.floats import Rounded, evaluate_linear, floor, is_linear
+from pointproc.numerics.evaluation.logspace import EPSILON, VAST_LOG, Signed
+from pointproc.numerics.evaluation.precise import evaluate_precisely
+from pointproc.numerics.symbolic import branches
+from pointproc.numerics.symbolic.exact import difference, evaluate
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.one_sided import substituted
+
+TOLERANCE = 5e-11
+_ARGUMENT = sp.Dummy("x")
+
+_IN_FLOATS: dict[Any, Callable[..., Any]] = {
+    sp.sin: np.sin,
+    sp.cos: np.cos,
+    sp.tan: np.tan,
+    sp.asin: np.arcsin,
+    sp.acos: np.arccos,
+    sp.atan: np.arctan,
+    sp.sinh: np.sinh,
+    sp.tanh: np.tanh,
+    sp.asinh: np.arcsinh,
+    sp.acosh: np.arccosh,
+    sp.atanh: np.arctanh,
+    sp.erf: special.erf,
+    sp.erfc: special.erfc,
+    sp.erfi: special.erfi,
+    sp.erfinv: special.erfinv,
+    sp.Ei: special.expi,
+    sp.cot: lambda x: 1 / np.tan(x),
+    sp.sec: lambda x: 1 / np.cos(x),
+    sp.csc: lambda x: 1 / np.sin(x),
+    sp.LambertW: lambda x: np.where(x > -0.36, special.lambertw(x).real, np.nan),
+    sp.gamma: special.gamma,
+    sp.besseli: special.iv,
+    sp.besselj: special.jv,
+    sp.besselk: special.kv,
+    sp.betainc: lambda a, b, zero, x: special.beta(a, b) * special.betainc(a, b, x),
+    sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
+    sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
+}
+
+# Below 1e-19 these are linear to all their digits; the cosine is 1 there.
+_SLOPES_AT_ZERO = {sp.cos: 0.0, sp.erf: 2 / np.sqrt(np.pi)} | dict.fromkeys(
+    [sp.sin, sp.tan, sp.asin, sp.atan, sp.sinh, sp.tanh, sp.asinh, sp.atanh], 1.0
+)
+
+
+class Formula:
+    """A real formula in some variables, ready to evaluate.
+
+    Examples
+    --------
+    >>> z = sp.Symbol("z", real=True)
+    >>> value = Formula(z - sp.sin(z), [z])([Signed.of(np.array([1e-200]))])
+    >>> print((value.log + np.log(6)) / np.log(10))
+    [-600.]
+    """
+
+    def __init__(self, expr: sp.Expr, variables: Sequence[sp.Symbol]) -> None:
+        self.expr = _prepare(expr, variables)
+        self.variables = tuple(variables)
+
+    def __call__(self, inputs: Sequence[Signed], log_floor: Any = -np.inf) -> Signed:
+        """Return the values. An absolute error below ``exp(log_floor)`` is tolerated."""
+        return self.refine(self.estimate(inputs), inputs, log_floor)
+
+    def at_floats(self, floats: Sequence[Floats], log_floor: Any = -np.inf) -> Signed:
+        """Return the same at floats, all of whose digits count."""
+        with np.errstate(divide="ignore"):
+            inputs = [Signed.of(x) for x in floats]
+        return self.refine(self.estimate(inputs, floats), inputs, log_floor, floats)
+
+    def estimate(
+        self, inputs: Sequence[Signed], floats: Sequence[Floats] = (), *, quick: bool = False
+    ) -> Signed:
+        """Return what floats can tell, with its error. ``floats`` are the inputs, if exact.
+
+        A ``quick`` estimate is NaN where a special function leaves the range of floats.
+        """
+        with np.errstate(all="ignore"):
+            known = dict(zip(self.variables, inputs, strict=True))
+            value = _Evaluation(known, dict(zip(self.variables, floats, strict=False)), quick).of(
+                self.expr
+            )
+        shape = np.broadcast_shapes(*(np.shape(x.log) for x in inputs))
+        return Signed(*(np.broadcast_to(part, shape) for part in value))
+
+    def refine(
+        self, rough: Signed, inputs: Sequence[Signed], log_floor: Any, floats: Sequence[Floats] = ()
+    ) -> Signed:
+        """Redo in mpmath the values whose error matters."""
+        doubtful = ~(rough.error <= TOLERANCE)
+        if not doubtful.any():
+            return rough
+        with np.errstate(all="ignore"):
+            log_error = rough.log + np.log(rough.error)
+            # A huge logarithm cannot be computed to better than a few of its own roundings.
+            size = np.abs(rough.log)
+            doubtful &= ~(rough.error < EPSILON * size * (50 + 8 * np.log(size)))
+            doubtful &= ~((rough.log < -VAST_LOG) & (rough.error < 1e-9 * size))
+            doubtful &= ~(log_error < log_floor)
+        if not doubtful.any():
+            return rough
+        sign, log = rough.sign.copy(), rough.log.copy()
+        # Each input is a factor times an exponential. A float is its own factor.
+        exact = [(x, 0.0) for x in floats] or inputs
+        signs, logs = (
+            np.column_stack([np.broadcast_to(x[part], log.shape)[doubtful] for x in exact])
+            for part in (0, 1)
+        )
+        floors = np.broadcast_to(log_floor, log.shape)[doubtful]
+        sign[doubtful], log[doubtful] = self._precisely(signs, logs, floors)
+        return Signed(sign, log, np.where(doubtful, 0.0, rough.error))
+
+    def _precisely(self, signs: Floats, logs: Floats, floors: Floats) -> tuple[Floats, Floats]:
+        """Take independent factors one by one: on a grid, each has far fewer distinct points."""
+        factors = [x for x in branches.independent_factors(self.expr, self.variables) if x[0] != 1]
+        if sum(bool(factor.free_symbols) for factor, _ in factors) < 2:
+            factors = [(self.expr, list(range(len(self.variables))))]
+        found = []
+        for factor, axes in factors:
+            variables, points = (
+                [self.variables[k] for k in axes],
+                np.c_[signs[:, axes], logs[:, axes]],
+            )
+            least = floors if len(factors) == 1 else np.full(len(floors), -np.inf)
+            distinct, rows = np.unique(np.c_[points, least], axis=0, return_inverse=True)
+            values = [
+                evaluate_precisely(factor, variables, x[: len(axes)], x[len(axes) : -1], x[-1])
+                for x in distinct
+            ]
+            found.append(np.reshape(values, (-1, 2))[rows])
+        return np.prod(found, axis=0)[:, 0], np.sum(found, axis=0)[:, 1]
+
+
+_PERIODS = {sp.floor: sp.S.One, sp.sin: 2 * sp.pi, sp.cos: 2 * sp.pi}
+
+
+def _from_zero(a: sp.Expr, b: sp.Expr, start: sp.Expr, stop: sp.Expr) -> sp.Expr:
+    """Write an incomplete beta integral as a difference, so that its cancellation is seen."""
+    return sp.betainc(a, b, 0, stop) - (sp.betainc(a, b, 0, start) if start != 0 else 0)
+
+
+def _sinc(x: sp.Expr) -> sp.Expr:
+    return sp.Piecewise((1, sp.Eq(x, 0)), (sp.sin(x) / x, True))
+
+
+def _without_whole_periods(call: sp.Expr) -> sp.Expr:
+    """Take a large constant, such as a time stamp, out of a periodic function's argument."""
+    argument, period = sp.expand_mul(call.args[0]), _PERIODS[call.func]
+    constant = argument.as_independent(*argument.free_symbols, as_Add=True)[0]
+    if not constant.is_finite or abs(turns := int(evaluate(constant / period))) < 2:
+        return call
+    rest = call.func(argument - turns * period)
+    return rest + turns if call.func is sp.floor else rest
+
+
+@locked
+def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
+    """Cancel what can be cancelled exactly at the origin, as in 1 - (1 - z)**2."""
+    origin = dict.fromkeys(variables, sp.S.Zero)
+
+    def without_level(node: sp.Expr) -> sp.Expr:
+        levels = {arg.as_independent(*variables, as_Add=True)[0] for arg in node.args}
+        level = levels.pop()
+        return node if levels or not level else level + node.func(*(x - level for x in node.args))
+
+    def cancels(node: sp.Basic) -> bool:
+        return (
+            node.is_Add
+            and node.count_ops() < 80
+            and node.xreplace(dict.fromkeys(node.atoms(sp.Min, sp.Max), sp.Dummy())).is_polynomial()
+            and all(power.exp <= 8 for power in node.atoms(sp.Pow) if power.exp.is_Integer)
+            and substituted(node, origin) == 0
+        )
+
+    def as_one_fraction(node: sp.Expr) -> sp.Expr:
+        above, below = node.as_numer_denom()
+        is_ratio = below.has(*variables) and substituted(below, origin).is_nonzero
+        return above.expand() / below if is_ratio and cancels(above) else node
+
+    expr = branches.in_floors(expr)
+    if expr.has(sp.sign, sp.Heaviside):
+        expr = expr.rewrite([sp.sign, sp.Heaviside], sp.Piecewise)
+    expr = expr.replace(lambda node: isinstance(node, sp.Min | sp.Max), without_level)
+    # lambdify forgets the word "regularized".
+    expr = expr.replace(sp.betainc_regularized, lambda *x: sp.betainc(*x) / sp.beta(*x[:2]))
+    expr = expr.replace(sp.betainc, _from_zero).replace(sp.sinc, _sinc)
+    if expr.has(sp.floor, sp.sin, sp.cos):
+        expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
+    if expr.has(sp.cosh, sp.sech):
+        expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
+    expr = expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
+    return expr.replace(lambda node: node.is_Add and node.count_ops() < 12, as_one_fraction)
+
+
+@lru_cache(maxsize=4096)
+@locked
+def _constant(number: sp.Expr) -> Signed:
+    value = evaluate(number)
+    if not value.is_extended_real:
+        return Signed(1.0, np.nan)
+    if value.is_zero:
+        return Signed(1.0, -np.inf)
+    log = float(sp.log(abs(value)))
+    return Signed(1.0 if value > 0 else -1.0, log, EPSILON * abs(log))
+
+
+@lru_cache(maxsize=4096)
+@locked
+def _margin(relation: sp.Rel) -> sp.Expr:
+    return relation.lhs - relation.rhs
+
+
+class _Evaluation:
+    """One walk over a formula, which visits each repeated subexpression once."""
+
+    def __init__(
+        self, inputs: dict[sp.Expr, Signed], floats: dict[sp.Expr, Floats], quick: bool
+    ) -> None:
+        self.known, self.floats, self.quick = inputs, floats, quick
+
+    def of(self, expr: sp.Expr) -> Signed:
+        if expr not in self.known:
+            self.known[expr] = _constant(expr) if _is_constant(expr) else self._compute(expr)
+        return self.known[expr]
+
+    def _compute(self, expr: sp.Expr) -> Signed:
+        match expr:
+            case sp.floor() if self.floats and is_linear(expr):
+                return Signed.of(*evaluate_linear(expr, self.floats))
+            case sp.floor():
+                argument = self.of(expr.args[0])
+                steps = Signed.of(*floor(Rounded(*argument.to_floats())))
+                is_huge = argument.log > 40  # its floor is the number itself, to all its digits
+                return Signed(*map(partial(np.where, is_huge), argument, steps))
+            case sp.Add():
+                return self._add(expr)
+            case sp.Mul():
+                return logspace.multiply([self.of(factor) for factor in expr.args])
+            case sp.Pow() if expr.exp.is_number:
+                return logspace.raise_to(self.of(expr.base), difference(expr.exp, sp.S.Zero))
+            case sp.Pow():
+                log_base = logspace.log(self.of(expr.base))
+                return logspace.exp(logspace.multiply([self.of(expr.exp), log_base]))
+            case sp.exp():
+                return logspace.exp(self.of(expr.exp))
+            case sp.log():
+                return logspace.log(self.of(expr.args[0]))
+            case sp.Abs():
+                return self.of(expr.args[0])._replace(sign=1.0)
+            case sp.Max():
+                return reduce(logspace.maximum, map(self.of, expr.args))
+            case sp.Min():
+                return -reduce(logspace.maximum, (-self.of(arg) for arg in expr.args))
+            case sp.Piecewise():
+                return self._choose(expr)
+            case sp.Function() if all(map(_is_constant, expr.args[:-1])):
+                return self._apply(expr)
+        return Signed(1.0, np.nan, np.inf)  # left to mpmath
+
+    def _add(self, expr: sp.Add) -> Signed:
+        """Add in logarithms, which keep ``1 - z`` accurate; where that cancels, in plain floats."""
+        total = logspace.add([self.of(term) for term in expr.args])
+        if self.floats and is_linear(expr) and (has_cancelled := ~(total.error < 1e-14)).any():
+            plain = Signed.of(*evaluate_linear(expr, self.floats))
+            is_better = has_cancelled & ~(total.error < plain.error)
+            return Signed(*map(partial(np.where, is_better), plain, total))
+        return total
+
+    def _apply(self, call: sp.Expr) -> Signed:
+        """Apply a special function, in mpmath where floats underflow or overflow."""
+        argument = Signed(*np.broadcast_arrays(*self.of(call.args[-1])))
+        x, slack = argument.to_floats()
+        if self.floats and is_linear(call.args[-1]):
+            x, slack = np.broadcast_arrays(*evaluate_linear(call.args[-1], self.floats))
+        value = error = np.full(x.shape, np.nan)
+        has_branch = isinstance(call, sp.LambertW) and len(call.args) > 1
+        if function := None if has_branch else _IN_FLOATS.get(call.func):
+            parameters = [difference(parameter, sp.S.Zero) for parameter in call.args[:-1]]
+            value = function(*parameters, x)
+            error = np.abs(function(*parameters, x + 2 * slack) - value)
+            if call.func in _PERIODS:  # a shift by a whole period would hide the error
+                error = np.where(slack > 0.1, 2.0, error)
+            # SciPy's special functions lose digits in step with the size of their parameters.
+            error = error + 1e-14 * max([1, *map(abs, parameters)]) * np.abs(value)
+        result = np.array(Signed.of(value, error))
+        in_range = (np.abs(result[1]) < 690) & (argument.log > -690)
+        if call.func in _SLOPES_AT_ZERO and (is_tiny := argument.log < -45).any():
+            slope = _SLOPES_AT_ZERO[call.func]
+            near = (
+                logspace.multiply([argument, Signed.of(slope)])
+                if slope
+                else Signed(1.0, 0.0, EPSILON)
+            )
+            result = np.where(is_tiny, np.broadcast_arrays(*near, x)[:3], result)
+            in_range |= is_tiny
+        is_wanted = ~in_range & (argument.log < 690)
+        if self.quick:  # an underflow is then as good as zero
+            is_wanted &= function is None and np.abs(argument.log) < 7
+        for index in map(tuple, np.argwhere(is_wanted)):
+            np.moveaxis(result, 0, -1)[index] = _apply_in_mpmath(
+                call, *(x[index] for x in argument)
+            )
+        return Signed(*result)
+
+    def _choose(self, expr: sp.Piecewise) -> Signed:
+        chosen = Signed(1.0, np.nan)
+        for branch, condition in reversed(expr.args):
+            holds, unsure = self._test(condition)
+            sign, log, error = (
+                np.where(holds, new, old) for new, old in zip(self.of(branch), chosen, strict=True)
+            )
+            if np.any(unsure):  # the value is then only known to be one of the two
+                log = np.where(unsure, np.maximum(self.of(branch).log, chosen.log), log)
+                error = np.where(unsure, 1.0, error)
+            chosen = Signed(sign, log, error)
+        return chosen
+
+    def _test(self, condition: sp.Basic) -> tuple[Any, Any]:
+        """Return where a condition holds, and where rounding could have decided that."""
+        if condition in (sp.true, sp.false):
+            return bool(condition), False
+        if isinstance(condition, sp.And | sp.Or):
+            holds, unsure = zip(*map(self._test, condition.args), strict=True)
+            combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
+            return reduce(combine, holds), reduce(np.logical_or, unsure)
+        if not condition.is_Relational:
+            return self._test(condition.to_nnf())
+        margin = self.of(_margin(condition))
+        side = np.where(margin.log > -np.inf, margin.sign, 0.0)
+        return _COMPARISONS[condition.rel_op](side, 0), ~np.less(margin.error, 0.5)
+
+
+@locked
+def _apply_in_mpmath(call: sp.Expr, sign: float, log: float, error: float) -> Signed:
+    outer = call.func(*call.args[:-1], _ARGUMENT)
+    value, shifted = (
+        evaluate_precisely(outer, [_ARGUMENT], [sign], [log + step], bits=64)
+        for step in (0, 2 * error + 1e-18)
+    )
+    if log == -np.inf:
+        return Signed(*value, 1e-14)
+    if shifted[0] == value[0] and (slack := abs(shifted[1] - value[1])) < np.inf:
+        return Signed(*value, slack + 1e-14)
+    return Signed(1.0, np.nan, np.inf)  # even a zero may be rounding, as in acos(1 - z)
+
+
+_COMPARISONS: dict[str, np.ufunc] = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
+
+
+@lru_cache(maxsize=16384)
+@locked
+def _is_constant(expr: sp.Expr) -> bool:
+    """A tower such as exp(-exp(1e9)) does not count: mpmath would try to write its digits out."""
+    if expr.free_symbols:
+        return False
+    inner = (x for call in expr.atoms(sp.exp) for x in call.exp.atoms(sp.exp))
+    return not any(x.exp.is_Number and x.exp > 700 for x in inner)

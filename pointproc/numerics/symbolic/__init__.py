@@ -1,0 +1,1 @@
+"""Exact numbers, and what can be read off a formula's structure."""

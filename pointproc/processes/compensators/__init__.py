@@ -1,0 +1,1 @@
+"""Filtrations, hazards and the one compensator formula."""

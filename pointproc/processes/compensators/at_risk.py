@@ -1,0 +1,161 @@
+"""The one compensator formula: the number at risk, integrated against dF / R."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import Frozen
+from pointproc.errors import AccuracyError
+from pointproc.geometry import Orthant, Rectangles, Region, as_region, by_orthant
+from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
+from pointproc.processes.compensators.filtrations import Filtration
+from pointproc.processes.compensators.hazards import ConstantHazard, Hazard
+from pointproc.processes.compensators.stopped_sums import sum_stopped
+from pointproc.processes.paths.path import Path, common_region
+from pointproc.processes.paths.point_path import PointPath
+from pointproc.processes.process import Needs, SetIndexedProcess
+from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.sources import Sample, Source
+
+if TYPE_CHECKING:
+    from pointproc.processes.point_process import MeasureProcess
+
+_PAIRS_PER_CALL = 2**19
+
+
+class AtRiskIntegral(Frozen, SetIndexedProcess):
+    """The compensator of a process that has a mean measure, under one of its filtrations."""
+
+    def __init__(self, process: "MeasureProcess", filtration: Filtration) -> None:
+        filtration.check(process)
+        self.process, self.filtration = process, filtration
+
+    @property
+    def dim(self) -> int:
+        return self.process.dim
+
+    def mean(self, region: Region) -> float:
+        self.filtration.swept(as_region(region, self.dim))
+        return self.process.mean(region)
+
+    def _expected(self, f: Weight, region: Region) -> float:
+        return self.process._expected(f, region)
+
+    @property
+    def _domain(self) -> Region:
+        return common_region(self.process._domain, self.filtration.domain(self.dim))
+
+    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+        for region in regions:
+            self.process._offsets(region)  # refuses an orthant without a scale
+        swept = [self.filtration.swept(region) for region in regions]
+        wanted = self.filtration.reads(self.process, Rectangles.concatenate(swept)) if swept else []
+        yield self.process._source, list(wanted)
+
+    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
+        cloud = clouds[self.process._source]
+        if cloud.is_observed and isinstance(source := self.process._source, Sample):
+            source.require_possible(cloud)
+        return CompensatorPath(self, cloud, self.process._path(clouds, region))
+
+
+class CompensatorPath(Path):
+    """The path of a compensator: each point adds H on the part of a set where it is at risk."""
+
+    _symbol = r"\Lambda"
+
+    def __init__(self, compensator: AtRiskIntegral, cloud: Cloud, counts: PointPath) -> None:
+        self._process, self._filtration = compensator.process, compensator.filtration
+        self._cloud, self._counts = self._filtration.population(cloud), counts
+        self.region = common_region(counts.region, self._filtration.domain(counts.dim))
+
+    @property
+    def points(self) -> Floats:
+        return self._counts.points
+
+    def _exits(self, orthant: Orthant) -> Floats:
+        """Return the exits as unsigned offsets; zero for a stand-in that stands for no one."""
+        exits = self._filtration.exits(self._process, self._cloud, orthant)
+        crowds = self._cloud.crowds
+        present = np.r_[crowds.any(axis=0), np.ones(len(exits) - crowds.shape[1], dtype=bool)]
+        return np.where(present[:, None], exits, 0) * self._process.frame.scale_in(orthant)
+
+    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        parts = [region.rectangles for region in sets]
+        values = self._on_rectangles(Rectangles.concatenate(parts), f, self._pairwise)
+        stops = np.cumsum([len(part) for part in parts])
+        return np.column_stack([part.sum(axis=1) for part in np.split(values, stops[:-1], axis=1)])
+
+    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._on_rectangles(Rectangles.between(corners), f, self._from_the_centre)
+
+    def _on_rectangles(
+        self,
+        local: Rectangles,
+        f: Weight | None,
+        add_up: Callable[[Orthant, Rectangles, Hazard], Floats],
+    ) -> Floats:
+        frame = self._process.frame
+        boxes = frame.to_offsets(local)
+        values, solid = np.zeros((self._cloud.size, len(boxes))), np.flatnonzero(boxes.solid)
+        for orthant, rows in by_orthant(boxes.far[solid]):
+            hazard = self._filtration.hazard(self._process, orthant)
+            if f is not None or not isinstance(hazard, ConstantHazard):
+                self._process._require_density_on(local[solid[rows]], f)
+            total = partial(add_up, orthant, boxes[solid[rows]])
+            values[:, solid[rows]] = (
+                total(hazard) if f is None else self._weighted(total, orthant, f)
+            )
+        return values
+
+    def _weighted(self, total: Callable[[Hazard], Floats], orthant: Orthant, f: Weight) -> Floats:
+        hazard = self._filtration.quadrature(self._process, orthant)
+        weight = f.of_offsets(self._process.frame.scale_in(orthant), self.dim)
+        return signed_integral(
+            lambda log_of: total(replace(hazard, weight=PositiveWeight(weight, log_of)))
+        )
+
+    def _from_the_centre(self, orthant: Orthant, boxes: Rectangles, hazard: Hazard) -> Floats:
+        """Return the values on boxes [0, t], without the pairs where they are many."""
+        sizes = np.abs(boxes.far)
+        exits = np.minimum(self._exits(orthant), sizes.max(axis=0))
+        at_risk = np.asarray((exits > 0).all(axis=1))
+        count = at_risk.sum() / self._cloud.size
+        if count * len(sizes) > 2**self.dim * (count + len(sizes)):
+            sizes = np.minimum(sizes, exits[at_risk].max(axis=0))
+            with suppress(AccuracyError):  # the pairs are integrated one by one instead
+                terms = hazard.separable(np.r_[sizes, exits[at_risk]] * orthant)
+                groups = [
+                    (exits[rows[keep]] * orthant, weights[keep])
+                    for rows, weights in self._cloud.replications()
+                    for keep in [at_risk[rows] & (weights > 0)]
+                ]
+                parts = (sum_stopped(term, groups, sizes * orthant) for term in terms)
+                return sum(parts, np.zeros((len(groups), len(sizes))))
+        return self._pairwise(orthant, boxes, hazard)
+
+    def _pairwise(self, orthant: Orthant, boxes: Rectangles, hazard: Hazard) -> Floats:
+        """Add, over the points, the hazard of the part of each rectangle before their exit."""
+        exits = self._exits(orthant)
+        values = np.empty((self._cloud.size, len(boxes)))
+        step = max(1, _PAIRS_PER_CALL // max(1, len(exits)))
+        for first in range(0, len(boxes), step):
+            chunk = boxes[first : first + step]
+            near, far = np.abs(chunk.near), np.abs(chunk.far)
+            through = np.asarray((exits >= far[:, None]).all(axis=2))  # these add all of it
+            whole = np.flatnonzero(through.any(axis=1))
+            box, point = np.nonzero((exits > near[:, None]).all(axis=2) & ~through)
+            starts = np.r_[near[whole], near[box]] * orthant
+            stops = np.r_[far[whole], np.minimum(far[box], exits[point])] * orthant
+            hazards = np.exp(hazard.log_on(Rectangles.between(starts, stops)))
+            shares = np.zeros(through.shape)
+            shares[whole] = through[whole] * hazards[: len(whole), None]
+            shares[box, point] = hazards[len(whole) :]
+            values[:, first : first + step] = self._cloud.total(shares.T)
+        return values

@@ -1,0 +1,1 @@
+"""Processes made from others: superposed, thinned, moved or integrated."""

@@ -1,0 +1,1 @@
+"""Single realisations, which are callable on sets."""

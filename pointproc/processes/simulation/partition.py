@@ -1,0 +1,117 @@
+"""Cut overlapping rectangles, from any number of centres, into disjoint cells."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc.geometry import Rectangles
+from pointproc.measures import Measure
+from pointproc.numerics.symbolic.exact import Centre, difference
+from pointproc.numerics.symbolic.locking import locked
+
+
+class Patch(NamedTuple):
+    """A rectangle, in offsets from a centre, whose points are to be located or only counted."""
+
+    at: Centre
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    located: bool
+
+
+def patches(at: Centre, boxes: Rectangles, *, located: bool) -> list[Patch]:
+    """Return a patch for each rectangle that has volume."""
+    boxes = boxes[boxes.solid]
+    ends = zip(boxes.low.tolist(), boxes.high.tolist(), strict=True)
+    return [Patch(at, tuple(low), tuple(high), located) for low, high in ends]
+
+
+def log_masses(measure: Measure, cells: Sequence[Patch]) -> Floats:
+    """Return the log mass of each patch."""
+    logs = np.empty(len(cells))
+    for at in dict.fromkeys(cell.at for cell in cells):
+        rows = [row for row, cell in enumerate(cells) if cell.at == at]
+        low, high = np.array([(cells[row].low, cells[row].high) for row in rows]).swapaxes(0, 1)
+        logs[rows] = measure.log_masses(at, Rectangles(low, high))
+    return logs
+
+
+class Partition:
+    """Disjoint cells, such that each patch's count or points can be read off some of them.
+
+    Edges are ordered in exact arithmetic, so a window of width 1e-18 is resolved wherever it is.
+
+    Attributes
+    ----------
+    cells : list of Patch
+        They cover the patches, and nothing else.
+    """
+
+    def __init__(self, wanted: Sequence[Patch], dim: int) -> None:
+        self._edges: list[list[tuple[sp.Expr, float]]] = []
+        ranks = np.empty((2, len(wanted), dim), dtype=np.int64)
+        for axis in range(dim):
+            ends = [(x.at.exact[axis], end[axis]) for x in wanted for end in (x.low, x.high)]
+            ends += [(sp.S.Zero, -np.inf), (sp.S.Zero, np.inf)]
+            places = [
+                _fraction(x) + Fraction(step) if abs(step) < np.inf else step for x, step in ends
+            ]
+            edge_at = dict(zip(places, ends, strict=True))
+            rank_of = {place: rank for rank, place in enumerate(sorted(edge_at))}
+            self._edges.append([edge_at[place] for place in rank_of])
+            ranks[:, :, axis] = np.reshape([rank_of[place] for place in places[:-2]], (-1, 2)).T
+        located = np.array([patch.located for patch in wanted], dtype=bool)
+        last = np.array([len(edges) - 1 for edges in self._edges])
+        pieces = list(_cut(np.zeros_like(last), last, ranks[0], ranks[1], located))
+        self.cells = [
+            self._patch(low, high, kind) for low, high, kind in pieces if kind is not None
+        ]
+        self._gaps = [(low, high) for low, high, kind in pieces if kind is None]
+
+    def log_outside(self, law: Measure, log_inside: Floats) -> float:
+        """Return the log probability of what the cells leave, given their own."""
+        if (inside := np.exp(log_inside).sum()) < 0.5:
+            return float(np.log1p(-inside))
+        gaps = [self._patch(low, high, False) for low, high in self._gaps]
+        return float(np.logaddexp.reduce(log_masses(law, gaps)))
+
+    def _patch(self, low: Integers, high: Integers, located: bool) -> Patch:
+        """Measure each side from the centre that is nearest to one of its ends."""
+        sides = []
+        for edges, first, last in zip(self._edges, low, high, strict=True):
+            ends = edges[first], edges[last]
+            centre = min(ends, key=lambda end: abs(end[1]))[0]
+            sides.append((centre, *(difference(x, centre) + step for x, step in ends)))
+        at, starts, stops = zip(*sides, strict=True)
+        return Patch(Centre(at), starts, stops, located)
+
+
+@lru_cache(maxsize=1024)
+@locked
+def _fraction(x: sp.Expr) -> Fraction:
+    rational = x if x.is_Rational else sp.Rational(x.evalf(340))
+    return Fraction(rational.p, rational.q)
+
+
+def _cut(
+    low: Integers, high: Integers, starts: Integers, stops: Integers, located: Booleans
+) -> Iterator[tuple[Integers, Integers, bool | None]]:
+    """Halve a cell until no patch crosses it; say if it is located, counted or (None) unwanted."""
+    meets = ((starts < high) & (low < stops)).all(axis=1)
+    starts, stops, located = starts[meets], stops[meets], located[meets]
+    covers = ((starts <= low) & (high <= stops)).all(axis=1)
+    if (covers & located).any() or covers.all():
+        yield low, high, bool(located.any()) if len(located) else None
+        return
+    edges = np.concatenate([starts, stops])
+    inner = (low < edges) & (edges < high)
+    axis = inner.sum(axis=0).argmax()
+    candidates = np.sort(edges[inner[:, axis], axis])
+    middle = np.where(np.arange(len(low)) == axis, candidates[len(candidates) // 2], -1)
+    yield from _cut(low, np.where(middle < 0, high, middle), starts, stops, located)
+    yield from _cut(np.maximum(low, middle), high, starts, stops, located)

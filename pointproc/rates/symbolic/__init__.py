@@ -1,0 +1,1 @@
+"""The engine that expands a formula at a point and reads off its leading term."""
