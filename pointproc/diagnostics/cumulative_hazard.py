@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pointproc._util.checks import Floats
 from pointproc.geometry import by_orthant, sum_below
 from pointproc.measures.integration.weights import Factor, Weight
-from pointproc.normalisation.normalisation import Scale
+from pointproc.normalisation import Scale
 from pointproc.processes import Path, PointPath
 from pointproc.processes.paths.path import WeightedPath
 

@@ -76,11 +76,7 @@ class MappedLaw(Frozen, Law):
     def _back(self, at: Centre, offsets: Floats, source: Centre) -> Floats:
         """Return the preimages, as offsets from ``source``. An infinite side has the far end."""
         axes = zip(self.maps, at.exact, offsets.T, source.exact, strict=True)
-        found = np.column_stack([g.reversed.of_offsets(*axis) for g, *axis in axes])
-        tails = np.array([g.tail for g in self.maps])
-        return np.where(
-            (tails != 0) & np.isinf(offsets) & (offsets * (tails | 1) < 0), offsets, found
-        )
+        return np.column_stack([g.ends_of_preimages(*axis) for g, *axis in axes])
 
     def _forth(self, source: Centre, offsets: Floats, at: Centre) -> Floats:
         axes = zip(self.maps, source.exact, offsets.T, at.exact, strict=True)

@@ -20,7 +20,7 @@ from pointproc.intervals import ConfidenceInterval
 from pointproc.neighbours.estimates import exp
 from pointproc.neighbours.rounding import are_crowded, tie_error
 from pointproc.neighbours.sample import Sample
-from pointproc.processes import PointPath
+from pointproc.normalisation import Normalisation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,7 +192,7 @@ def _pivot(
     centres, _ = as_rows(at, sample.dim, "at", infinite=sample.dim == 1)
     if len(centres) != 1:
         raise ValueError(f"at must be one point, not {len(centres)}")
-    offsets = PointPath(sample.columns.T, at=centres[0]).points
+    offsets = Normalisation(centres[0]).local(sample.columns.T)
     if np.isinf(centres).any():  # the other half-line lies at the far end, and is no neighbour
         offsets = offsets[np.isfinite(offsets[:, 0])]
     if orthant is not None:

@@ -22,6 +22,21 @@ from pointproc.numerics.symbolic.timeouts import in_time
 X = sp.Symbol("<y>", real=True)
 
 
+@np.errstate(all="ignore")
+def to_reciprocal(y: Floats, tail: int) -> Floats:
+    """Return -1/y, which brings the infinity of this sign to zero.
+
+    The other half-line goes where zero does, to the far end of the axis.
+    """
+    return np.where(y * tail <= 0, -tail * np.inf, -1 / y)
+
+
+@np.errstate(all="ignore")
+def from_reciprocal(z: Floats, tail: int) -> Floats:
+    """Undo :func:`to_reciprocal` on the ends of intervals, so the far end is the other infinity."""
+    return np.where(z * tail == -np.inf, z, tail / np.abs(np.minimum(z * tail, 0)))
+
+
 @dataclass(frozen=True)
 class Map:
     """The map ``forward`` of an interval, and its inverse; both are formulas in ``X``."""
@@ -51,10 +66,7 @@ class Map:
 
     @classmethod
     def of_tail(cls, sign: int) -> "Map":
-        """Return y → -1/y on one half-line, which brings that infinity to zero.
-
-        The other half-line goes where zero does, to the far end of the axis.
-        """
+        """Return :func:`to_reciprocal` on one half-line, as a formula."""
         if sign > 0:
             return cls(-1 / X, -1 / X, (sp.S.Zero, sp.oo), (-sp.oo, sp.S.Zero), 1)
         return cls(-1 / X, -1 / X, (-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo), -1)
@@ -80,6 +92,8 @@ class Map:
 
     def of_offsets(self, start: sp.Expr, offsets: Floats, origin: sp.Expr) -> Floats:
         """Return ``forward(start + offsets) - origin``, forming neither sum in floats."""
+        if self.tail and start == origin == 0:
+            return to_reciprocal(offsets, self.tail)
         low, high = (difference(end, start) for end in self.domain)
         first, last = (difference(image, origin) for image in self.images)
         values = np.where(offsets <= low, first, last)
@@ -93,6 +107,13 @@ class Map:
             raise AccuracyError("the map takes this box beyond the range of floats")
         values[inside] = value.sign * np.exp(value.log)
         return values
+
+    def ends_of_preimages(self, start: sp.Expr, offsets: Floats, origin: sp.Expr) -> Floats:
+        """Return what :meth:`of_offsets` of the inverse does; the far end takes in all beyond."""
+        if self.tail and start == origin == 0:
+            return from_reciprocal(offsets, self.tail)
+        found = self.reversed.of_offsets(start, offsets, origin)
+        return np.where(offsets * self.tail == -np.inf, offsets, found) if self.tail else found
 
     @cached_property
     @locked

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from pointproc._util.checks import Floats, as_count, as_positive, require_memory
 from pointproc._util.frozen import cached_property
 from pointproc.errors import TooLarge
-from pointproc.geometry import Orthant, Rectangles, Region
+from pointproc.geometry import Rectangles, Region
 from pointproc.laws import as_law
 from pointproc.measures import Measure
-from pointproc.normalisation.normalisation import Frame, Scale
+from pointproc.normalisation import Normalisation, Scale
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.compensators.filtrations import Filtration, MinimalFiltration
 from pointproc.processes.point_process import MeasureProcess
@@ -34,8 +34,9 @@ class EmpiricalPointProcess(MeasureProcess):
         The sample size, up to 1e300. Simulation does not cost more for a larger one.
     at : number or sequence of numbers, optional
         The centre; by default the origin. An infinite coordinate is first mapped by y → -1/y.
-    scale : float, or mapping from orthant to float
-        An orthant that has no mass next to the centre may be left out, and then has no points.
+    scale : float, sequence of floats, or mapping from orthant to either
+        One for all axes, or one for each. An orthant that has no mass next to the centre may be
+        left out of a mapping, and then has no points.
 
     Examples
     --------
@@ -52,21 +53,21 @@ class EmpiricalPointProcess(MeasureProcess):
         self.n = as_count(n, "n", least=1)
         if self.n > MAX_N:
             raise TooLarge("n is past the limit of 1e300")
-        self.frame = Frame(
+        self.local_map = Normalisation(
             Centre.origin(self.law.dim) if at is None else self.law.centre(at), scale
         )
         vars(self).update(measure=self.law.seen_from(self.at)[0], weight=float(self.n))
-        self.measure.extent(self.frame.at)  # refuses free symbols
+        self.measure.extent(self.local_map.at)  # refuses free symbols
 
     @property
     def at(self) -> Centre:
         """The centre."""
-        return self.frame.centre
+        return self.local_map.centre
 
     @property
-    def scale(self) -> float | dict[Orthant, float]:
-        """The scale: one number, or one for each orthant."""
-        return self.frame.scale
+    def scale(self) -> Scale:
+        """The scale: one number, one for each axis, or a mapping from orthant to those."""
+        return self.local_map.scale
 
     @property
     def _source(self) -> Source:
@@ -74,8 +75,8 @@ class EmpiricalPointProcess(MeasureProcess):
 
     @cached_property
     def _domain(self) -> Region:
-        return self.frame.domain(
-            lambda: self.measure.orthants_at(self.frame.at),
+        return self.local_map.domain(
+            lambda: self.measure.orthants_at(self.local_map.at),
             lambda signs: self.law.log_mass(self.at, 1e-100 * np.array(signs)) > -np.inf,
         )
 
@@ -138,7 +139,7 @@ class SampleProcess(MeasureProcess):
         require_memory(self.n * self.law.dim)
         self.measure = measure if isinstance(measure, Measure) else as_law(measure)
         self.filtration = filtration
-        self.frame = Frame(Centre.origin(self.measure.dim), as_positive(scale, "scale"))
+        self.local_map = Normalisation(Centre.origin(self.measure.dim), as_positive(scale, "scale"))
         vars(self).update(weight=float(self.n))
 
     @abstractmethod
@@ -148,7 +149,7 @@ class SampleProcess(MeasureProcess):
     @property
     def scale(self) -> float:
         """The scale."""
-        return self.frame.scale_in((1,) * self.dim)
+        return float(self.local_map.scale_in((1,) * self.dim)[0])
 
     @property
     def _source(self) -> Source:
@@ -160,7 +161,7 @@ class SampleProcess(MeasureProcess):
             slice(cloud.crowds.shape[1], None),
         )
         rows[drawn] = np.reshape(self.locate(cloud.points[drawn]), (-1, self.dim))
-        return self.frame.to_local(rows)
+        return self.local_map.to_local(rows)
 
     def _patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
         return patches(Centre.origin(self.law.dim), Rectangles.whole(self.law.dim), located=True)

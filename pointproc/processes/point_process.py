@@ -18,7 +18,7 @@ from pointproc.geometry import Box, Rectangles, Region, as_region, by_orthant
 from pointproc.geometry.sets import Span
 from pointproc.measures import Measure
 from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
-from pointproc.normalisation.normalisation import Frame
+from pointproc.normalisation import Normalisation
 from pointproc.numerics.evaluation.logspace import Signed, from_log
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.compensators.at_risk import AtRiskIntegral
@@ -26,7 +26,7 @@ from pointproc.processes.compensators.filtrations import Filtration
 from pointproc.processes.paths.point_path import PointPath
 from pointproc.processes.process import Needs, SetIndexedProcess
 from pointproc.processes.simulation.cloud import Cloud
-from pointproc.processes.simulation.partition import Patch
+from pointproc.processes.simulation.partition import Patch, patches
 from pointproc.processes.simulation.sources import Plan, Source
 
 
@@ -53,9 +53,9 @@ class PointProcess(SetIndexedProcess):
         """Return one realisation's points between two corners; any beyond them are ignored."""
 
     @cached_property
-    def frame(self) -> Frame:
+    def local_map(self) -> Normalisation:
         """The centre and scale that turn original coordinates into local ones."""
-        return Frame(Centre.origin(self.dim))
+        return Normalisation(Centre.origin(self.dim))
 
     @property
     def _source(self) -> Source:
@@ -64,7 +64,7 @@ class PointProcess(SetIndexedProcess):
     def _offsets(self, region: Region) -> Rectangles:
         if not self._domain.covers(as_region(region, self.dim).rectangles).all():
             raise ValueError(f"{region} enters an orthant that has mass but was given no scale")
-        return self.frame.to_offsets(region.rectangles)
+        return self.local_map.to_offsets(region.rectangles)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
         wanted = (self._patches(self._offsets(x), located=within) for x in regions)
@@ -81,11 +81,11 @@ class PointProcess(SetIndexedProcess):
 
     def local(self, cloud: Cloud) -> Floats:
         """Return the local coordinates of a cloud's rows; NaN for one that gives no point."""
-        return cloud.local(self.frame)
+        return cloud.local(self.local_map)
 
     def _patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
         """Return the parts of the source's space that decide the points at these offsets."""
-        return self.frame.patches(boxes, located=located)
+        return patches(self.local_map.at, self.local_map.to_original(boxes), located=located)
 
     def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
         raise NoCompensator(
@@ -166,7 +166,7 @@ class _Drawn(Source):
         parts = [as_sample(self.process.draw(low, high, rng), dim) for _ in range(size)]
         points = np.concatenate([np.empty((0, dim)), *parts])
         owners = np.arange(size).repeat([len(part) for part in parts])
-        return Cloud([(self.process.frame.at, points)], np.empty((size, 0)), owners)
+        return Cloud([(self.process.local_map.at, points)], np.empty((size, 0)), owners)
 
 
 class BuiltInProcess(Frozen, PointProcess):
@@ -177,7 +177,7 @@ class BuiltInProcess(Frozen, PointProcess):
 
 
 class MeasureProcess(BuiltInProcess):
-    """A point process whose mean is ``weight`` times a ``measure``, seen in a frame."""
+    """A point process whose mean is ``weight`` times a ``measure``, in local coordinates."""
 
     measure: Measure
     weight: float
@@ -188,24 +188,28 @@ class MeasureProcess(BuiltInProcess):
         return self.measure.dim
 
     def mean(self, region: Region) -> float:
-        logs = self.measure.log_masses(self.frame.at, self._offsets(region))
+        logs = self.measure.log_masses(self.local_map.at, self._offsets(region))
         return float(from_log(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
     def _expected(self, f: Weight, region: Region) -> float:
         boxes = self._offsets(region)
         self._require_density_on(region.rectangles, f)
         boxes = boxes[boxes.solid]
-        parts = ((self.frame.scale_in(signs), boxes[rows]) for signs, rows in by_orthant(boxes.far))
+        parts = (
+            (self.local_map.scale_in(signs), boxes[rows]) for signs, rows in by_orthant(boxes.far)
+        )
         return (
             sum(
-                signed_integral(partial(self._integral, part, f.of_offsets(scale, self.dim)))
+                signed_integral(partial(self._integral, part, f.of_offsets(scale)))
                 for scale, part in parts
             )
             + 0.0
         )
 
     def _integral(self, boxes: Rectangles, f: Weight, log_of: Callable[[Signed], Floats]) -> float:
-        logs = self.measure.log_integrals(self.frame.at, boxes, weight=PositiveWeight(f, log_of))
+        logs = self.measure.log_integrals(
+            self.local_map.at, boxes, weight=PositiveWeight(f, log_of)
+        )
         return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
     def _require_density_on(self, local: Rectangles, f: Weight | None) -> None:
@@ -213,7 +217,7 @@ class MeasureProcess(BuiltInProcess):
         local = local[np.flatnonzero(np.isinf(local.far).any(axis=1))]
         if not len(local) or (f is not None and f.vanishes_far_out(local)):
             return
-        if self.measure.has_mass_at_infinity(self.frame.at, self.frame.to_offsets(local)):
+        if self.measure.has_mass_at_infinity(self.local_map.at, self.local_map.to_offsets(local)):
             raise NoDensity(
                 "this set is unbounded, and holds mass at the far end of an axis, which has no "
                 "density. Means and counts include it; an integral or a compensator needs a "
@@ -226,13 +230,13 @@ class MeasureProcess(BuiltInProcess):
 
     def log_intensity(self, points: ArrayLike) -> Floats:
         local = as_rows(points, self.dim, "points", infinite=False)[0]
-        scales = np.broadcast_to(self.frame.scales_of(local), (len(local), 1))
-        logs = self.measure.log_density_anywhere(self.frame.at, local * scales)
-        return np.nan_to_num(self.dim * np.log(scales[:, 0])) + logs + np.log(self.weight)
+        scales = np.broadcast_to(self.local_map.scales_of(local), local.shape)
+        logs = self.measure.log_density_anywhere(self.local_map.at, local * scales)
+        return np.nan_to_num(np.log(scales).sum(axis=1)) + logs + np.log(self.weight)
 
     @property
     def _sides(self) -> Floats:
-        low, high = self.measure.extent(self.frame.at)
+        low, high = self.measure.extent(self.local_map.at)
         return (low >= 0).astype(float) - (high <= 0)
 
     @property

@@ -168,7 +168,7 @@ def _check_risk(process: MeasureProcess, filtration: Filtration, cloud: Cloud) -
                 finding = f"it gives R = {risk:.6g}, but {at_risk} of {_DRAWS} draws are at risk"
                 raise fail("log_risk", finding, u=u)
         if process.measure.has_density:
-            boxes = process.frame.to_offsets(Rectangles.between(places[:2] / 2, places[:2]))
+            boxes = process.local_map.to_offsets(Rectangles.between(places[:2] / 2, places[:2]))
             closed = filtration.hazard(process, orthant).log_on(boxes)
             if not np.allclose(
                 closed, filtration.quadrature(process, orthant).log_on(boxes), 0, 1e-6

@@ -81,9 +81,9 @@ def typical_corners(
 
 def rounding_at(process: PointProcess, corner: Floats) -> Floats:
     """Return how far a local corner can move when it is rounded in the sample's own coordinates."""
-    frame = process.frame
-    scale = frame.scale_in(tuple(np.sign(corner).astype(int).tolist())) or 1.0
-    return 2 * np.spacing(np.abs(frame.at) + np.abs(corner) * scale) / scale
+    local_map = process.local_map
+    scale = local_map.scale_in(tuple(np.sign(corner).astype(int).tolist()))
+    return 2 * np.spacing(np.abs(local_map.at) + np.abs(corner) * scale) / scale
 
 
 def is_resolved(process: PointProcess, corner: Floats) -> bool:

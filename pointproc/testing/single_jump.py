@@ -70,12 +70,12 @@ class _Trial:
         return self.t - (1e-9 + self.rounding) * (self.t - self.close_to_t)
 
     def _original(self, local: Floats) -> Floats:
-        return np.asarray(self.process.frame.at) + self._offsets(local)
+        return np.asarray(self.process.local_map.at) + self._offsets(local)
 
     def _offsets(self, local: Floats) -> Floats:
-        frame = self.process.frame
-        offsets = local * np.nan_to_num(frame.scales_of(local), nan=1.0)
-        return frame.to_original(Rectangles(offsets, offsets)).low
+        local_map = self.process.local_map
+        offsets = local * np.nan_to_num(local_map.scales_of(local), nan=1.0)
+        return local_map.to_original(Rectangles(offsets, offsets)).low
 
     def _sample(self, point: Floats) -> Floats:
         return np.r_[[point], self._original(self.seen[None]).repeat(self.process.n - 1, axis=0)]
@@ -94,8 +94,8 @@ class _Trial:
         local = np.array([places[3], *itertools.islice(mixed, 27)])
         points = [self.process.law.sample(_PROBES, rng=rng), self._original(local)]
         for member in getattr(self.filtration, "processes", []):
-            scale = member.frame.scale_in(tuple(np.sign(self.t).astype(int).tolist()))
-            points += [np.add(member.frame.at, scale * np.array(places[:3]))] * (
+            scale = member.local_map.scale_in(tuple(np.sign(self.t).astype(int).tolist()))
+            points += [np.add(member.local_map.at, scale * np.array(places[:3]))] * (
                 not any(member.at.tails)
             )
         rows = np.concatenate(points)
@@ -166,17 +166,21 @@ def _trials(
     rng: np.random.Generator,
 ) -> Iterator[_Trial]:
     """Put each increment's far corner on a draw from the law, where there is surely mass."""
-    frame = process.frame
+    local_map = process.local_map
     reach = (filtration.domain(process.dim) & candidate._domain).reach
-    signs = [x for x in process.measure.orthants_at(frame.at) if frame.scale_in(x) and x in reach]
+    signs = [
+        x
+        for x in process.measure.orthants_at(local_map.at)
+        if local_map.has_scale(x) and x in reach
+    ]
     for index in rng.permutation(len(signs))[:_MOST_ORTHANTS]:
-        orthant, scale = signs[index], frame.scale_in(signs[index])
+        orthant, scale = signs[index], local_map.scale_in(signs[index])
         box = Rectangles.between(scale * reach[orthant][None]).clip(
-            *process.measure.extent(frame.at)
+            *process.measure.extent(local_map.at)
         )
-        if process.measure.log_masses(frame.at, box)[0] + np.log(process.n) < _LOG_NEVER:
+        if process.measure.log_masses(local_map.at, box)[0] + np.log(process.n) < _LOG_NEVER:
             continue
-        draws = process.measure.draw_in(frame.at, box.low[0], box.high[0], 40, rng) / scale
+        draws = process.measure.draw_in(local_map.at, box.low[0], box.high[0], 40, rng) / scale
         start, by_size = (
             box.near[0] / scale,
             np.argsort(np.abs(draws - box.near / scale).min(axis=1)),

@@ -158,7 +158,9 @@ def filtrations(draw: st.DrawFn, process: EmpiricalPointProcess | PoissonProcess
         return MinimalFiltration()
     members = [process]
     if windows == 2 and not any(process.at.tails):
-        widest = max(map(process.frame.scale_in, process.law.orthants_at(process.at)))
+        widest = np.max(
+            [process.local_map.scale_in(x) for x in process.law.orthants_at(process.at)]
+        )
         low, high = process.law.extent(process.at)
         # A window that straddles the support's edge is valid, but slow to integrate.
         step = 2.25 * widest * np.where(high > -low, 1, -1)

@@ -82,15 +82,18 @@ def _compare_in_the_tail(
     rng: np.random.Generator,
 ) -> None:
     """Put one point where a simulation would seldom have any, and look up to it."""
-    frame, signs = process.frame, np.sign(reach)
+    local_map, signs = process.local_map, np.sign(reach)
     for share in (1e-3, 1e-5):
         start = corner_with_mean(process, reach, (1 - share) * total)
-        rest = frame.to_offsets((Box(reach) - Box(start)).rectangles)
-        if not len(rest) or (logs := process.measure.log_masses(frame.at, rest)).max() == -np.inf:
+        rest = local_map.to_offsets((Box(reach) - Box(start)).rectangles)
+        if (
+            not len(rest)
+            or (logs := process.measure.log_masses(local_map.at, rest)).max() == -np.inf
+        ):
             return
         k = logs.argmax()
-        offset = process.measure.draw_in(frame.at, rest.low[k], rest.high[k], 1, rng)
-        corner = frame.to_local(offset)
+        offset = process.measure.draw_in(local_map.at, rest.low[k], rest.high[k], 1, rng)
+        corner = local_map.to_local(offset)
         if not (
             np.isfinite(corner).all()
             and (corner * signs > 0).all()
@@ -98,7 +101,7 @@ def _compare_in_the_tail(
         ):
             return
         sample = process.law.sample(process.n, rng=rng)
-        sample[0] = np.add(frame.at, frame.to_original(Rectangles(offset, offset)).low[0])
+        sample[0] = np.add(local_map.at, local_map.to_original(Rectangles(offset, offset)).low[0])
         right = truth.evaluate([sample], corner)
         # A formula such as -log(1 - F) loses digits here, and may.
         _require_equal(

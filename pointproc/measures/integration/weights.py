@@ -129,10 +129,14 @@ class Weight:
 
         return Weight(tuple(map(moved, self.factors)))
 
-    def of_offsets(self, scale: float, dim: int) -> "Weight":
-        """Return ``x → self(x / scale)``."""
-        images = [x / exact(scale, "the scale") for x in symbols("x", dim)]
-        return self.after(lambda offsets: offsets / scale, images) if scale != 1 else self
+    def of_offsets(self, scales: Floats) -> "Weight":
+        """Return ``x → self(x / scales)``, with one scale for each axis."""
+        if (scales == 1).all():
+            return self
+        axes = zip(symbols("x", len(scales)), scales, strict=True)
+        return self.after(
+            lambda offsets: offsets / scales, [x / exact(a, "scale") for x, a in axes]
+        )
 
 
 @locked

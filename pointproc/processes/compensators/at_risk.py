@@ -84,7 +84,7 @@ class CompensatorPath(Path):
         exits = self._filtration.exits(self._process, self._cloud, orthant)
         crowds = self._cloud.crowds
         present = np.r_[crowds.any(axis=0), np.ones(len(exits) - crowds.shape[1], dtype=bool)]
-        return np.where(present[:, None], exits, 0) * self._process.frame.scale_in(orthant)
+        return np.where(present[:, None], exits, 0) * self._process.local_map.scale_in(orthant)
 
     def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         parts = [region.rectangles for region in sets]
@@ -101,8 +101,8 @@ class CompensatorPath(Path):
         f: Weight | None,
         add_up: Callable[[Orthant, Rectangles, Hazard], Floats],
     ) -> Floats:
-        frame = self._process.frame
-        boxes = frame.to_offsets(local)
+        local_map = self._process.local_map
+        boxes = local_map.to_offsets(local)
         values, solid = np.zeros((self._cloud.size, len(boxes))), np.flatnonzero(boxes.solid)
         for orthant, rows in by_orthant(boxes.far[solid]):
             hazard = self._filtration.hazard(self._process, orthant)
@@ -116,7 +116,7 @@ class CompensatorPath(Path):
 
     def _weighted(self, total: Callable[[Hazard], Floats], orthant: Orthant, f: Weight) -> Floats:
         hazard = self._filtration.quadrature(self._process, orthant)
-        weight = f.of_offsets(self._process.frame.scale_in(orthant), self.dim)
+        weight = f.of_offsets(self._process.local_map.scale_in(orthant))
         return signed_integral(
             lambda log_of: total(replace(hazard, weight=PositiveWeight(weight, log_of)))
         )

@@ -13,7 +13,7 @@ from pointproc._util.checks import Booleans, Floats, as_positive, as_sample
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.geometry import Cube, Orthant, Rectangles, Region, as_region, by_orthant
 from pointproc.measures import Measure
-from pointproc.normalisation.normalisation import Frame
+from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.compensators.hazards import (
     ConstantHazard,
@@ -91,9 +91,9 @@ class Filtration(ABC):
 
     def quadrature(self, process: "MeasureProcess", orthant: Orthant) -> IntegratedHazard:
         """Return dF / R in one orthant, straight from the formula."""
-        scale = process.frame.scale_in(orthant)
+        scale = process.local_map.scale_in(orthant)
         return IntegratedHazard(
-            process.measure, process.frame.at, lambda x: self.log_risk(process, x / scale)
+            process.measure, process.local_map.at, lambda x: self.log_risk(process, x / scale)
         )
 
     def strong_past(self, process: "MeasureProcess", region: Region, sample: ArrayLike) -> Booleans:
@@ -162,12 +162,12 @@ class MinimalFiltration(Frozen, Filtration):
         return _own_places(process.local(cloud), orthant)
 
     def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
-        orthant, frame = _orthant_of(u), process.frame
-        return _log_future(process.measure, frame.at, orthant, u * frame.scale_in(orthant))
+        orthant, local_map = _orthant_of(u), process.local_map
+        return _log_future(process.measure, local_map.at, orthant, u * local_map.scale_in(orthant))
 
     def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Iterable[Patch]:
         """Points beyond the sets in every coordinate are only counted."""
-        offsets = process.frame.to_offsets(rectangles)
+        offsets = process.local_map.to_offsets(rectangles)
         offsets = offsets[offsets.solid]
         for orthant, rows in by_orthant(offsets.far):
             first, last = np.abs(offsets.near[rows]).min(0), np.abs(offsets.far[rows]).max(0)
@@ -183,7 +183,7 @@ class MinimalFiltration(Frozen, Filtration):
         for factor in process.measure.factors:
             start = factors[-1][1].stop if factors else 0
             axes = slice(start, start + factor.dim)
-            at = Centre(process.frame.at.exact[axes])
+            at = Centre(process.local_map.at.exact[axes])
             kind = LineHazard if factor.dim == 1 else IntegratedHazard
             factors.append(
                 (kind(factor, at, partial(_log_future, factor, at, orthant[axes])), axes)
@@ -220,20 +220,23 @@ class JointFiltration(Frozen, Filtration):
         if len(sources) != 1 or not isinstance(sample := sources.pop(), Sample):
             raise ValueError("a joint filtration needs empirical processes with equal law and n")
         self._sample = sample
-        for one, other in itertools.combinations((x.frame for x in self.processes), 2):
+        for one, other in itertools.combinations((x.local_map for x in self.processes), 2):
             if _overlap(self._window(one), self._window(other), other.at.offset_from(one.at)):
                 raise ValueError(
                     f"the windows at {one.centre} and {other.centre} overlap; "
                     "use a smaller half_width or scale, or a larger n"
                 )
 
-    def _window(self, frame: Frame) -> Rectangles:
+    def _window(self, local_map: Normalisation) -> Rectangles:
         """Return one window, in the sample's own space."""
-        return frame.to_original(frame.to_offsets(self.domain(len(frame.at)).rectangles))
+        return local_map.to_original(
+            local_map.to_offsets(self.domain(len(local_map.at)).rectangles)
+        )
 
     def check(self, process: "MeasureProcess") -> None:
         if not any(
-            x._source == process._source and x.frame == process.frame for x in self.processes
+            x._source == process._source and x.local_map == process.local_map
+            for x in self.processes
         ):
             raise ValueError(f"{process} is not one of the joint filtration's processes")
 
@@ -252,13 +255,15 @@ class JointFiltration(Frozen, Filtration):
         logs = np.full(len(u), self._log_outside)
         orthant, floor = _orthant_of(u), self._log_outside + np.log(1e-12)
         for member in self.processes:
-            scale = member.frame.scale_in(orthant)
+            scale = member.local_map.scale_in(orthant)
             unseen = Rectangles.between(scale * u, scale * self.half_width * np.array(orthant))
-            logs = np.logaddexp(logs, member.measure.log_masses(member.frame.at, unseen, floor))
+            logs = np.logaddexp(logs, member.measure.log_masses(member.local_map.at, unseen, floor))
         return logs
 
     def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Sequence[Patch]:
-        windows = (patches(x.frame.at, self._window(x.frame), located=True) for x in self.processes)
+        windows = (
+            patches(x.local_map.at, self._window(x.local_map), located=True) for x in self.processes
+        )
         return [patch for window in windows for patch in window]
 
     def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
@@ -321,7 +326,7 @@ class PoissonFiltration(Frozen, Filtration):
         return []
 
     def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
-        return ConstantHazard(process.measure, process.frame.at, np.log(process.weight))
+        return ConstantHazard(process.measure, process.local_map.at, np.log(process.weight))
 
     def _sightings(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
         return _own_places(process.local(cloud), orthant)

@@ -21,7 +21,7 @@ from pointproc.geometry import Box, Cube, Rectangles, Region, by_orthant, sum_in
 from pointproc.geometry.kernels import KernelLike, as_kernel, log_kernel_sums
 from pointproc.geometry.search.windows import Pairs, Windows
 from pointproc.measures.integration.weights import Weight
-from pointproc.normalisation.normalisation import Frame, Scale
+from pointproc.normalisation import Normalisation, Scale
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.paths import path_plots
 from pointproc.processes.paths.path import Path
@@ -40,7 +40,7 @@ class PointPath(Path):
         The points y, in original coordinates.
     at : number or sequence of numbers, optional
         The centre; by default the origin.
-    scale : float, or mapping from orthant to float
+    scale : float, sequence of floats, or mapping from orthant to either
         The local coordinates are ``(y - at) / scale``.
 
     Examples
@@ -56,10 +56,10 @@ class PointPath(Path):
         points = as_sample(sample)
         centre = Centre.origin(points.shape[1]) if at is None else Centre.of(at)
         require_dimension(len(centre), points.shape[1], "the centre")
-        frame, cloud = Frame(centre, scale), Cloud.of(points)
-        offsets = frame.from_original(cloud.offsets(frame.at))
-        self._cloud = cloud.moved_to(frame.to_local(offsets))
-        self.region = frame.domain(
+        local_map, cloud = Normalisation(centre, scale), Cloud.of(points)
+        offsets = local_map.from_original(cloud.offsets(local_map.at))
+        self._cloud = cloud.moved_to(local_map.to_local(offsets))
+        self.region = local_map.domain(
             lambda: [signs for signs, _ in by_orthant(offsets)],
             lambda signs: bool((offsets * signs > 0).all(axis=1).any()),
         )

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pointproc._util.checks import Floats, Integers
 from pointproc._util.frozen import cached_property
-from pointproc.normalisation.normalisation import Frame
+from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
 
 
@@ -73,9 +73,9 @@ class Cloud:
         """Return every row, as an offset from a centre."""
         return np.concatenate([rows + centre.offset_from(at) for centre, rows in self.blocks])
 
-    def local(self, frame: Frame) -> Floats:
-        """Return every row, in the local coordinates of a process's ``frame``."""
-        return frame.to_local(frame.from_original(self.offsets(frame.at)))
+    def local(self, local_map: Normalisation) -> Floats:
+        """Return every row, in the local coordinates of a process's ``local_map``."""
+        return local_map.to_local(local_map.from_original(self.offsets(local_map.at)))
 
     def total(self, values: np.ndarray) -> Floats:
         """Sum each column of ``values``, one entry per row, over each replication's points."""
