@@ -24,6 +24,7 @@ from pointproc.numerics.symbolic.one_sided import substituted
 mp = mpmath.mp.clone()
 mp.prec = 53
 
+_CHOOSING = 150  # operations that take as long as rebuilding a formula with its branches chosen
 _SLOW = (sp.Sum, sp.Integral, sp.meijerg)
 _MOST_BITS = 2**15
 _FUNCTIONS = {name: getattr(mp, name) for name in dir(mpmath) if hasattr(mp, name)}
@@ -61,6 +62,8 @@ def evaluate_precisely(
         nearest = _nearest_integer(argument, point, bits)
         return sp.Integer(nearest - (sign(argument - nearest) < 0))
 
+    if expr.has(sp.floor) or branches.has_branches(expr):
+        spend(_CHOOSING, 0)
     if expr.has(sp.floor):
         expr = _written_out(expr.replace(sp.floor, floor))
     if (value := _settle(branches.choose(expr, sign), point, bits, log_floor)) is None:

@@ -119,7 +119,7 @@ class Cubature:
         # Panels grade towards one end, so a piece with poles at both is taken in two halves.
         self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
         self._log_least = np.full(self._owner[-1] + 1, -np.inf)
-        with np.errstate(all="ignore"), budget(_MOST_PRECISE_WORK * (1 + len(log_start) / 30)):
+        with np.errstate(all="ignore"), budget(_MOST_PRECISE_WORK * (1 + len(self._log_least) / 30)):
             is_plain = owner is None and log_width.min() > -1000
             inset = panels.INSET if is_plain else _inset(log_start, log_width)
             self._rule = (
