@@ -6,17 +6,33 @@ import numpy as np
 
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import Frozen
+from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.measure import Measure, Support
 from pointproc.numerics.quadrature.breaks import Breaks
 from pointproc.numerics.symbolic.exact import Centre
 
+_MOST_CHANGE = 2e-4  # a correction in 1/log h has three times its last step still to go
+_LOG_NEGLIGIBLE = -14.0
+
 
 class Magnified(Frozen, Measure):
-    """One orthant at a centre, reflected and magnified so that a cube of ``side`` has mass one."""
+    """One orthant at a centre, reflected and magnified so that a cube of ``side`` has mass one.
 
-    def __init__(self, measure: Measure, at: Centre, orthant: Orthant, side: float) -> None:
+    It stands for the limit as the side shrinks, so it refuses a mass that differs from the one in a
+    ``coarser`` view.
+    """
+
+    def __init__(
+        self,
+        measure: Measure,
+        at: Centre,
+        orthant: Orthant,
+        side: float,
+        coarser: "Magnified | None" = None,
+    ) -> None:
         self.measure, self.at, self.orthant, self.side = measure, at, orthant, side
+        self.coarser = coarser
         self._step = side * np.array(orthant)
         self._log_unit = measure.log_masses(at, Rectangles.between(self._step[None]))[0]
 
@@ -33,7 +49,23 @@ class Magnified(Frozen, Measure):
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         logs = self.measure.log_masses(self.at, self._boxes(at, low, high)) - self._log_unit
-        return np.where(np.isinf(high).any(axis=1), np.inf, logs)
+        logs = np.where(np.isinf(high).any(axis=1), np.inf, logs)
+        self._require_settled(at, low, high, logs)
+        return logs
+
+    def _require_settled(self, at: Centre, low: Floats, high: Floats, logs: Floats) -> None:
+        if self.coarser is None:
+            return
+        before = self.coarser.log_box(at, low, high)
+        if (moving := ~np.isclose(logs, before, rtol=0, atol=_MOST_CHANGE)).any():
+            # A mass on its way to zero never settles, but it soon ceases to matter.
+            corners = np.add(at, high[moving])
+            around = self.coarser.log_box(Centre.origin(self.dim), 0 * corners, corners)
+            if (np.maximum(logs, before)[moving] > around + _LOG_NEGLIGIBLE).any():
+                raise AccuracyError(
+                    "W has no formula, and on this set the masses still change at the smallest "
+                    f"scale, h = {self.side:.0e}. Use the process at a finite n"
+                )
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = self.measure.log_density(self.at, np.add(at, offset) * self._step)

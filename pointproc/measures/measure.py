@@ -2,28 +2,34 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any, TypeAlias, final
 
 import numpy as np
 import sympy as sp
 
-from pointproc._util.checks import Booleans, Floats, as_rows, one_or_many
+from pointproc._util.checks import Floats, as_rows, one_or_many
 from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.measures.integration import rays
-from pointproc.measures.integration.boxes_on_rays import Envelope, log_integrals, tabulate
+from pointproc.measures.integration.boxes_on_rays import tabulate
+from pointproc.measures.integration.driver import (
+    envelope,
+    finder,
+    integrate,
+    log_jump_doubt,
+    parts_of,
+)
 from pointproc.measures.integration.integrands import Pointwise, between_floats
 from pointproc.measures.integration.rays import Ray
 from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight
 from pointproc.measures.inversion import draw_by_inversion
-from pointproc.numerics.quadrature.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.quadrature.integrand import Integrand
-from pointproc.numerics.quadrature.piecewise import FindBreaks, settled_cubature
 from pointproc.numerics.quadrature.probing import probe
 from pointproc.numerics.quadrature.table import Separable
 from pointproc.numerics.symbolic.exact import Centre, difference, exact
@@ -85,8 +91,9 @@ class Measure(ABC):
         boxes = Rectangles(low, high)
         logs = self.log_integrals(at, boxes)
         if self._rounds_points:
-            shifted = _integrate(self, at, boxes, lambda ray: self._at_floats(ray, steps=2))
-            if not np.isclose(logs, shifted, rtol=1e-13, atol=1e-9).all():
+            shifted = integrate(self, at, boxes, lambda ray: self._at_floats(ray, steps=2))
+            is_sharp = log_jump_doubt(self, at, boxes) <= logs + np.log(5e-9)
+            if not (is_sharp & np.isclose(logs, shifted, rtol=1e-13, atol=1e-9)).all():
                 raise AccuracyError(
                     f"the density of {self} is known only at floats, which are too far apart "
                     f"near {at} or an end of the support for a mass accurate to 1e-8. "
@@ -106,7 +113,7 @@ class Measure(ABC):
         By default: rejection from the density, or inversion of the masses if there is none.
         """
         if self.has_density:
-            return _envelope(self, at, tuple(low), tuple(high)).draw(size, rng)
+            return envelope(self, at, tuple(low), tuple(high)).draw(size, rng)
         return draw_by_inversion(
             lambda low, high, _: self.log_masses(at, Rectangles(low, high)), low, high, size, rng
         )
@@ -269,9 +276,9 @@ class Measure(ABC):
             raise self._no_density()
         boxes = self.clipped(at, boxes)
         if log_factor is None and weight is None:
-            return _integrate(self, at, boxes, self.integrand)
+            return integrate(self, at, boxes, self.integrand)
         weighted = WeightedMeasure(self, at, log_factor, weight)
-        return _integrate(weighted, at, boxes, weighted.integrand)
+        return integrate(weighted, at, boxes, weighted.integrand)
 
     @final
     def antiderivative(
@@ -290,8 +297,8 @@ class Measure(ABC):
         boxes = self.clipped(at, Rectangles.between(corners))
         weighted = WeightedMeasure(self, at, log_factor, weight)
         return [
-            tabulate(weighted.integrand(ray), ray, at, start, width, _finder(weighted, ray))
-            for ray, _, start, width in _parts(weighted, at, boxes)
+            tabulate(weighted.integrand(ray), ray, at, start, width, finder(weighted, ray))
+            for ray, _, start, width in parts_of(weighted, at, boxes)
         ]
 
     @final
@@ -329,75 +336,6 @@ def _leads_inside(x: sp.Expr, sign: int, ends: tuple[sp.Expr, sp.Expr]) -> bool:
     return not (
         (sign * (x - ahead)).is_extended_nonnegative or (sign * (behind - x)).is_extended_positive
     )
-
-
-@lru_cache(maxsize=256)
-def _envelope(
-    measure: Measure, at: Centre, low: tuple[float, ...], high: tuple[float, ...]
-) -> Envelope:
-    parts = _parts(measure, at, Rectangles(np.array([low]), np.array([high])))
-    return Envelope(
-        at,
-        {
-            ray: settled_cubature(measure.integrand(ray), start, width, _finder(measure, ray))
-            for ray, _, start, width in parts
-        },
-    )
-
-
-def _integrate(
-    measure: "Measure | WeightedMeasure",
-    at: Centre,
-    boxes: Rectangles,
-    integrand: Callable[[Ray], Integrand],
-) -> Floats:
-    logs, failed = np.full(len(boxes), -np.inf), []
-    for ray, rows, start, width in _parts(measure, at, boxes):
-        try:
-            on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray))
-        except AccuracyError as error:
-            failed.append((error, ray, rows, start, width))
-        else:
-            logs[rows] = np.logaddexp(logs[rows], on_ray)
-    # A part that has no accuracy of its own may still have enough beside the others.
-    for failure, ray, rows, start, width in failed:
-        if (logs[rows] == -np.inf).all():
-            raise failure
-        if isinstance(measure, WeightedMeasure):
-            plain = measure.measure
-            masses = log_integrals(plain.integrand(ray), start, width, _finder(plain, ray))
-            if (masses < logs[rows] - 1e4).all():  # no weight could make up for that
-                continue
-        on_ray = log_integrals(integrand(ray), start, width, _finder(measure, ray), logs[rows])
-        logs[rows] = np.logaddexp(logs[rows], on_ray)
-    return logs
-
-
-def _parts(
-    measure: "Measure | WeightedMeasure", at: Centre, boxes: Rectangles
-) -> Iterator[tuple[Ray, Booleans, Floats, Floats]]:
-    """Split boxes at the knots. Far from those, steps and waves get an anchor of their own."""
-    for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
-        first = start.min(axis=0)
-        if (is_far := (start + width).max(axis=0) - first < 1e-2 * first).any():
-            breaks = _finder(measure, ray)(start, start + width, EFFORTS[0])
-            is_far &= [
-                x.is_periodic or len(x.between(a, 1.01 * a)) > 0
-                for x, a in zip(breaks, first, strict=True)
-            ]
-            if is_far.any():
-                ray, start = ray.moved_by(first * is_far), start - first * is_far
-        yield ray, rows, start, width
-
-
-def _finder(measure: "Measure | WeightedMeasure", ray: Ray) -> FindBreaks:
-    """Return the search for a measure's breaks, in the coordinates of a ray."""
-
-    def find(near: Floats, far: Floats, effort: int) -> list[Breaks]:
-        boxes = Rectangles.between(near * ray.signs, far * ray.signs)
-        return reflected(measure.breaks(ray.anchor, boxes, effort), ray.signs)
-
-    return find
 
 
 @lru_cache(maxsize=256)

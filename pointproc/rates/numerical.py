@@ -1,7 +1,7 @@
 """Estimate a rate from masses alone, for a law that has no formula."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,7 +34,8 @@ class NumericalRate(Rate):
     """A rate that was fitted to the masses of shrinking boxes, and not derived.
 
     ``W`` is a product of powers where one fits. Otherwise it is an undefined function, whose
-    values, from ``rate(t)``, are ratios of masses at a tiny scale.
+    values, from ``rate(t)``, are ratios of masses at a tiny scale. One that has not settled there
+    to about a part in a thousand raises :class:`AccuracyError`.
 
     Attributes
     ----------
@@ -42,11 +43,14 @@ class NumericalRate(Rate):
         Estimates of the absolute errors of ``index`` and ``log_power``.
     constant_error : float
         An estimate of the relative error of ``constant``.
+    exponent_error : float
+        An estimate of the absolute error of the exponents in ``W``; NaN if it has none.
     """
 
     error: float
     log_power_error: float
     constant_error: float
+    exponent_error: float = field(compare=False)
     magnified: Measure = field(compare=False)
     numerical = True
 
@@ -94,7 +98,8 @@ def estimate(measure: Measure, at: Centre, orthant: Orthant) -> NumericalRate:
     if is_deep and fit.values[2] == 0:  # far down, an error in the index swamps the constant
         fit = _best_power_law(sides, logs, near=fit)
     index, log_power = map(_rounded, fit.values[1:], fit.errors[1:])
-    W = _shape(log_mass, dim, fit, index)
+    W, exponent_error = _shape(log_mass, dim, fit, index, sides[-1] if is_deep else None)
+    coarser = Magnified(measure, at, orthant, sides[sides > fit.h][-1])
     return NumericalRate(
         index,
         log_power,
@@ -104,7 +109,8 @@ def estimate(measure: Measure, at: Centre, orthant: Orthant) -> NumericalRate:
         error=float(fit.errors[1]),
         log_power_error=float(fit.errors[2]),
         constant_error=float(np.expm1(fit.errors[0])),
-        magnified=Magnified(measure, at, orthant, fit.h),
+        exponent_error=exponent_error,
+        magnified=Magnified(measure, at, orthant, fit.h, coarser),
     )
 
 
@@ -196,19 +202,45 @@ def _rounded(value: float, error: float) -> sp.Expr:
     return sp.Float(round(value, 1 - int(np.floor(np.log10(error))))) if error else sp.S.Zero
 
 
-def _shape(log_mass: guard.LogMass, dim: int, fit: _Fit, index: sp.Expr) -> sp.Expr:
-    """Return W as a product of powers, if that fits lopsided boxes too."""
+def _shape(
+    log_mass: guard.LogMass, dim: int, fit: _Fit, index: sp.Expr, deepest: float | None
+) -> tuple[sp.Expr, float]:
+    """Return W, as a product of powers if that fits lopsided boxes too, and its error."""
     t = directions(dim)
     if dim == 1:
-        return t[0] ** index
-    sides = np.r_[guard.shapes(dim), 1 - np.eye(dim) / 2]
-    logs = log_mass(np.log(fit.h * sides))
-    powers = (logs[0] - logs[-dim:]) / np.log(2)
-    misfit = np.abs(logs - logs[0] - np.log(sides) @ powers).max() + abs(
-        powers.sum() - fit.values[1]
-    )
-    if misfit > 1e-8 + fit.errors[0] or powers.min() < 1e-3:
-        return sp.Function("W")(*t)
-    return sp.prod(
-        side ** _rounded(power, 1e-8 + misfit) for side, power in zip(t, powers, strict=True)
-    )
+        return t[0] ** index, float(fit.errors[1])
+    log_sides = np.log(np.r_[guard.shapes(dim), 1 - np.eye(dim) / 2])
+
+    def log_ratios(depth: float) -> Floats:
+        logs = log_mass(log_sides - depth)
+        return logs - logs[0]
+
+    def as_product(logs: Floats) -> tuple[Floats, float]:
+        powers = -logs[-dim:] / np.log(2)
+        misfit = np.abs(logs - log_sides @ powers).max() + abs(powers.sum() - fit.values[1])
+        return powers, float(misfit)
+
+    powers, misfit = as_product(log_ratios(-np.log(fit.h)))
+    doubt = fit.errors[0]
+    if deepest is not None and misfit > 1e-8:
+        limits, doubt = _settled(log_ratios, -np.log(deepest))
+        powers, misfit = as_product(limits)
+        doubt = (dim + 1) * doubt + fit.errors[1]
+    error = 1e-8 + misfit + doubt
+    if not (misfit <= 1e-8 + doubt and error < _WORST_INDEX_ERROR and powers.min() > 1e-3):
+        return sp.Function("W")(*t), np.nan
+    factors = (x ** _rounded(power, 1e-8 + misfit) for x, power in zip(t, powers, strict=True))
+    return sp.prod(factors), float(error)
+
+
+def _settled(values_at: Callable[[float], Floats], deepest: float) -> tuple[Floats, float]:
+    """Return the limits of some values as the depth grows, and the largest of their errors."""
+    last, noise = values_at(deepest), 1e-14 * deepest
+    if not (step := np.abs(last - values_at(0.75 * deepest)).max()) > _MASS_ERROR:
+        return last, float(3 * step)
+    depths = deepest * np.geomspace(1 / 8, 1, 20)
+    table = np.array([values_at(depth) for depth in depths])
+    if not np.isfinite(table).all():
+        return last, np.inf
+    limits, errors = np.array([extrapolate(depths, column, noise) for column in table.T]).T[0]
+    return limits, float(errors.max())

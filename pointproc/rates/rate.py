@@ -220,6 +220,8 @@ class Rate:
         checks = tuple(left for check in self.checks for left in check.subs(numbers))
         parts = sp.Tuple(self.index, self.log_power, self.constant, self.W, self.density or 0)
         parts = parts.xreplace(numbers)
+        if parts.has(sp.nan, sp.zoo):
+            raise ValueError(f"the rate's formula is undefined at {numbers}; state that law itself")
         parts = parts.xreplace({x: x.evalf(20) for x in parts.atoms(sp.Integral) if x.is_number})
         density = None if self.density is None else parts[4]
         return Rate(

@@ -23,6 +23,7 @@ from pointproc.processes.simulation.sources import Sample
 from pointproc.testing.failures import PVALUE, fail
 from pointproc.testing.guess import Guess
 from pointproc.testing.martingale import check_by_simulation
+from pointproc.testing.placement import bulk_of
 from pointproc.testing.single_jump import check_by_quadrature
 from pointproc.testing.uniqueness import check_against
 
@@ -62,7 +63,8 @@ def check_compensator(
         The process N.
     candidate : SetIndexedProcess or callable
         A process, or a function ``candidate(sample, t)`` of an ``(n, d)`` sample in original
-        coordinates and one signed local corner of shape ``(d,)``. It must keep 8 digits.
+        coordinates and one signed local corner of shape ``(d,)``. It must keep 8 digits. Of a
+        Poisson process, or one with over 100,000 points, the sample covers only a box beyond t.
     filtration : Filtration, optional
         By default the process's own, whatever the candidate was built with.
     rng : int or Generator
@@ -85,7 +87,7 @@ def check_compensator(
     if not isinstance(candidate, SetIndexedProcess):
         if not callable(candidate):
             raise TypeError(f"the candidate must be a process or a function, not {candidate!r}")
-        candidate = Guess(process, candidate)
+        candidate = Guess(process, candidate, bulk_of(process, generator))
     require_dimension(candidate.dim, process.dim, "the candidate")
     if isinstance(process, MeasureProcess):
         filtration = filtration or process.filtration

@@ -32,14 +32,22 @@ def samples_of(clouds: Mapping[Source, Cloud]) -> list[Floats]:
 
 
 class Guess(Wrapper):
-    """The process that has the function's values on boxes."""
+    """The process that has the function's values on boxes.
 
-    def __init__(self, process: PointProcess, function: Callable[[Floats, Floats], Any]) -> None:
-        self.process, self.function = process, function
+    Of a process with no fixed size, it is shown the points near the boxes and in any ``bulk``.
+    """
+
+    def __init__(
+        self,
+        process: PointProcess,
+        function: Callable[[Floats, Floats], Any],
+        bulk: Sequence[Box] = (),
+    ) -> None:
+        self.process, self.function, self.bulk = process, function, tuple(bulk)
 
     def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
         boxes = [Box(corner) for region in regions for corner in region.reach.values()]
-        for source, wanted in self.process._needs(boxes, within=True):
+        for source, wanted in self.process._needs([*boxes, *self.bulk], within=True):
             whole = patches(Centre.origin(source.dim), Rectangles.whole(source.dim), located=True)
             yield source, wanted if source.size is None else whole
 

@@ -67,7 +67,10 @@ def _check_continuity(
     """A compensator that jumps with the process has seen the jump coming."""
     for _ in range(_JUMPS):
         clouds = realisation.realise([process, candidate], [box], 1, rng)
-        for point in process._path(clouds, box).points[:1]:
+        points = process._path(clouds, box).points
+        if process._trials is None and len(np.unique(points, axis=0)) < len(points):
+            raise ValueError(f"{process} has tied points, and these checks need a simple process")
+        for point in points[:1]:
             step = np.sign(point) * np.maximum(1e-12 * np.abs(point), rounding_at(process, point))
             if (np.abs(step) < np.abs(point)).all():
                 around = increment(point - step, point + step) & box

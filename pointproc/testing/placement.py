@@ -13,7 +13,7 @@ from pointproc.processes.simulation import realisation
 
 NEARLY_ALL = 0.999
 _ORTHANTS_SEARCHED = 64
-_PILOT_POINTS = 400
+_PILOT_POINTS, _MOST_IN_BULK = 400, 1e5
 
 
 def occupied_orthants(
@@ -30,6 +30,17 @@ def occupied_orthants(
         yield reaches[k], float(totals[k])
 
 
+def bulk_of(process: PointProcess, rng: np.random.Generator) -> list[Box]:
+    """Return boxes that hold all of a small process, whose points may all bear on one another."""
+    if process._trials is not None:
+        return []
+    return [
+        Box(corner_with_mean(process, reach, total, shortfall=1e-9))
+        for reach, total in occupied_orthants(process, process._domain, rng)
+        if total < _MOST_IN_BULK
+    ]
+
+
 def _total(process: PointProcess, reach: Floats) -> float:
     try:
         return process.mean(Box(reach))
@@ -37,7 +48,9 @@ def _total(process: PointProcess, reach: Floats) -> float:
         return math.inf
 
 
-def corner_with_mean(process: PointProcess, reach: Floats, mean: float) -> Floats:
+def corner_with_mean(
+    process: PointProcess, reach: Floats, mean: float, shortfall: float = 1e-4
+) -> Floats:
     """Return a corner on the diagonal, within reach, whose box has nearly this mean and no more."""
 
     def corner(side: float) -> Floats:
@@ -49,7 +62,7 @@ def corner_with_mean(process: PointProcess, reach: Floats, mean: float) -> Float
     for _ in range(200):
         found = _total(process, corner(side))
         low, high = (side, high) if found <= mean else (low, side)
-        if 0 <= mean - found < 1e-4 * mean or high - low <= 2e-16 * low or low > 1e300:
+        if 0 <= mean - found < shortfall * mean or high - low <= 2e-16 * low or low > 1e300:
             break
         if low == 0 or high == math.inf:
             side, step = min(max(high / step if low == 0 else low * step, 1e-301), 1e301), step**2

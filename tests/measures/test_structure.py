@@ -251,3 +251,69 @@ def test_a_strip_too_thin_for_logarithms_is_right_or_refused(rate):
     assert N.mean(pp.increment((0.01, 0), (1, INF))) == close(0.99)
     with suppress(pp.AccuracyError, pp.InfiniteMass):
         assert N.mean(pp.Box((1, INF))) == close(1)
+
+
+@pytest.mark.parametrize(
+    ("variance", "slope"), [(R(1, 500), R(1, 2)), (R(1, 5000), R(3, 10)), (R(1, 50_000), R(7, 10))]
+)
+@pytest.mark.parametrize("background", [0, 1])
+def test_a_road_across_a_region(variance, slope, background):
+    road = 100 * sp.exp(-((y - slope * x - R(203, 10)) ** 2) / variance)
+    N = pp.PoissonProcess.from_intensity(background + road, {x: (0, 100), y: (0, 100)})
+    assert N.mean(pp.Box((100, 100))) == close(
+        1e4 * (background + np.sqrt(np.pi * float(variance)))
+    )
+
+
+def test_a_ridge_that_only_its_logarithm_shows():
+    class Road(pp.Law):
+        support = ((0, 1), (0, 1))
+
+        def logpdf(self, points):
+            return stats.norm.logpdf(points[:, 1], 0.203 + points[:, 0] / 2, 3e-4)
+
+    assert Road().mass((0, 0), (1, 1)) == close(1)
+
+
+def test_zones_and_hot_spots():
+    def mean(rate):
+        return pp.PoissonProcess.from_intensity(rate, {x: (0, 100), y: (0, 100)}).mean(
+            pp.Box((100, 100))
+        )
+
+    u, v = x - 37, y - 61
+    assert mean(sp.Piecewise((10, abs(u) + abs(v) < 5), (1, True))) == close(10450)
+    assert mean(1 + 10 * sp.exp(-(u**2 + v**2 + u * v))) == close(1e4 + 20 * np.pi / np.sqrt(3))
+    with pytest.raises(pp.AccuracyError, match="slanted"):
+        mean(sp.Piecewise((3, sp.Mod(x + y, 10) < 1), (1, True)))
+
+
+def test_knots_one_float_apart_from_a_far_centre():
+    z = (x - 10**6) / 86400
+    pulse = sp.Piecewise((10, (z > 0.5) & (z < 0.501)), (1, True))
+    law = pp.DensityLaw(pulse / (86400 * sp.Rational(1509, 1000)), {x: (10**6, 10**6 + 129600)})
+    assert law.mass(-(sp.Integer(2) ** 67), 3e20) == close(1)
+
+
+def test_a_scipy_law_far_narrower_than_the_box():
+    law = pp.as_law(stats.hypsecant(0, 2.0**-60))
+    assert law.mass(-1, np.inf) == close(1)
+    N = pp.EmpiricalPointProcess(law.mapped({x: -x}), 1, at=np.inf)
+    assert N.mean(pp.Box(-np.inf) - pp.Box(-1)) == close(1)
+
+
+def test_a_jump_between_two_floats_is_refused_where_its_place_matters():
+    class Step(pp.Law):
+        support = ((1.7e9, 1.7e9 + 1000),)
+
+        def logpdf(self, points):
+            return np.log(np.where(points[:, 0] < 1.7e9 + 500, 0.5e-3, 1.5e-3))
+
+    assert Step().mass(1.7e9, 800) == close(0.7)
+    with pytest.raises(pp.AccuracyError, match="known only at floats"):
+        Step().mass(1.7e9 + 499, 1.25)
+
+
+def test_an_odd_root_of_a_support_that_barely_passes_zero():
+    law = pp.as_law(stats.uniform(-1, 10**5)).mapped({x: x**3})
+    assert law.mass(-0.125, 8.125) == close(2.5e-5)

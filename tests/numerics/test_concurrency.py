@@ -103,12 +103,15 @@ def test_a_users_precision_is_neither_used_nor_changed(digits):
         tiny = pp.CdfLaw((1 - sp.cos(x / digits)) / (1 - sp.cos(sp.S.One / digits)), UNIT).mass(
             0, 1e-30
         )
+        start = 1.234567891 + digits
+        shifted = pp.as_law(stats.gamma(7.37)).mass(start, 1)
         distance = pp.poisson_distance(10, 0.3)
         assert mpmath.mp.dps == digits
     shape = float(shape)
     assert constant == close(-special.gammaln(shape + 1))
     assert mass == close(special.gammainc(shape, 3) - special.gammainc(shape, 1))
     assert tiny == close(1e-60 / (2 * digits * np.sin(0.5 / digits)) ** 2)
+    assert shifted == close(-np.diff(stats.gamma.sf([start, start + 1], 7.37))[0])
     assert distance == close(0.0864088822)
 
 

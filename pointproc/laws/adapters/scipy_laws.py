@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -77,7 +78,13 @@ class ScipyLaw(Frozen, Law):
         return [[*super().knots(at)[0], exact(self._median, "the median")]]
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
-        return [NO_BREAKS] if self._is_smooth else super().breaks(at, boxes, effort)
+        if not self._is_smooth:
+            return super().breaks(at, boxes, effort)
+        # In a box far wider than the law, SciPy's density may underflow at every node.
+        first, last = self._quantiles[[0, -1]]
+        if np.minimum(boxes.high - boxes.low, 1).max() > 1e3 * (last - first):
+            return [replace(NO_BREAKS, points=np.array([first, last]) - at[0])]
+        return [NO_BREAKS]
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
         if self._draws_agree:

@@ -17,7 +17,7 @@ from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.numerics.quadrature.rows import alike
-from pointproc.numerics.symbolic.exact import Centre, as_two_floats
+from pointproc.numerics.symbolic.exact import Centre, as_two_floats, binary
 from pointproc.numerics.symbolic.locking import locked
 
 
@@ -35,9 +35,7 @@ class Ray:
     def moved_by(self, r: Floats) -> "Ray":
         """Return the rest of the ray, from a point on it."""
         axes = zip(self.anchor.exact, self.signs, r.tolist(), strict=True)
-        return Ray(
-            Centre(tuple(x + sign * sp.Rational(step) for x, sign, step in axes)), self.signs
-        )
+        return Ray(Centre(tuple(x + sign * binary(step) for x, sign, step in axes)), self.signs)
 
 
 @dataclass(frozen=True)
@@ -48,8 +46,8 @@ class _Stretch:
     sign: int
     position: float
     rest: float  # of the anchor's offset, which ``position`` rounds
-    low: float
-    high: float
+    border: float
+    border_rest: float  # the same, where the next anchor is only one float away
 
 
 @lru_cache(maxsize=1024)
@@ -67,7 +65,7 @@ def _stretches(knots: tuple[sp.Expr, ...], at: sp.Expr) -> list[_Stretch]:
     anchors = _anchors(knots, at)
     borders = [-np.inf, *(a / 2 + b / 2 for a, b in itertools.pairwise(anchors)), np.inf]
     return [
-        _Stretch(knot, sign, position, rest, *sorted((position, border)))
+        _Stretch(knot, sign, position, rest, border, anchors.get(border, (knot, 0.0))[1])
         for (position, (knot, rest)), pair in zip(
             anchors.items(), itertools.pairwise(borders), strict=True
         )
@@ -103,13 +101,15 @@ def split(
     for axis, (points, centre) in enumerate(zip(knots, at.exact, strict=True)):
         parts = []
         for stretch in _stretches(tuple(points), centre):
-            low = np.maximum(boxes.low[:, axis], stretch.low)
-            high = np.minimum(boxes.high[:, axis], stretch.high)
+            low = np.maximum(boxes.low[:, axis], min(stretch.position, stretch.border))
+            high = np.minimum(boxes.high[:, axis], max(stretch.position, stretch.border))
             if (met := low < high).any():
                 start = low - stretch.position if stretch.sign > 0 else stretch.position - high
                 width = high - low
                 if rest := stretch.sign * stretch.rest:  # an end that rounds to the anchor is on it
                     start, width = (start - rest) * (start > 0), width - rest * (start == 0)
+                if rest := stretch.sign * stretch.border_rest:
+                    width = width + rest * ((high if stretch.sign > 0 else low) == stretch.border)
                 parts.append((stretch.anchor, stretch.sign, met, start, width))
         axes.append(parts)
     require_few_orthants(sum(len(parts) > 1 for parts in axes))

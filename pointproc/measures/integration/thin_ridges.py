@@ -21,6 +21,7 @@ from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import symbols
 
 _STEEP = 300  # an argument's typical size, above which the zone where it is small is thin
+_FLANK = 36  # an argument beyond which an exponential or a sigmoid has no digits left to change
 _GRID_POINTS = 2**12
 
 
@@ -41,7 +42,12 @@ def _values(argument: sp.Expr, at: Centre, columns: list[Floats]) -> Floats:
 @locked
 def _steep_arguments(expr: sp.Expr, bounds: Bounds) -> list[sp.Expr]:
     """Return the arguments that are huge over most of the support, and that cuts can follow."""
-    if not (arguments := branches.joint_arguments(expr)):
+    alone = [
+        x.exp for x in sp.Mul.make_args(expr) if isinstance(x, sp.exp) and len(x.free_symbols) > 1
+    ]
+    if not (
+        arguments := [*branches.joint_arguments(expr), *(x for x in alone if x.is_polynomial())]
+    ):
         return []
     x, at = (
         symbols("x", len(bounds)),
@@ -72,7 +78,9 @@ def _is_a_peak(argument: sp.Expr) -> bool:
 def steep_ridges(expr: sp.Expr, bounds: Bounds) -> frozenset[sp.Expr]:
     """Return expressions that vanish along the flanks of each thin ridge."""
     arguments = _steep_arguments(expr, bounds)
-    return frozenset(case + k for x in arguments for case in branches.cases(x) for k in (-1, 1))
+    return frozenset(
+        case + k for x in arguments for case in branches.cases(x) for k in (-_FLANK, _FLANK)
+    )
 
 
 def require_visible_ridges(expr: sp.Expr, bounds: Bounds, at: Centre, boxes: Rectangles) -> None:
@@ -84,6 +92,14 @@ def require_visible_ridges(expr: sp.Expr, bounds: Bounds, at: Centre, boxes: Rec
     grid = list(
         np.ix_(*(np.linspace(a, b, count + 2)[1:-1] for a, b in zip(low, high, strict=True)))
     )
+    for call in expr.atoms(sp.floor):
+        # A sum of floors, as in a checkerboard, jumps only where they do.
+        free = call.args[0].xreplace(dict.fromkeys(call.args[0].atoms(sp.floor), sp.S.One))
+        if len(free.free_symbols) > 1 and np.ptp(np.floor(_values(call.args[0], at, grid))) > 0:
+            raise AccuracyError(
+                "the formula has steps along slanted lines or curves, which can be followed only "
+                "if they are straight and there are at most 12 on the support"
+            )
     followed = {x for crest in branches.crests(expr) for x in crest.free_symbols}
     for argument in set(branches.joint_arguments(expr)) - set(_steep_arguments(expr, bounds)):
         if _is_a_peak(argument) or (

@@ -16,13 +16,12 @@ from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics.evaluation.budget import budget
 from pointproc.numerics.evaluation.logspace import (
-    EPSILON,
     VAST_LOG,
-    log_expm1,
     log_subtract,
     log_sum_by,
 )
 from pointproc.numerics.quadrature import panels
+from pointproc.numerics.quadrature.doubts import log_hidden_peaks, log_rounding
 from pointproc.numerics.quadrature.integrand import NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.rejection import by_rejection
 
@@ -119,7 +118,10 @@ class Cubature:
         # Panels grade towards one end, so a piece with poles at both is taken in two halves.
         self._halves = np.array([1 + any(cut.is_pole for cut in cuts) for cuts in self._cuts])
         self._log_least = np.full(self._owner[-1] + 1, -np.inf)
-        with np.errstate(all="ignore"), budget(_MOST_PRECISE_WORK * (1 + len(self._log_least) / 30)):
+        with (
+            np.errstate(all="ignore"),
+            budget(_MOST_PRECISE_WORK * (1 + len(self._log_least) / 30)),
+        ):
             is_plain = owner is None and log_width.min() > -1000
             inset = panels.INSET if is_plain else _inset(log_start, log_width)
             self._rule = (
@@ -208,6 +210,7 @@ class Cubature:
             sums += [_average(tail, weights) for tail in tails]
             found[rows] = np.log(np.column_stack(sums)) + peak[:, None]
             found[rows, 2] = np.logaddexp(found[rows, 2], log_blur)
+            found[rows, 2:] = np.maximum(found[rows, 2:], log_hidden_peaks(logs, nodes))
             found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
 
@@ -252,7 +255,7 @@ class Cubature:
                 left &= ~rows
         if not (logs < np.inf).all():
             raise AccuracyError("the integrand is infinite or NaN inside the box")
-        return logs, log_r, _log_blur(logs, log_jacobian)
+        return logs, log_r, log_rounding(logs, log_jacobian)
 
     def _locate(
         self, cells: _Cells, u: Sequence[Floats]
@@ -275,8 +278,13 @@ class Cubature:
                 found = (cut.log_r(log_r, log_start, log_width) for cut in cuts)
                 places = [log_subtract(place, log_start[k]) - log_unit[k] for place in found]
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
-                if k == self._dim - 1 and not self._is_checked:
-                    _refuse_slivers(cuts, places, end)
+                if k == self._dim - 1 and not self._is_checked and u[k].size > 1:
+                    is_solid = reduce(
+                        np.logical_and,
+                        (x > y - 25 for x, y in zip(slopes, log_unit, strict=False)),
+                        np.True_,
+                    )
+                    _refuse_slivers(cuts, places, np.where(is_solid, end, -np.inf))
                 halves = int(self._halves[k])
                 index, downwards = np.divmod(piece[k], halves)
                 base, stretch = _piece_between(places, end, index, downwards, halves)
@@ -318,15 +326,6 @@ class Cubature:
                 return np.exp(np.column_stack([x.ravel()[kept] for x in log_r]))
 
             return by_rejection(accepted, size, self._dim)
-
-
-def _log_blur(logs: Floats, log_jacobian: Floats) -> Floats:
-    """A vast density on a vastly thin strip leaves a product that has lost its digits."""
-    if log_jacobian.min(initial=0, where=log_jacobian > -np.inf) > -1e5:
-        return np.full(len(logs), -np.inf)
-    doubt = 2 * EPSILON * np.maximum(np.minimum(logs, 0) - log_jacobian, 0)
-    errors = np.where(logs > -np.inf, logs + log_expm1(np.log(doubt)), -np.inf)
-    return errors.reshape(len(logs), -1).max(axis=1)
 
 
 def _in_rows(counts: Integers) -> tuple[Integers, Booleans]:

@@ -182,12 +182,17 @@ def evaluate(number: sp.Expr) -> sp.Expr:
     raise AccuracyError(f"{number} cannot be told from zero with {digits} digits")
 
 
+def binary(value: float) -> sp.Rational:
+    """Return a float's own value. SymPy would round it to mpmath's precision of the moment."""
+    return sp.Rational(*float(value).as_integer_ratio())
+
+
 @lru_cache(maxsize=4096)
 def _simplest(value: float) -> sp.Expr:
     if math.isinf(value):
         return sp.oo if value > 0 else -sp.oo
     if abs(value) > _LARGEST_FRACTION and value % 1:
-        return sp.Rational(value)
+        return binary(value)
     rest = Fraction(value)
     previous, current = (0, 1), (1, 0)
     while abs(current[0] * current[1]) <= _SHORT_FRACTION:  # continued-fraction convergents
@@ -199,7 +204,7 @@ def _simplest(value: float) -> sp.Expr:
             (whole * current[0] + previous[0], whole * current[1] + previous[1]),
         )
         rest = 1 / (rest - whole) if rest != whole else Fraction(0)
-    return sp.Rational(value)
+    return binary(value)
 
 
 def is_rounded(number: sp.Expr) -> bool:
@@ -224,7 +229,7 @@ def as_two_floats(number: sp.Expr) -> tuple[float, float]:
     nearest = difference(number, sp.S.Zero)
     if _simplest(nearest) == number or math.isinf(nearest):
         return nearest, 0.0
-    return nearest, difference(number, sp.Rational(nearest))
+    return nearest, difference(number, binary(nearest))
 
 
 @dataclass(frozen=True, repr=False)

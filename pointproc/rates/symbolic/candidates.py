@@ -75,6 +75,8 @@ def by_quadrature(term: Term, index: sp.Expr, dim: int) -> Rate:
     """Return the rate of a density's leading term, with W as an integral."""
     t = directions(dim)
     scale, shape = sp.factor_terms(term.coefficient).as_independent(*t, as_Add=False)
+    if scale.is_negative:
+        scale, shape = -scale, -shape
     mass = over_far_sides(shape, t, index)
     measure = DensityMeasure(shape, dict.fromkeys(t, (0, 1)))
     if measure.parameters:

@@ -1,0 +1,118 @@
+"""Integrate a measure over boxes: split them into rays at its knots, and find its breaks."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pointproc._util.checks import Booleans, Floats
+from pointproc.errors import AccuracyError
+from pointproc.geometry import Rectangles
+from pointproc.measures.integration import rays
+from pointproc.measures.integration.boxes_on_rays import Envelope, log_integrals
+from pointproc.measures.integration.rays import Ray
+from pointproc.measures.integration.weighted import WeightedMeasure
+from pointproc.numerics.evaluation.logspace import log_subtract
+from pointproc.numerics.quadrature.breaks import EFFORTS, Breaks, reflected
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.quadrature.piecewise import FindBreaks, settled_cubature
+from pointproc.numerics.symbolic.exact import Centre
+
+if TYPE_CHECKING:
+    from pointproc.measures.measure import Measure
+
+
+@lru_cache(maxsize=256)
+def envelope(
+    measure: "Measure", at: Centre, low: tuple[float, ...], high: tuple[float, ...]
+) -> Envelope:
+    """Return what draws from one box by rejection."""
+    parts = parts_of(measure, at, Rectangles(np.array([low]), np.array([high])))
+    return Envelope(
+        at,
+        {
+            ray: settled_cubature(measure.integrand(ray), start, width, finder(measure, ray))
+            for ray, _, start, width in parts
+        },
+    )
+
+
+def integrate(
+    measure: "Measure | WeightedMeasure",
+    at: Centre,
+    boxes: Rectangles,
+    integrand: Callable[[Ray], Integrand],
+) -> Floats:
+    """Return the log integral over each box."""
+    logs, failed = np.full(len(boxes), -np.inf), []
+    for ray, rows, start, width in parts_of(measure, at, boxes):
+        try:
+            on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray))
+        except AccuracyError as error:
+            failed.append((error, ray, rows, start, width))
+        else:
+            logs[rows] = np.logaddexp(logs[rows], on_ray)
+    # A part that has no accuracy of its own may still have enough beside the others.
+    for failure, ray, rows, start, width in failed:
+        if (logs[rows] == -np.inf).all():
+            raise failure
+        if isinstance(measure, WeightedMeasure):
+            plain = measure.measure
+            masses = log_integrals(plain.integrand(ray), start, width, finder(plain, ray))
+            if (masses < logs[rows] - 1e4).all():  # no weight could make up for that
+                continue
+        on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray), logs[rows])
+        logs[rows] = np.logaddexp(logs[rows], on_ray)
+    return logs
+
+
+def parts_of(
+    measure: "Measure | WeightedMeasure", at: Centre, boxes: Rectangles
+) -> Iterator[tuple[Ray, Booleans, Floats, Floats]]:
+    """Split boxes at the knots. Far from those, steps and waves get an anchor of their own."""
+    for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
+        first = start.min(axis=0)
+        if (is_far := (start + width).max(axis=0) - first < 1e-2 * first).any():
+            breaks = finder(measure, ray)(start, start + width, EFFORTS[0])
+            is_far &= [
+                x.is_periodic or len(x.between(a, 1.01 * a)) > 0
+                for x, a in zip(breaks, first, strict=True)
+            ]
+            if is_far.any():
+                ray, start = ray.moved_by(first * is_far), start - first * is_far
+        yield ray, rows, start, width
+
+
+def finder(measure: "Measure | WeightedMeasure", ray: Ray) -> FindBreaks:
+    """Return the search for a measure's breaks, in the coordinates of a ray."""
+
+    def find(near: Floats, far: Floats, effort: int) -> list[Breaks]:
+        boxes = Rectangles.between(near * ray.signs, far * ray.signs)
+        return reflected(measure.breaks(ray.anchor, boxes, effort), ray.signs)
+
+    return find
+
+
+@np.errstate(all="ignore")
+def log_jump_doubt(measure: "Measure", at: Centre, boxes: Rectangles) -> Floats:
+    """Return the log mass in doubt because a jump may lie anywhere between two floats."""
+    doubts = np.full(len(boxes), -np.inf)
+    widths = boxes.high - boxes.low
+    spacings = np.spacing(np.abs(np.add(at, boxes.low)))
+    rows = np.flatnonzero((spacings > 1e-11 * widths).any(axis=1) & np.isfinite(widths).all(axis=1))
+    if not len(rows):
+        return doubts
+    for axis, found in enumerate(measure.breaks(at, boxes[rows], EFFORTS[0])):
+        jumps = np.unique(found.points)
+        for row in rows if len(jumps) else ():
+            low, high, spacing = boxes.low[row], boxes.high[row], spacings[row, axis]
+            near = jumps[(low[axis] - spacing < jumps) & (jumps < high[axis] + spacing)]
+            if len(near):
+                points = np.tile((low + high) / 2, (2 * len(near), 1))
+                points[:, axis] = np.r_[near - spacing, near + spacing]
+                left, right = measure.log_density_anywhere(at, points).reshape(2, -1)
+                steps = log_subtract(np.maximum(left, right), np.minimum(left, right))
+                log_slab = np.log(spacing / 2 * np.delete(widths[row], axis).prod())
+                doubts[row] = np.logaddexp.reduce([doubts[row], *steps + log_slab])
+    return doubts
