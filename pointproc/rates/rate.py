@@ -212,6 +212,8 @@ class Rate:
         """
         if not (numbers := as_values(values)):
             return self
+        if sp.Tuple(self.index, self.constant, self.W).xreplace(numbers).has(sp.nan):
+            raise ValueError(f"the rate's formula is undefined at {numbers}; state that law itself")
         conditions = undecided(condition.xreplace(numbers) for condition in self.conditions)
         if sp.false in conditions:
             raise ValueError(
@@ -220,8 +222,6 @@ class Rate:
         checks = tuple(left for check in self.checks for left in check.subs(numbers))
         parts = sp.Tuple(self.index, self.log_power, self.constant, self.W, self.density or 0)
         parts = parts.xreplace(numbers)
-        if parts.has(sp.nan, sp.zoo):
-            raise ValueError(f"the rate's formula is undefined at {numbers}; state that law itself")
         parts = parts.xreplace({x: x.evalf(20) for x in parts.atoms(sp.Integral) if x.is_number})
         density = None if self.density is None else parts[4]
         return Rate(

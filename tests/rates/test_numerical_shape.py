@@ -40,3 +40,17 @@ def test_a_value_at_which_the_formula_is_undefined():
     law = pp.DensityLaw((x + y) ** (a - 2) * a * (a - 1) / (2**a - 2), SQUARE)
     with pytest.raises(ValueError, match="undefined"):
         law.rate((0, 0), (1, 1)).subs({a: 1})
+
+
+@pytest.mark.parametrize(
+    ("density", "expected"),
+    [
+        (sp.besselk(0, x * y), (2, 1, 2)),
+        (sp.besselk(sp.S.One / 3, x * y), (4 / 3, 0, 9 * sp.gamma(1 / 3) * 2 ** (1 / 3) / 8)),
+    ],
+)
+def test_a_bessel_function_below_the_range_of_floats(density, expected):
+    k = sp.Symbol("k", positive=True)
+    rate = pp.DensityLaw(k * density, SQUARE).rate((0, 0), (1, 1))
+    found = [float(part) for part in (rate.index, rate.log_power, rate.constant / k)]
+    assert found == pytest.approx([float(part) for part in expected])

@@ -4,19 +4,24 @@
 Here floats work on logarithms and bound their own error, and mpmath redoes what they get wrong.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.numerics.evaluation import logspace
 from pointproc.numerics.evaluation.floats import Rounded, evaluate_linear, floor, is_linear
 from pointproc.numerics.evaluation.logspace import EPSILON, VAST_LOG, Signed
 from pointproc.numerics.evaluation.precise import evaluate_precisely
+from pointproc.numerics.evaluation.special_functions import (
+    BESSELS,
+    IN_FLOATS,
+    SLOPES_AT_ZERO,
+    bessel_near_zero,
+)
 from pointproc.numerics.symbolic import branches
 from pointproc.numerics.symbolic.exact import difference, evaluate
 from pointproc.numerics.symbolic.locking import locked
@@ -24,41 +29,6 @@ from pointproc.numerics.symbolic.one_sided import substituted
 
 TOLERANCE = 5e-11
 _ARGUMENT = sp.Dummy("x")
-
-_IN_FLOATS: dict[Any, Callable[..., Any]] = {
-    sp.sin: np.sin,
-    sp.cos: np.cos,
-    sp.tan: np.tan,
-    sp.asin: np.arcsin,
-    sp.acos: np.arccos,
-    sp.atan: np.arctan,
-    sp.sinh: np.sinh,
-    sp.tanh: np.tanh,
-    sp.asinh: np.arcsinh,
-    sp.acosh: np.arccosh,
-    sp.atanh: np.arctanh,
-    sp.erf: special.erf,
-    sp.erfc: special.erfc,
-    sp.erfi: special.erfi,
-    sp.erfinv: special.erfinv,
-    sp.Ei: special.expi,
-    sp.cot: lambda x: 1 / np.tan(x),
-    sp.sec: lambda x: 1 / np.cos(x),
-    sp.csc: lambda x: 1 / np.sin(x),
-    sp.LambertW: lambda x: np.where(x > -0.36, special.lambertw(x).real, np.nan),
-    sp.gamma: special.gamma,
-    sp.besseli: special.iv,
-    sp.besselj: special.jv,
-    sp.besselk: special.kv,
-    sp.betainc: lambda a, b, zero, x: special.beta(a, b) * special.betainc(a, b, x),
-    sp.lowergamma: lambda a, x: special.gammainc(a, x) * special.gamma(a),
-    sp.uppergamma: lambda a, x: special.gammaincc(a, x) * special.gamma(a),
-}
-
-# Below 1e-19 these are linear to all their digits; the cosine is 1 there.
-_SLOPES_AT_ZERO = {sp.cos: 0.0, sp.erf: 2 / np.sqrt(np.pi)} | dict.fromkeys(
-    [sp.sin, sp.tan, sp.asin, sp.atan, sp.sinh, sp.tanh, sp.asinh, sp.atanh], 1.0
-)
 
 
 class Formula:
@@ -292,7 +262,7 @@ class _Evaluation:
             x, slack = np.broadcast_arrays(*evaluate_linear(call.args[-1], self.floats))
         value = error = np.full(x.shape, np.nan)
         has_branch = isinstance(call, sp.LambertW) and len(call.args) > 1
-        if function := None if has_branch else _IN_FLOATS.get(call.func):
+        if function := None if has_branch else IN_FLOATS.get(call.func):
             parameters = [difference(parameter, sp.S.Zero) for parameter in call.args[:-1]]
             value = function(*parameters, x)
             error = np.abs(function(*parameters, x + 2 * slack) - value)
@@ -302,14 +272,19 @@ class _Evaluation:
             error = error + 1e-14 * max([1, *map(abs, parameters)]) * np.abs(value)
         result = np.array(Signed.of(value, error))
         in_range = (np.abs(result[1]) < 690) & (argument.log > -690)
-        if call.func in _SLOPES_AT_ZERO and (is_tiny := argument.log < -45).any():
-            slope = _SLOPES_AT_ZERO[call.func]
+        if call.func in SLOPES_AT_ZERO and (is_tiny := argument.log < -45).any():
+            slope = SLOPES_AT_ZERO[call.func]
             near = (
                 logspace.multiply([argument, Signed.of(slope)])
                 if slope
                 else Signed(1.0, 0.0, EPSILON)
             )
             result = np.where(is_tiny, np.broadcast_arrays(*near, x)[:3], result)
+            in_range |= is_tiny
+        if call.func in BESSELS and (is_tiny := (argument.log < -690) & (argument.sign > 0)).any():
+            near = bessel_near_zero(call.func, parameters[0], argument)
+            is_tiny &= np.isfinite(near.log)
+            result = np.where(is_tiny, np.broadcast_arrays(*near), result)
             in_range |= is_tiny
         is_wanted = ~in_range & (argument.log < 690)
         if self.quick:  # an underflow is then as good as zero
