@@ -99,7 +99,7 @@ def test_degenerate_samples_get_a_number_or_an_error_of_ours(call, sample):
         with pytest.raises(ValueError) as raised:  # noqa: PT011
             call(sample, 1)
         assert "raise" in str(raised.traceback[-1].statement)
-        assert "pointproc" in raised.traceback[-1].path.parts[-3:]
+        assert "pointproc" in raised.traceback[-1].path.parts[-4:]
 
 
 @pytest.mark.parametrize(

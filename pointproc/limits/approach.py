@@ -47,6 +47,12 @@ class Approach:
                     return False
                 # A mean that moves in steps defeats extrapolation, but its error must still shrink.
                 _, middle, last = np.abs(column).reshape(3, -1).max(axis=1)
-                if doubt > abs(column[-1]) and last > 0.3 * middle:
+                is_doubtful = doubt > abs(column[-1]) and not self._falls_as_a_power(column)
+                if is_doubtful and last > 0.3 * middle:
                     return False
         return True
+
+    @np.errstate(all="ignore")
+    def _falls_as_a_power(self, errors: Floats) -> bool:
+        slopes = (np.diff(np.log(np.abs(errors))) / np.diff(self.log_n))[_RUNGS // 2 :]
+        return bool(slopes.max() < -0.1 and np.ptp(slopes) < -0.05 * slopes.max())

@@ -15,12 +15,12 @@ from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.measures.integration import rays
+from pointproc.measures.integration.blurred_jumps import are_jumps_sharp
 from pointproc.measures.integration.boxes_on_rays import tabulate
 from pointproc.measures.integration.driver import (
     envelope,
     finder,
     integrate,
-    log_jump_doubt,
     parts_of,
 )
 from pointproc.measures.integration.integrands import Pointwise, between_floats
@@ -28,7 +28,7 @@ from pointproc.measures.integration.rays import Ray
 from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight
 from pointproc.measures.inversion import draw_by_inversion
-from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged, reflected
+from pointproc.numerics.quadrature.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.probing import probe
 from pointproc.numerics.quadrature.table import Separable
@@ -92,8 +92,14 @@ class Measure(ABC):
         logs = self.log_integrals(at, boxes)
         if self._rounds_points:
             shifted = integrate(self, at, boxes, lambda ray: self._at_floats(ray, steps=2))
-            is_sharp = log_jump_doubt(self, at, boxes) <= logs + np.log(5e-9)
-            if not (is_sharp & np.isclose(logs, shifted, rtol=1e-13, atol=1e-9)).all():
+            is_sharp = are_jumps_sharp(
+                boxes,
+                logs,
+                np.spacing(np.abs(np.add(at, low))),
+                partial(self.breaks, at, effort=EFFORTS[0]),
+                partial(self.log_density_anywhere, at),
+            )
+            if not (is_sharp and np.allclose(logs, shifted, rtol=1e-13, atol=1e-9)):
                 raise AccuracyError(
                     f"the density of {self} is known only at floats, which are too far apart "
                     f"near {at} or an end of the support for a mass accurate to 1e-8. "
@@ -278,7 +284,9 @@ class Measure(ABC):
         if log_factor is None and weight is None:
             return integrate(self, at, boxes, self.integrand)
         weighted = WeightedMeasure(self, at, log_factor, weight)
-        return integrate(weighted, at, boxes, weighted.integrand)
+        logs = integrate(weighted, at, boxes, weighted.integrand)
+        weighted.require_sharp_jumps(boxes, logs)
+        return logs
 
     @final
     def antiderivative(

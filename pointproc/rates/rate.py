@@ -212,13 +212,17 @@ class Rate:
         """
         if not (numbers := as_values(values)):
             return self
-        if sp.Tuple(self.index, self.constant, self.W).xreplace(numbers).has(sp.nan):
-            raise ValueError(f"the rate's formula is undefined at {numbers}; state that law itself")
+        undefined = ValueError(f"the rate's formula is undefined at {numbers}; derive it anew")
+        sides = sp.Tuple(*(side for condition in self.conditions for side in condition.args))
+        if sides.xreplace(numbers).has(sp.nan):
+            raise undefined
         conditions = undecided(condition.xreplace(numbers) for condition in self.conditions)
         if sp.false in conditions:
             raise ValueError(
                 f"this rate holds only where {self.conditions}; derive it anew for these values"
             )
+        if sp.Tuple(self.index, self.constant, self.W).xreplace(numbers).has(sp.nan):
+            raise undefined
         checks = tuple(left for check in self.checks for left in check.subs(numbers))
         parts = sp.Tuple(self.index, self.log_power, self.constant, self.W, self.density or 0)
         parts = parts.xreplace(numbers)

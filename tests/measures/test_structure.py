@@ -317,3 +317,22 @@ def test_a_jump_between_two_floats_is_refused_where_its_place_matters():
 def test_an_odd_root_of_a_support_that_barely_passes_zero():
     law = pp.as_law(stats.uniform(-1, 10**5)).mapped({x: x**3})
     assert law.mass(-0.125, 8.125) == close(2.5e-5)
+
+
+@pytest.mark.parametrize("operation", [pp.thin, lambda N, f: pp.integral(f, N)])
+def test_a_plain_function_that_jumps_at_a_time_stamp(operation):
+    start = 1_700_000_000
+    N = pp.PoissonProcess.from_intensity(sp.Integer(2), {x: (start, start + 1000)})
+    everything = pp.Box(start + 1000)
+    assert operation(N, lambda z: z[:, 0] < start + 100).mean(everything) == close(200)
+    assert operation(N, x < start + 1).mean(everything) == close(2)
+    with pytest.raises(pp.AccuracyError, match="too far apart"):
+        operation(N, lambda z: z[:, 0] < start + 1).mean(everything)
+
+
+def test_a_factor_that_sympy_has_rounded_is_right_or_refused():
+    start = 1_700_000_000
+    N = pp.PoissonProcess.from_intensity(sp.exp(-(x - start) / 7.0), {x: (start, sp.oo)})
+    assert N.mean(pp.Box(start + 100)) == close(-7 * np.expm1(-100 / 7))
+    with pytest.raises(ValueError, match="costs digits"):
+        pp.PoissonProcess.from_intensity(sp.exp(-(x - start - 0.3) / 7.0), {x: (start, sp.oo)})

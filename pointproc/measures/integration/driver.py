@@ -13,7 +13,6 @@ from pointproc.measures.integration import rays
 from pointproc.measures.integration.boxes_on_rays import Envelope, log_integrals
 from pointproc.measures.integration.rays import Ray
 from pointproc.measures.integration.weighted import WeightedMeasure
-from pointproc.numerics.evaluation.logspace import log_subtract
 from pointproc.numerics.quadrature.breaks import EFFORTS, Breaks, reflected
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.piecewise import FindBreaks, settled_cubature
@@ -92,27 +91,3 @@ def finder(measure: "Measure | WeightedMeasure", ray: Ray) -> FindBreaks:
         return reflected(measure.breaks(ray.anchor, boxes, effort), ray.signs)
 
     return find
-
-
-@np.errstate(all="ignore")
-def log_jump_doubt(measure: "Measure", at: Centre, boxes: Rectangles) -> Floats:
-    """Return the log mass in doubt because a jump may lie anywhere between two floats."""
-    doubts = np.full(len(boxes), -np.inf)
-    widths = boxes.high - boxes.low
-    spacings = np.spacing(np.abs(np.add(at, boxes.low)))
-    rows = np.flatnonzero((spacings > 1e-11 * widths).any(axis=1) & np.isfinite(widths).all(axis=1))
-    if not len(rows):
-        return doubts
-    for axis, found in enumerate(measure.breaks(at, boxes[rows], EFFORTS[0])):
-        jumps = np.unique(found.points)
-        for row in rows if len(jumps) else ():
-            low, high, spacing = boxes.low[row], boxes.high[row], spacings[row, axis]
-            near = jumps[(low[axis] - spacing < jumps) & (jumps < high[axis] + spacing)]
-            if len(near):
-                points = np.tile((low + high) / 2, (2 * len(near), 1))
-                points[:, axis] = np.r_[near - spacing, near + spacing]
-                left, right = measure.log_density_anywhere(at, points).reshape(2, -1)
-                steps = log_subtract(np.maximum(left, right), np.minimum(left, right))
-                log_slab = np.log(spacing / 2 * np.delete(widths[row], axis).prod())
-                doubts[row] = np.logaddexp.reduce([doubts[row], *steps + log_slab])
-    return doubts

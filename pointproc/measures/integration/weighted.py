@@ -10,11 +10,13 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
+from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
+from pointproc.measures.integration.blurred_jumps import are_jumps_sharp
 from pointproc.measures.integration.integrands import all_cuts
 from pointproc.measures.integration.rays import Ray, radii
 from pointproc.measures.integration.weights import Function, PositiveWeight
-from pointproc.numerics.quadrature.breaks import Breaks, merged, reflected
+from pointproc.numerics.quadrature.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.quadrature.integrand import NO_HINTS, Hints, Integrand
 from pointproc.numerics.quadrature.probing import probe
 from pointproc.numerics.symbolic.exact import Centre
@@ -49,6 +51,31 @@ class WeightedMeasure:
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
         """Return the breaks of them all, for boxes in one orthant at ``at``."""
         found = [part.breaks(at, boxes, effort) for part in self._parts]
+        return merged([*found, self._probed(at, boxes, effort)])
+
+    def require_sharp_jumps(self, boxes: Rectangles, log_integrals: Floats) -> None:
+        """Raise if the integrals depend on where, between two floats, a plain function jumps."""
+        if (weight := self.weight) is None or not weight.weight.functions:
+            return
+
+        def log_integrand(offsets: Floats) -> Floats:
+            logs = self.measure.log_density_anywhere(self.at, offsets)
+            live = logs > -np.inf
+            if self.log_factor is not None:
+                logs[live] += self.log_factor(offsets[live])
+            logs[live] += weight.log_of(weight.weight.in_logs(offsets[live]))
+            return logs
+
+        find_jumps = partial(self._probed, self.at, effort=EFFORTS[0])
+        spacings = np.spacing(np.abs(boxes.near))
+        if not are_jumps_sharp(boxes, log_integrals, spacings, find_jumps, log_integrand):
+            raise AccuracyError(
+                "the function jumps where floats are too far apart for an integral accurate to "
+                "1e-8. State it as a SymPy formula or a set, or use a nearer centre"
+            )
+
+    def _probed(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        found: list[Sequence[Breaks]] = [[NO_BREAKS] * len(at)]
         for function in [] if self.weight is None else self.weight.weight.functions:
             ray = Ray(at, next(iter(boxes.reach)))
             near, far = np.abs(boxes.near), np.abs(boxes.far)

@@ -210,7 +210,8 @@ class Cubature:
             sums += [_average(tail, weights) for tail in tails]
             found[rows] = np.log(np.column_stack(sums)) + peak[:, None]
             found[rows, 2] = np.logaddexp(found[rows, 2], log_blur)
-            found[rows, 2:] = np.maximum(found[rows, 2:], log_hidden_peaks(logs, nodes))
+            if not self._integrand.cuts:  # a seam bends the logarithm too
+                found[rows, 2:] = np.maximum(found[rows, 2:], log_hidden_peaks(logs, nodes))
             found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
 

@@ -23,6 +23,8 @@ _LARGEST_POWER = 1000
 # Above this, as for a time stamp, a fraction may lie too far from the float that NumPy would use.
 _LARGEST_FRACTION = 2**17
 
+_LARGEST_SHIFT = 2e7  # of an exponent: beyond this, its rounding costs the eighth digit
+
 
 def exact(value: Any, name: str) -> sp.Expr:
     """Return a number or a SymPy expression with its floats made exact.
@@ -88,10 +90,25 @@ def _rejoined(product: sp.Expr) -> sp.Expr | None:
     if not (weight.is_Float and calls) or 1e-100 < abs(weight) < 1e100:
         return None
     log = sp.log(sp.Float(abs(weight), 40))
+    if abs(log) > _LARGEST_SHIFT and weight._prec <= 53:
+        return sp.sign(weight) * (rest / calls[0]) * sp.exp(_from_its_root(calls[0].exp, log))
     shift = _simplest(float(log))
     if abs(shift - log) > 1e-15:  # the weight had another factor too
         shift = sp.Rational(log)
     return sp.sign(weight) * (rest / calls[0]) * sp.exp(calls[0].exp + shift)
+
+
+def _from_its_root(exponent: sp.Expr, shift: sp.Expr) -> sp.Expr:
+    """Return a * (x - b) from a * x and the rounded -a * b, if b is a whole number of eighths."""
+    slope, x = exponent.as_coeff_Mul()
+    root = -shift / slope
+    nearest = sp.Rational(int((8 * root).round()), 8)
+    if not x.is_Symbol or abs(root - nearest) > 5e-16 * abs(root):
+        raise ValueError(
+            f"SymPy has split off the factor exp({float(shift):.3g}) and rounded it, which costs "
+            "digits. Write the numbers in that exponent as integers or Rationals"
+        )
+    return exact(slope, "the slope") * (x - nearest)
 
 
 def _related_exponents(expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:

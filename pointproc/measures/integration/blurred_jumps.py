@@ -1,0 +1,48 @@
+"""A function of floats does not say where, between two of them, its jump lies."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pointproc._util.checks import Floats
+from pointproc.geometry import Rectangles
+from pointproc.numerics.evaluation.logspace import log_subtract
+from pointproc.numerics.quadrature.breaks import Breaks
+
+_LOG_TOLERANCE = np.log(5e-9)
+_FINE = 1e-13  # floats this close, as a share of the box, place any jump that probes can find
+
+
+@np.errstate(all="ignore")
+def are_jumps_sharp(
+    boxes: Rectangles,
+    log_integrals: Floats,
+    spacings: Floats,
+    find_jumps: Callable[[Rectangles], Sequence[Breaks]],
+    log_integrand: Callable[[Floats], Floats],
+) -> bool:
+    """Return whether the integrals would stand if each jump moved by half a spacing of floats.
+
+    The height of a jump is read on the line through the middle of the box.
+    """
+    widths = boxes.high - boxes.low
+    is_bounded = boxes.solid & np.isfinite(widths).all(axis=1)
+    coarse = np.flatnonzero(is_bounded & (spacings > _FINE * widths).any(axis=1))
+    if not len(coarse):
+        return True
+    middles = boxes.low + widths / 2
+    doubts = np.full(len(boxes), -np.inf)
+    for axis, found in enumerate(find_jumps(boxes[coarse])):
+        jumps = np.unique(found.points)
+        firsts = np.searchsorted(jumps, (boxes.low - spacings)[coarse, axis], "right")
+        lasts = np.searchsorted(jumps, (boxes.high + spacings)[coarse, axis])
+        for k in np.flatnonzero(firsts < lasts):
+            row, near = coarse[k], jumps[firsts[k] : lasts[k]]
+            spacing = spacings[row, axis]
+            points = np.tile(middles[row], (2 * len(near), 1))
+            points[:, axis] = np.r_[near - spacing, near + spacing]
+            left, right = log_integrand(points).reshape(2, -1)
+            heights = log_subtract(np.maximum(left, right), np.minimum(left, right))
+            log_slab = np.log(spacing / 2 * np.delete(widths[row], axis).prod())
+            doubts[row] = np.logaddexp.reduce([doubts[row], *heights + log_slab])
+    return not (doubts > log_integrals + _LOG_TOLERANCE).any()
