@@ -175,8 +175,8 @@ def _invert(expr: sp.Expr, domain: tuple[sp.Expr, sp.Expr]) -> Map:
     values = [expr.xreplace({X: x}).evalf(40) for x in map(sp.Rational, points)]
     for root in _solutions(expr, target):
         back = [root.xreplace({target: value}).evalf(20) for value in values]
-        ends = [root.xreplace({target: image}).evalf() for image in images if image.is_finite]
-        is_real = all(x.is_real for x in back) and all(x.is_real or not x.is_finite for x in ends)
+        rims = [root.xreplace({target: image}).evalf() for image in images if image.is_finite]
+        is_real = all(x.is_real for x in back) and all(x.is_real or not x.is_finite for x in rims)
         if is_real and np.allclose(np.array(back, float), points, 1e-12, 1e-15):
             return Map(expr, root.xreplace({target: X}), domain, images)
     raise ValueError("SymPy finds no formula for the inverse of the map on the whole support")

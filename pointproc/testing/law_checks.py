@@ -255,7 +255,7 @@ def _check_rate(law: Law, at: Centre, orthant: Orthant, spread: Floats) -> None:
     if rate.numerical or rate.remote:
         return
     try:
-        guard.confirm(rate, log_mass)
+        guard.confirm(rate, log_mass, may_hide_mass=False)  # a derivation has looked for ridges
     except RateUndecided as error:
         raise fail("rate", str(error), at=at, orthant=orthant) from None
     except AccuracyError:

@@ -272,7 +272,8 @@ class Cubature:
             for table in (self._log_start, self._log_width, self._log_unit)
         )
         log_r: list[Floats] = []
-        slopes, beside_poles = [], []
+        slopes: list[Floats] = []
+        beside_poles = []
         for k, cuts in enumerate(self._cuts):
             log_w, slope = panels.place(start[k], stop[k], u[k])
             if cuts:
@@ -280,11 +281,9 @@ class Cubature:
                 places = [log_subtract(place, log_start[k]) - log_unit[k] for place in found]
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
                 if k == self._dim - 1 and not self._is_checked and u[k].size > 1:
-                    is_solid = reduce(
-                        np.logical_and,
-                        (x > y - 25 for x, y in zip(slopes, log_unit, strict=False)),
-                        np.True_,
-                    )
+                    is_solid: Any = True
+                    for earlier, unit in zip(slopes, log_unit, strict=False):
+                        is_solid = is_solid & (earlier > unit - 25)
                     _refuse_slivers(cuts, places, np.where(is_solid, end, -np.inf))
                 halves = int(self._halves[k])
                 index, downwards = np.divmod(piece[k], halves)
