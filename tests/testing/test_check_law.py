@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import sympy as sp
-from hypothesis import find, given
+from hypothesis import Phase, find, given, settings
 from scipy import stats
 
 import pointproc as pp
@@ -95,7 +95,13 @@ def test_generated_sets_have_volume_and_keep_their_bounds(region, box):
     assert list(box.reach) == [(1, -1)]
 
 
+def simplest(strategy):
+    """Leave out the phase that explains a finding: it traces SymPy through hundreds of laws."""
+    phases = [Phase.generate, Phase.shrink]
+    return find(strategy, lambda _: True, settings=settings(phases=phases))
+
+
 def test_strategies_shrink_to_plain_cases():
-    assert find(testing.boxes(), lambda box: True) == pp.Box(1)
-    assert find(testing.laws(), lambda law: True) == pp.as_law(stats.uniform())
-    assert find(testing.copulas(), lambda copula: True) == pp.copulas.FGM(0)
+    assert simplest(testing.boxes()) == pp.Box(1)
+    assert simplest(testing.laws()) == pp.as_law(stats.uniform())
+    assert simplest(testing.copulas()) == pp.copulas.FGM(0)
