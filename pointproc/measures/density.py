@@ -14,6 +14,7 @@ from pointproc.measures.integration.thin_ridges import require_visible_ridges, s
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.evaluation.formula import Formula
 from pointproc.numerics.evaluation.logspace import Signed
+from pointproc.numerics.evaluation.offsets import around, shift_to
 from pointproc.numerics.grids import probes
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged
 from pointproc.numerics.quadrature.cubature import Cubature
@@ -46,7 +47,7 @@ class DensityMeasure(SymbolicMeasure):
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = np.empty(len(offset))
         for anchor, rows, steps in on_knots(self.knots(at), at, offset):
-            value = _around(self.expr, anchor).at_floats(list(steps.T))
+            value = around(self.expr, anchor).at_floats(list(steps.T))
             if (is_singular := value.sign == 0).any():
                 value = value._replace(log=value.log.copy())
                 value.log[is_singular] = self._log_limits(anchor, steps[is_singular])
@@ -57,7 +58,7 @@ class DensityMeasure(SymbolicMeasure):
         """Return the log density's limit from within, where the formula is 0/0 or 1/0."""
         inwards = np.where(self.extent(at)[1] > 0, 1.0, -1.0) * (offset == 0)
         near, nearer = (
-            _around(self.expr, at).at_floats(list((offset + step * inwards).T)).log
+            around(self.expr, at).at_floats(list((offset + step * inwards).T)).log
             for step in (1e-150, 1e-300)
         )
         with np.errstate(invalid="ignore"):
@@ -84,12 +85,8 @@ class DensityMeasure(SymbolicMeasure):
             return merged([found, super().breaks(at, boxes, effort)])
         return found
 
-    def _rough_values(self, at: Centre, offset: Floats) -> Signed:
-        columns = list(offset.T)
-        return _around(self.expr, at).estimate([Signed.of(x) for x in columns], columns, quick=True)
-
     def probed_values(self, at: Centre, offset: Floats) -> Floats:
-        value = self._rough_values(at, offset)
+        value = around(self.expr, at).roughly(list(offset.T))
         return np.where(value.error < 1e-9, value.sign * np.exp(value.log.clip(max=690)), 0.0)
 
     def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
@@ -102,7 +99,7 @@ class DensityMeasure(SymbolicMeasure):
         """Evaluate the density all over the support; a negative value raises."""
         origin, points = Centre.origin(self.dim), self._spread(probes(self.dim))
         with np.errstate(all="ignore"):
-            rough = self._rough_values(origin, points)
+            rough = around(self.expr, origin).roughly(list(points.T))
         is_sure = (rough.error < 0.1) & ~np.isnan(rough.log)
         # High precision is slow, so only some of the places that need it are looked at.
         rows = np.r_[
@@ -116,17 +113,6 @@ class DensityMeasure(SymbolicMeasure):
         return _on_ray(self.expr, ray, steep_ridges(self.expr, self.bounds))
 
 
-def _shift(letter: str, at: Centre) -> dict[sp.Symbol, sp.Expr]:
-    return {x: centre + x for x, centre in zip(symbols(letter, len(at)), at.exact, strict=True)}
-
-
-@lru_cache(maxsize=1024)
-@locked
-def _around(expr: sp.Expr, at: Centre) -> Formula:
-    """Return the formula as a function of the offset from a point, by exact substitution."""
-    return Formula(expr.xreplace(_shift("x", at)), symbols("x", len(at)))
-
-
 def _checked(value: Signed, offsets: Sequence[Floats], at: Centre) -> Floats:
     negative = (value.sign < 0) & (value.log > -np.inf) & (value.error < 0.5)
     for fault, where in [("negative", negative), ("not a real number", np.isnan(value.log))]:
@@ -136,21 +122,16 @@ def _checked(value: Signed, offsets: Sequence[Floats], at: Centre) -> Floats:
     return value.log
 
 
-@lru_cache(maxsize=1024)
-def _curves(expr: sp.Expr) -> frozenset[sp.Expr]:
-    return branches.curves(expr)
-
-
 class _RayIntegrand(Integrand):
     def __init__(self, expr: sp.Expr, ray: Ray, ridges: frozenset[sp.Expr]) -> None:
-        self._ray, self._formula = ray, _around(expr, ray.anchor)
+        self._ray, self._formula = ray, around(expr, ray.anchor)
         x, near, far = (symbols(letter, len(ray.signs)) for letter in "xab")
-        shift = _shift("x", ray.anchor) | _shift("a", ray.anchor) | _shift("b", ray.anchor)
+        shift = shift_to(ray.anchor) | shift_to(ray.anchor, "a") | shift_to(ray.anchor, "b")
         has_poles = branches.may_blow_up_on_a_curve(expr)
         self._is_periodic = expr.has(sp.floor, sp.sin, sp.cos)
         self._seams: dict[Cut, tuple[int, sp.Expr]] = {}
         self.cuts: list[list[Cut]] = []
-        surfaces = _curves(expr) | ridges
+        surfaces = branches.curves(expr) | ridges
         if len(x) > 1 and any(ray.anchor.exact):
             # Powers that balance at the anchor show only in its own coordinates.
             back = {z: z - centre for z, centre in zip(x, ray.anchor.exact, strict=True)}

@@ -10,6 +10,7 @@ import sympy as sp
 from pointproc.errors import NoMass, NotRegularlyVarying, OutOfTime, RateUndecided, VanishesRapidly
 from pointproc.geometry import Orthant
 from pointproc.measures import CdfMeasure, DensityMeasure
+from pointproc.numerics.evaluation.offsets import shift_to
 from pointproc.numerics.symbolic import branches
 from pointproc.numerics.symbolic.exact import Centre, evaluate
 from pointproc.numerics.symbolic.one_sided import substituted
@@ -100,7 +101,7 @@ def _may_have_ridge(measure: Symbolic, at: Centre) -> bool:
     if isinstance(measure, CdfMeasure) or measure.dim == 1:
         return False
     x = symbols("x", measure.dim)
-    around = measure.expr.xreplace({z: centre + z for z, centre in zip(x, at.exact, strict=True)})
+    around = measure.expr.xreplace(shift_to(at))
     # The guard's own values take the parameters' place; any will do to show the formula's shape.
     shape = around.xreplace(
         {

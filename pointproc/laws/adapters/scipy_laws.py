@@ -3,7 +3,6 @@
 import hashlib
 import pickle
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -83,7 +82,7 @@ class ScipyLaw(Frozen, Law):
         # In a box far wider than the law, SciPy's density may underflow at every node.
         first, last = self._quantiles[[0, -1]]
         if np.minimum(boxes.high - boxes.low, 1).max() > 1e3 * (last - first):
-            return [replace(NO_BREAKS, points=np.array([first, last]) - at[0])]
+            return [Breaks(np.array([first, last]) - at[0])]
         return [NO_BREAKS]
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:

@@ -12,8 +12,7 @@ from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
 from pointproc.measures.measure import Bounds
-from pointproc.numerics.evaluation.formula import Formula
-from pointproc.numerics.evaluation.logspace import Signed
+from pointproc.numerics.evaluation.offsets import around
 from pointproc.numerics.grids import probes, spread
 from pointproc.numerics.symbolic import branches
 from pointproc.numerics.symbolic.exact import Centre, difference
@@ -25,16 +24,9 @@ _FLANK = 36  # an argument beyond which an exponential or a sigmoid has no digit
 _GRID_POINTS = 2**12
 
 
-@lru_cache(maxsize=1024)
-@locked
-def _formula(argument: sp.Expr, at: Centre) -> Formula:
-    x = symbols("x", len(at))
-    return Formula(argument.xreplace({z: z + c for z, c in zip(x, at.exact, strict=True)}), x)
-
-
 @np.errstate(all="ignore")
 def _values(argument: sp.Expr, at: Centre, columns: list[Floats]) -> Floats:
-    value = _formula(argument, at).estimate([Signed.of(x) for x in columns], columns, quick=True)
+    value = around(argument, at).roughly(columns)
     return value.sign * np.exp(value.log.clip(max=600))
 
 

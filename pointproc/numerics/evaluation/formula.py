@@ -56,6 +56,10 @@ class Formula:
             inputs = [Signed.of(x) for x in floats]
         return self.refine(self.estimate(inputs, floats), inputs, log_floor, floats)
 
+    def roughly(self, floats: Sequence[Floats]) -> Signed:
+        """Return a quick :meth:`estimate` at floats, for a search that can do without mpmath."""
+        return self.estimate([Signed.of(x) for x in floats], floats, quick=True)
+
     def estimate(
         self, inputs: Sequence[Signed], floats: Sequence[Floats] = (), *, quick: bool = False
     ) -> Signed:

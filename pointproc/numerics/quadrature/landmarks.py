@@ -18,7 +18,6 @@ from scipy.optimize.elementwise import find_root
 from pointproc._util.checks import Floats, Integers
 from pointproc.numerics.evaluation.floats import evaluate_linear, is_linear
 from pointproc.numerics.evaluation.formula import Formula
-from pointproc.numerics.evaluation.logspace import Signed
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, repeated
 from pointproc.numerics.symbolic import branches
 from pointproc.numerics.symbolic.exact import difference, evaluate
@@ -189,14 +188,14 @@ def _values(formula: Formula, r: Floats) -> Floats:
     if is_linear(formula.expr):
         plain, error = evaluate_linear(formula.expr, {formula.variables[0]: r})
         return np.where(np.abs(plain) > error, plain, 0.0)
-    value = formula.estimate([Signed.of(r)], [r], quick=True)
+    value = formula.roughly([r])
     is_zero = (value.log == -np.inf) | (value.error >= 0.5)
     return np.where(is_zero, 0.0, value.sign * np.exp(np.clip(value.log, -700, 700)))
 
 
 def _straddling(formula: Formula, grid: Floats, cells: Integers, crossings: Floats) -> Floats:
     """Return a point on each side of each crossing, so far off that rounding cannot mistake it."""
-    value = formula.estimate([Signed.of(crossings)], [crossings], quick=True)
+    value = formula.roughly([crossings])
     slopes = np.abs(np.diff(_values(formula, grid)) / np.diff(grid))[cells]
     doubt = np.nan_to_num(value.to_floats()[1] / slopes).clip(max=1e-3 * crossings)
     return crossings + np.outer([-1, 1], np.maximum(8 * doubt, 1e-13 * crossings))

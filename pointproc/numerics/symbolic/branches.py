@@ -357,6 +357,7 @@ def cuts(
     return found if any(found) else []
 
 
+@lru_cache(maxsize=1024)
 @locked
 def curves(expr: sp.Expr) -> frozenset[sp.Expr]:
     """Return the seams and crests that involve several variables."""
