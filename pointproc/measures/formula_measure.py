@@ -101,7 +101,7 @@ class SymbolicMeasure(Frozen, Measure):
         """The class that reads the formula, without any checks of a subclass."""
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
-        return _knots(self.expr, self._support)
+        return _knots(self.expr, self._support, tuple(abs(x) > branches.FAR for x in at))
 
     def _spread(self, u: Floats) -> Floats:
         return spread(u, *self.extent(Centre.origin(self.dim)))
@@ -116,6 +116,11 @@ class SymbolicMeasure(Frozen, Measure):
 
 
 @lru_cache(maxsize=256)
-def _knots(expr: sp.Expr, bounds: Bounds) -> list[list[sp.Expr]]:
-    pairs = zip(symbols("x", len(bounds)), bounds, strict=True)
-    return [branches.knots(expr, variable, *ends) for variable, ends in pairs]
+@locked
+def _knots(expr: sp.Expr, bounds: Bounds, is_far: tuple[bool, ...]) -> list[list[sp.Expr]]:
+    """What lies near zero has no knots of its own, so it needs one if the centre is far away."""
+    found = []
+    for variable, (low, high), far in zip(symbols("x", len(bounds)), bounds, is_far, strict=True):
+        knots = branches.knots(expr, variable, low, high)
+        found.append([*knots, sp.Max(low, sp.Min(0, high))] if far else knots)
+    return found

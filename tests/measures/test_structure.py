@@ -336,3 +336,18 @@ def test_a_factor_that_sympy_has_rounded_is_right_or_refused():
     assert N.mean(pp.Box(start + 100)) == close(-7 * np.expm1(-100 / 7))
     with pytest.raises(ValueError, match="costs digits"):
         pp.PoissonProcess.from_intensity(sp.exp(-(x - start - 0.3) / 7.0), {x: (start, sp.oo)})
+
+
+@pytest.mark.parametrize("centre", [-(10**10), -(2**68), 2**68])
+@pytest.mark.parametrize(
+    ("density", "ends"),
+    [
+        (sp.exp(-x), (0, sp.oo)),
+        (sp.exp(x + 1), (-sp.oo, -1)),
+        (1 / (sp.pi * sp.cosh(x)), (-sp.oo, sp.oo)),
+        (sp.exp(-x - sp.exp(-x)), (-sp.oo, sp.oo)),
+    ],
+)
+def test_a_formula_near_zero_from_a_far_centre(density, ends, centre):
+    law = pp.DensityLaw(density, {x: ends})
+    assert law.mass(centre, -np.sign(float(centre)) * 2.0**70) == close(1)

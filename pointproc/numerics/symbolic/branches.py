@@ -11,7 +11,7 @@ from pointproc.numerics.symbolic.exact import power
 from pointproc.numerics.symbolic.locking import locked
 
 _MOST_KNOTS = 32  # of one kind on an axis; each costs a formula of its own, so more are breaks
-_FAR = 100  # this many widths from zero, a feature needs a knot to keep its digits
+FAR = 100  # this many widths from zero, a feature needs a knot to keep its digits
 _FIRST_TURNS = range(-2, 4)
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.erf, sp.erfc, sp.Piecewise)
 _PIECED = (sp.Abs, sp.sign, sp.Heaviside)
@@ -250,13 +250,13 @@ def _far_features(expr: sp.Expr, variable: sp.Symbol) -> set[sp.Expr]:
     sums = (part for call in calls for part in call.args[-1].atoms(sp.Add))
     found = set()
     for part in (x for x in sums if x.free_symbols == {variable} and x.is_polynomial(variable)):
-        if (slope := part.diff(variable)).is_number and abs(level := part.subs(variable, 0)) > _FAR:
+        if (slope := part.diff(variable)).is_number and abs(level := part.subs(variable, 0)) > FAR:
             found.add(-level / slope)
     return found
 
 
 def _is_far(end: sp.Expr, low: sp.Expr, high: sp.Expr) -> bool:
-    return bool(end.is_number and (high - low).is_number and abs(end) > _FAR * min(high - low, 1))
+    return bool(end.is_number and (high - low).is_number and abs(end) > FAR * min(high - low, 1))
 
 
 def _is_quadratic(expr: sp.Expr) -> bool:
