@@ -79,12 +79,17 @@ def check_law(law: Any, rng: Seed = 0) -> None:
                 with suppress(AccuracyError):
                     _check_box(law, at, side * spread * orthant, generator)
             _check_rate(law, at, orthant, spread)
-    if not type(law).derive_rate.__module__.startswith("pointproc."):  # a user has declared them
+    if _declares_rates(law):
         knots = zip(law.knots(origin), ends, inner.exact, strict=True)
         places = itertools.product(*(dict.fromkeys([*ends, *own, x]) for own, ends, x in knots))
         for at in map(Centre, itertools.islice(places, _DECLARED_PLACES)):
             for orthant in law.orthants_at(at):
                 _check_rate(law, at, orthant, spread)
+
+
+def _declares_rates(law: Law) -> bool:
+    """Return whether its rates are a user's own, which no guard has yet looked at."""
+    return not type(law).derive_rate.__module__.startswith("pointproc.")
 
 
 def _check_randomness(law: Law, sample: Floats) -> None:
@@ -255,7 +260,7 @@ def _check_rate(law: Law, at: Centre, orthant: Orthant, spread: Floats) -> None:
     if rate.numerical or rate.remote:
         return
     try:
-        guard.confirm(rate, log_mass, may_hide_mass=False)  # a derivation has looked for ridges
+        guard.confirm(rate, log_mass, may_hide_mass=_declares_rates(law))
     except RateUndecided as error:
         raise fail("rate", str(error), at=at, orthant=orthant) from None
     except AccuracyError:
