@@ -351,3 +351,10 @@ def test_a_factor_that_sympy_has_rounded_is_right_or_refused():
 def test_a_formula_near_zero_from_a_far_centre(density, ends, centre):
     law = pp.DensityLaw(density, {x: ends})
     assert law.mass(centre, -np.sign(float(centre)) * 2.0**70) == close(1)
+
+
+@pytest.mark.parametrize("width", [1e15, 2.0**72, 1e200])
+def test_a_light_tail_whose_logarithm_overflows_at_every_node(width):
+    weibull = 40 * x**39 * sp.exp(-(x**40))
+    assert pp.DensityLaw(weibull, {x: (0, sp.oo)}).mass(0, width) == close(1)
+    assert pp.as_law(stats.weibull_min(40, 0, 60)).mass(-(2**40), 2.0**41 + width) == close(1)

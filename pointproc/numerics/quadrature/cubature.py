@@ -212,6 +212,12 @@ class Cubature:
             found[rows, 2] = np.logaddexp(found[rows, 2], log_blur)
             if not self._integrand.cuts:  # a seam bends the logarithm too
                 found[rows, 2:] = np.maximum(found[rows, 2:], log_hidden_peaks(logs, nodes))
+                for axis, r in enumerate(log_r if (peak == -np.inf).any() else ()):
+                    # Far out, even the logarithm of a light tail overflows, so look nearer zero.
+                    is_first = cells.start[rows, axis] == -np.inf
+                    is_first &= self._log_start[cells.box[rows], axis] == -np.inf
+                    is_far = _in_whole_rows(r > -7)
+                    found[rows, 2 + axis][is_first & is_far & (peak == -np.inf)] = np.inf
             found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
 
