@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
-from pointproc._util.checks import Floats, Integers
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.law import Law
@@ -82,13 +83,10 @@ class MappedLaw(Frozen, Law):
         axes = zip(self.maps, source.exact, offsets.T, at.exact, strict=True)
         return np.column_stack([g.of_offsets(*axis) for g, *axis in axes])
 
-    def _preimages(
+    def _sides(
         self, at: Centre, low: Floats, high: Floats
-    ) -> Iterator[tuple[Centre, Integers | slice, Rectangles]]:
-        """Yield a centre of the first law, some rows, and their boxes as offsets from there.
-
-        That is the centre's preimage, or a knot that lies far nearer to a box, as after a shift.
-        """
+    ) -> tuple[Floats, Floats, Rectangles, list[tuple[sp.Expr, ...]]]:
+        """Return some boxes' ends, their preimages, and the places that these may be seen from."""
         source = self._source(at)
         # The support's ends are rounded, so a side that reaches one must take in all there is.
         (first, last), is_side = self.extent(at), low < high
@@ -99,17 +97,47 @@ class MappedLaw(Frozen, Law):
             (x, sp.S.Zero, *knots)
             for x, knots in zip(source.exact, self.law.knots(source), strict=True)
         ]
+        return low, high, boxes, places
+
+    def _halved(self, at: Centre, low: Floats, high: Floats) -> tuple[Integers, Floats, Floats]:
+        """Halve the sides whose ends no one place holds exactly. Return each piece's row too."""
+        rows = np.arange(len(low))
+        *_, boxes, places = self._sides(at, low, high)
+        for axis, x in enumerate(places):
+            is_torn = _is_torn(x, boxes.on_axes([axis]))[rows]
+            is_torn &= np.isfinite(high - low)[:, axis]
+            middles = (low / 2 + high / 2)[is_torn, axis]
+            upper_low, lower_high = low[is_torn], high.copy()
+            upper_low[:, axis] = lower_high[is_torn, axis] = middles
+            low, high = np.vstack([low, upper_low]), np.vstack([lower_high, high[is_torn]])
+            rows = np.concatenate([rows, rows[is_torn]])
+        return rows, low, high
+
+    def _preimages(
+        self, at: Centre, low: Floats, high: Floats
+    ) -> Iterator[tuple[Centre, Integers | slice, Rectangles]]:
+        """Yield a centre of the first law, some rows, and their boxes as offsets from there.
+
+        That is the centre's preimage, or a knot that lies far nearer to a box, as after a shift.
+        """
+        low, high, boxes, places = self._sides(at, low, high)
         choices = np.column_stack([_nearest(x, boxes.on_axes([k])) for k, x in enumerate(places)])
         if not choices.any():
-            yield source, slice(None), boxes
+            yield self._source(at), slice(None), boxes
             return
         for choice, rows in alike(choices):
             nearer = Centre(tuple(x[k] for x, k in zip(places, choice, strict=True)))
             ends = (self._back(at, end[rows], nearer) for end in (low, high))
             yield nearer, rows, Rectangles.between(*ends)
 
-    @np.errstate(all="ignore")
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        rows, *pieces = self._halved(at, low, high)
+        logs = np.full(len(low), -np.inf)
+        np.logaddexp.at(logs, rows, self._log_pieces(at, *pieces))
+        return logs
+
+    @np.errstate(all="ignore")
+    def _log_pieces(self, at: Centre, low: Floats, high: Floats) -> Floats:
         logs = np.empty(len(low))
         for source, rows, boxes in self._preimages(at, low, high):
             # Rounding its ends changes a narrow side's width, which the map's slope still knows.
@@ -146,6 +174,18 @@ class MappedLaw(Frozen, Law):
         return False
 
     def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        _, lows, highs = self._halved(at, low[None], high[None])
+        if len(lows) == 1:
+            return self._draw_piece(at, low, high, size, rng)
+        sizes = rng.multinomial(size, special.softmax(self._log_pieces(at, lows, highs)))
+        draws = [
+            self._draw_piece(at, *piece, rng) for piece in zip(lows, highs, sizes, strict=True)
+        ]
+        return rng.permutation(np.vstack(draws))
+
+    def _draw_piece(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
         ((source, _, box),) = self._preimages(at, low[None], high[None])
@@ -202,6 +242,17 @@ def _nearest(places: Sequence[sp.Expr], sides: Rectangles) -> Integers:
     gaps = np.minimum(np.abs(sides.low - offsets), np.abs(sides.high - offsets))
     is_needed = gaps.min(axis=1) < 1e-4 * np.minimum(np.abs(sides.low), np.abs(sides.high))[:, 0]
     return np.where(is_needed, gaps.argmin(axis=1), 0)
+
+
+@np.errstate(all="ignore")
+def _is_torn(places: Sequence[sp.Expr], sides: Rectangles) -> Booleans:
+    """Return whether an end lies next to one place, while its side is measured from another."""
+    offsets = np.array([difference(x, places[0]) for x in places])
+    chosen = offsets[_nearest(places, sides), None]
+    low, high = (
+        np.abs(end - offsets) < 1e-6 * np.abs(end - chosen) for end in (sides.low, sides.high)
+    )
+    return (low | high).any(axis=1)
 
 
 def _image_of(g: Map, start: sp.Expr, origin: sp.Expr, offsets: Floats) -> Floats:

@@ -62,6 +62,14 @@ def rounding(model, *ends):
     )
 
 
+def at_an_end(model, z):
+    """The mass between a float and an end of the support, if the float stands for that end."""
+    half = mp.mpf(np.spacing(abs(z))) / 2
+    if model.mass(z + half, np.inf) == 0:
+        return float(model.mass(z, np.inf))
+    return float(model.mass(-np.inf, z)) if model.mass(-np.inf, z - half) == 0 else 0.0
+
+
 @st.composite
 def masses(draw):
     model = draw(models)
@@ -78,7 +86,9 @@ def levels(draw):
     model = draw(models)
     z, _ = draw(points(model))
     return Question(
-        f"the cdf at {z!r} of {model.text}", lambda: (model.build().cdf(z), model.mass(-np.inf, z))
+        f"the cdf at {z!r} of {model.text}",
+        lambda: (model.build().cdf(z), model.mass(-np.inf, z)),
+        at_an_end(model, z),
     )
 
 

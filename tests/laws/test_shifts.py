@@ -49,3 +49,16 @@ def test_an_end_that_no_float_holds():
 def test_a_narrow_box_of_a_mapped_law():
     N = pp.SingleJumpProcess(pp.as_law(stats.expon()).mapped({x: sp.sqrt(x)}))
     assert N.mean(pp.increment(1, 1 + 2.0**-45)) == close(2 * np.exp(-1) * 2.0**-45)
+
+
+def test_a_side_from_a_far_centre_that_ends_within_a_narrow_law():
+    law, far = pp.as_law(stats.gumbel_r(0, 2**-9)).mapped({x: x**3}), 1.0564010702958602e64
+    assert law.mass(sp.Rational(-far), far) == close(np.exp(-1))
+
+
+def test_a_side_between_two_narrow_modes():
+    modes = [stats.norm(0, 1e-6), stats.norm(2.0**40, 2.0**-10)]
+    law = pp.MixtureLaw(modes, [0.25, 0.75]).mapped({x: x**3})
+    assert law.mass(0, 2.0**120) == close(0.5)
+    share = np.mean(law.sample_box(0, 2.0**120, 4000, rng=0) < 1)
+    assert share == pytest.approx(0.25, abs=0.031)  # 4.5 deviations: a false alarm in 1e5
