@@ -4,8 +4,8 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
+from pointproc.copulas.copula import Rotated
 from pointproc.copulas.family import Family, as_dimension
-from pointproc.copulas.rotated import Rotated
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
 from pointproc.numerics.symbolic.exact import Centre, difference

@@ -64,10 +64,9 @@ def as_parameter(value: Any, name: str, low: Any = -sp.oo, high: Any = sp.oo) ->
     """Return a finite parameter exactly. A symbol passes unless it is known to be out of range."""
     number = exact(value, name)
     if number.is_infinite or (number - low).is_negative or (high - number).is_negative:
-        bounds = [f" and at least {low}"] * (low != -sp.oo) + [f" and at most {high}"] * (
-            high != sp.oo
-        )
-        raise ValueError(f"{name} must be finite{''.join(bounds)}, not {value}")
+        above = "" if low == -sp.oo else f" and at least {low}"
+        below = "" if high == sp.oo else f" and at most {high}"
+        raise ValueError(f"{name} must be finite{above}{below}, not {value}")
     return number
 
 

@@ -8,9 +8,9 @@ import sympy as sp
 from scipy import special
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.base import Columns
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides, log_of
-from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family, as_parameter
 from pointproc.numerics.evaluation.logspace import log_add
 from pointproc.numerics.symbolic.exact import Centre
@@ -39,19 +39,19 @@ class FGM(Family):
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         return [[], []]
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _Bilinear(self.theta)
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
         return u * v * (float(1 + self.theta) - float(self.theta) * (u + v * (1 - u)))
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         u, level = rng.random((2, size))
         tilt = float(self.theta) * (1 - 2 * u)
         return [u, 2 * level / (1 + tilt + np.sqrt((1 + tilt) ** 2 - 4 * tilt * level))]
 
 
-class _Bilinear(Cells):
+class _Bilinear(Backend):
     def __init__(self, theta: sp.Expr) -> None:
         with np.errstate(divide="ignore"):
             self._alike, self._unlike = np.log([float(1 + theta), float(1 - theta)])

@@ -8,10 +8,10 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells, Reflected
+from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
+from pointproc.copulas._backend.interface import Backend, Reflected
 from pointproc.copulas._backend.sides import log_of
-from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family, as_parameter, within_cube
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate, volume_rate
@@ -58,10 +58,10 @@ class Plackett(Family):
             volume_rate(density, 2), conditions=undecided([self.theta > 0, *within_cube(at)])
         )
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         if self.theta > 1:
             return _OddsRatio(float(self.theta), self._pair_cdf)
-        return Reflected(Plackett(1 / self.theta).cells, np.array([False, True]))
+        return Reflected(Plackett(1 / self.theta).backend, np.array([False, True]))
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
         theta, gain = float(self.theta), float(self.theta - 1)
@@ -72,7 +72,7 @@ class Plackett(Family):
         root = np.sqrt(total**2 - 4 * theta * gain * u * v)
         return np.where(total > 0, 2 * theta * u * v / (total + root), (total - root) / (2 * gain))
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Given u, v solves a quadratic."""
         theta, (u, level) = float(self.theta), rng.random((2, size))
         spread, gain = level * (1 - level), theta - 1

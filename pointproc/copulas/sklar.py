@@ -15,7 +15,7 @@ from pointproc.copulas._backend.sides import Sides, shares_at
 from pointproc.copulas.copula import Copula
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, ProductLaw
-from pointproc.laws.mapped import MappedLaw
+from pointproc.laws.law import MappedLaw
 from pointproc.measures import PowerMeasure, Support
 from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.numerics.maps import Map
@@ -108,19 +108,19 @@ class SklarLaw(Frozen, Law):
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         sides, logs = self._sides(at, low, high), np.full(len(low), -np.inf)
         left = (sides.width > -np.inf).all(axis=1)
-        if self.copula._cells is None:
+        if self.copula._backend is None:
             centre, boxes, usable = self._about_centre(at, low, high, sides)
             logs[left & usable] = self.copula.log_masses(centre, boxes[left & usable])
             left &= ~usable
         if left.any():
-            logs[left] = self.copula.cells.log_mass(sides.take(left))
+            logs[left] = self.copula.backend.log_mass(sides.take(left))
         return np.minimum(logs, 0)
 
     @np.errstate(all="ignore")
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = self._product.log_density(at, offset)
         below, _, above = self._sides(at, *[offset[positive := logs > -np.inf]] * 2)
-        logs[positive] += log_pdf_on_cube(self.copula.cells, (below - above).T)
+        logs[positive] += log_pdf_on_cube(self.copula.backend, (below - above).T)
         return logs
 
     @np.errstate(all="ignore")
@@ -136,13 +136,13 @@ class SklarLaw(Frozen, Law):
     ) -> Floats:
         """Draw from the image of one box, as logits of shares of its sides."""
         sides = self._sides(at, low, high)
-        if self.copula._cells is None:
+        if self.copula._backend is None:
             centre, box, usable = self._about_centre(at, low, high, sides)
             if usable[0]:
                 box = box.clip(*self.copula.extent(centre))
                 offsets = self.copula.draw_in(centre, box.low[0], box.high[0], size, rng)
                 return shares_at(offsets, box.low, box.high)
-        return self.copula.cells.draw(sides, size, rng)
+        return self.copula.backend.draw(sides, size, rng)
 
     @np.errstate(all="ignore")
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
@@ -177,20 +177,20 @@ class SklarLaw(Frozen, Law):
             require_no_near_tie(parts)
         return estimate(law, at, orthant)
 
-    def _image(self, maps: Sequence[Map]) -> Law:
+    def image(self, maps: Sequence[Map]) -> Law:
         return _Image(self, maps)
 
 
 class _Image(MappedLaw):
     """Monotone maps change the margins alone, so the rate keeps its closed form."""
 
-    law: SklarLaw
+    original: SklarLaw
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        margins = [x._image([g]) for x, g in zip(self.law.margins, self.maps, strict=True)]
+        margins = [x.image([g]) for x, g in zip(self.original.margins, self.maps, strict=True)]
         source = Centre(tuple(g.reversed(x) for g, x in zip(self.maps, at.exact, strict=True)))
         signs = tuple(g.sign * sign for g, sign in zip(self.maps, orthant, strict=True))
-        return self.law.rate_of_image(self, margins, at, orthant, source, signs)
+        return self.original.rate_of_image(self, margins, at, orthant, source, signs)
 
 
 @lru_cache(maxsize=1024)

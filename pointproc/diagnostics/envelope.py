@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Seed, as_count
+from pointproc._util.chunks import even_shares
 from pointproc._util.replication import run_tasks
 from pointproc._util.results import Result
 from pointproc.diagnostics.setting import process_of
@@ -123,9 +124,9 @@ def check_model(
     levels = np.linspace(0, 1, _TICKS[process.dim] + 2)[1:-1]
     grid = tuple(np.quantile(process.law.sample(_PILOT, rng=generator), levels, axis=0).T)
     corners = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, process.dim)
-    parts = np.array_split(range(count), min(count, 1 + count * len(points) // _POINTS_PER_TASK))
+    parts = even_shares(count, min(count, 1 + count * len(points) // _POINTS_PER_TASK))
     tasks = [
-        partial(_residuals, process, corners - process.at, [] if k else [points], len(part))
+        partial(_residuals, process, corners - process.at, [] if k else [points], part)
         for k, part in enumerate(parts)
     ]
     residuals = np.concatenate(run_tasks(tasks, generator))

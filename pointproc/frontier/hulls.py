@@ -6,6 +6,7 @@ import numpy as np
 from scipy import optimize, sparse, spatial
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.errors import AccuracyError
 from pointproc.frontier.base import Frontier
 
@@ -92,8 +93,7 @@ class DataEnvelopment(FreeDisposalHull):
 
 
 def _batches(count: int, width: int) -> Iterator[slice]:
-    step = max(1, _CELLS_AT_ONCE // max(width, 1))
-    return (slice(start, start + step) for start in range(0, count, step))
+    return chunks(count, _CELLS_AT_ONCE // max(width, 1))
 
 
 def _within(units: Floats, X: Floats) -> Booleans:

@@ -27,6 +27,7 @@ from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.table import distinct_rows
 from pointproc.numerics.symbolic.exact import Centre, exact
 from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.variables import shared_names
 from pointproc.rates import Rate, estimate, mixture_rate, product_rate
 
 
@@ -132,9 +133,9 @@ class ProductLaw(_Composite):
             return estimate(self, at, orthant)
         return product_rate(rates) if len(rates) > 1 else rates[0]
 
-    def _image(self, maps: Sequence[Map]) -> Law:
+    def image(self, maps: Sequence[Map]) -> Law:
         parts = self._parts(Centre.origin(self.dim))
-        return ProductLaw([law._image(maps[axes]) for law, _, axes in parts])
+        return ProductLaw([law.image(maps[axes]) for law, _, axes in parts])
 
 
 class MixtureLaw(_Composite):
@@ -188,8 +189,8 @@ class MixtureLaw(_Composite):
         logs = [law.log_density_anywhere(at, offset) for law in self.laws]
         return logsumexp(self._log_weights + logs, axis=0)
 
-    def _image(self, maps: Sequence[Map]) -> Law:
-        return MixtureLaw([law._image(maps) for law in self.laws], self.weights)
+    def image(self, maps: Sequence[Map]) -> Law:
+        return MixtureLaw([law.image(maps) for law in self.laws], self.weights)
 
     def integrand(self, ray: Ray) -> Integrand:
         # The ends of every support are knots, so a ray lies inside a component or outside it.
@@ -228,8 +229,7 @@ class MixtureLaw(_Composite):
 
     @property
     def coordinates(self) -> tuple[sp.Symbol, ...]:
-        stated = {law.coordinates for law in self.laws} - {()}
-        return stated.pop() if len(stated) == 1 else ()
+        return shared_names(law.coordinates for law in self.laws)
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator

@@ -23,11 +23,19 @@ from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
 from pointproc.measures.inversion import points_at_shares
+from pointproc.measures.mapped import MappedMeasure
+from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.numerics.maps import Map, as_maps
 from pointproc.numerics.symbolic.exact import Centre, is_rounded
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, derive, estimate
+
+_FOR_USERS = {
+    *("support", "dim", "parameters", "has_density"),
+    *("mass", "log_mass", "cdf", "pdf", "logpdf", "quantile"),
+    *("sample", "sample_box", "rate", "mapped", "subs"),
+}
 
 
 class Law(Measure):
@@ -180,6 +188,12 @@ class Law(Measure):
         """The law as a formula, if it has one. Without it, rates are numerical."""
         return None
 
+    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
+        formula: Measure | None = self.symbolic
+        if log_sides.min() > LOG_SMALLEST or formula is None or formula is self:
+            return super().log_corner(at, orthant, log_sides)
+        return formula.log_corner(at, orthant, log_sides)
+
     @final
     def mapped(self, maps: Mapping[sp.Symbol, Any]) -> "Law":
         """Return the law of strictly monotone functions of the coordinates.
@@ -199,11 +213,10 @@ class Law(Measure):
         >>> pareto.rate(at=np.inf, orthant=-1)
         Rate(index=3, log_power=0, constant=1, W=t1**3)
         """
-        return self._image(as_maps(maps, self.bounds, self.coordinates))
+        return self.image(as_maps(maps, self.bounds, self.coordinates))
 
-    def _image(self, maps: Sequence[Map]) -> "Law":
-        from pointproc.laws.mapped import MappedLaw  # itself a Law
-
+    def image(self, maps: Sequence[Map]) -> "Law":
+        """Return :meth:`mapped`, for maps that have been checked and inverted."""
         return MappedLaw(self, maps)
 
     @final
@@ -218,6 +231,11 @@ class Law(Measure):
         centre = Centre.of(at)
         require_dimension(len(centre), self.dim, "the centre")
         return Centre(tuple(map(_snap, centre.exact, self.bounds)))
+
+    def __dir__(self) -> list[str]:
+        """Offer users what they call. The rest is for subclasses and for the layers above."""
+        machinery = {*dir(Law), *dir(DensityMeasure), *dir(CdfMeasure)} - _FOR_USERS
+        return [name for name in super().__dir__() if name.startswith("_") or name not in machinery]
 
     def _refuse_near_miss(self, at: Centre, orthant: Orthant) -> None:
         """Refuse a float such as ``math.pi``, when the mass next to it hangs on its last bit."""
@@ -240,10 +258,24 @@ class Law(Measure):
             )
 
 
+class MappedLaw(MappedMeasure, Law):
+    """What :meth:`Law.mapped` returns."""
+
+    original: Law
+
+    @property
+    def _original_formula(self) -> DensityMeasure | CdfMeasure | None:
+        return self.original.symbolic
+
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        origin = Centre.origin(self.dim)
+        return self._forth(origin, self.original.draw_anywhere(size, rng), origin)
+
+
 @lru_cache(maxsize=256)
 @locked
 def _with_tails_at_zero(law: Law, tails: tuple[int, ...]) -> Law:
-    return law._image([Map.of_tail(sign) if sign else Map.identity() for sign in tails])
+    return law.image([Map.of_tail(sign) if sign else Map.identity() for sign in tails])
 
 
 @locked

@@ -1,6 +1,7 @@
 """Test a conjectured Poisson limit against a sequence of processes."""
 
 import itertools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +11,7 @@ import numpy as np
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Seed, as_count, as_floats
+from pointproc._util.chunks import even_shares
 from pointproc._util.frozen import cached_property
 from pointproc._util.replication import run_tasks
 from pointproc.errors import NoCompensator
@@ -297,7 +299,7 @@ def _own_compensators(family: list[Any], sets: Sequence[Region]) -> list[SetInde
 def _simulate(
     groups: Sequence[list[SetIndexedProcess]], sets: Sequence[Region], size: int, rng: Seed
 ) -> list[Floats]:
-    parts = [len(x) for x in np.array_split(np.arange(size), -(-size // _REPLICATIONS_PER_TASK))]
+    parts = even_shares(size, math.ceil(size / _REPLICATIONS_PER_TASK))
     tasks = [partial(_task, JointProcess(group), sets, part) for group in groups for part in parts]
     results = iter(run_tasks(tasks, np.random.default_rng(rng)))
     return [np.concatenate([next(results) for _ in parts]) for _ in groups]

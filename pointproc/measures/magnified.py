@@ -8,6 +8,7 @@ from pointproc._util.checks import Floats
 from pointproc._util.frozen import Frozen
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles
+from pointproc.measures.linear_image import LinearImage
 from pointproc.measures.measure import Measure, Support
 from pointproc.numerics.quadrature.breaks import Breaks
 from pointproc.numerics.symbolic.exact import Centre
@@ -16,7 +17,7 @@ _MOST_CHANGE = 2e-4  # a correction in 1/log h has three times its last step sti
 _LOG_NEGLIGIBLE = -14.0
 
 
-class Magnified(Frozen, Measure):
+class Magnified(Frozen, LinearImage):
     """One orthant at a centre, reflected and magnified so that a cube of ``side`` has mass one.
 
     It stands for the limit as the side shrinks, so it refuses a mass that differs from the one in a
@@ -41,14 +42,20 @@ class Magnified(Frozen, Measure):
         return [(0, np.inf)] * len(self.at)
 
     @property
-    def has_density(self) -> bool:
-        return self.measure.has_density
+    def original(self) -> Measure:
+        return self.measure
 
-    def _boxes(self, at: Centre, low: Floats, high: Floats) -> Rectangles:
-        return Rectangles.between(np.add(at, low) * self._step, np.add(at, high) * self._step)
+    def source(self, at: Centre) -> Centre:
+        return self.at
+
+    def back(self, at: Centre, offsets: Floats) -> Floats:
+        return np.add(at, offsets) * self._step
+
+    def forth(self, at: Centre, offsets: Floats) -> Floats:
+        return offsets / self._step - np.asarray(at)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        logs = self.measure.log_masses(self.at, self._boxes(at, low, high)) - self._log_unit
+        logs = super().log_box(at, low, high) - self._log_unit
         logs = np.where(np.isinf(high).any(axis=1), np.inf, logs)
         self._require_settled(at, low, high, logs)
         return logs
@@ -68,18 +75,9 @@ class Magnified(Frozen, Measure):
                 )
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
-        logs = self.measure.log_density(self.at, np.add(at, offset) * self._step)
-        return logs + self.dim * np.log(self.side) - self._log_unit
+        return super().log_density(at, offset) + self.dim * np.log(self.side) - self._log_unit
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
-        found = self.measure.breaks(self.at, self._boxes(at, boxes.low, boxes.high), effort)
+        found = self.measure.breaks(self.at, self.preimages(at, boxes.low, boxes.high), effort)
         axes = zip(found, self._step, at, strict=True)
         return [axis.mapped(lambda x, a=step, b=start: x / a - b) for axis, step, start in axes]  # type: ignore[misc]
-
-    def draw(
-        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
-    ) -> Floats:
-        box = self._boxes(at, low, high)
-        return self.measure.draw_in(
-            self.at, box.low, box.high, size, rng
-        ) / self._step - np.asarray(at)

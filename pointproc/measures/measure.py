@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any, TypeAlias, final
 
@@ -16,22 +16,16 @@ from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.measures.integration import rays
 from pointproc.measures.integration.blurred_jumps import are_jumps_sharp
-from pointproc.measures.integration.boxes_on_rays import tabulate
 from pointproc.measures.integration.driver import (
     envelope,
-    finder,
     integrate,
-    parts_of,
 )
 from pointproc.measures.integration.integrands import Pointwise, between_floats
 from pointproc.measures.integration.rays import Ray
-from pointproc.measures.integration.weighted import WeightedMeasure
-from pointproc.measures.integration.weights import PositiveWeight
 from pointproc.measures.inversion import draw_by_inversion
 from pointproc.numerics.quadrature.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.probing import probe
-from pointproc.numerics.quadrature.table import Separable
 from pointproc.numerics.symbolic.exact import Centre, difference, exact
 from pointproc.numerics.symbolic.locking import locked
 
@@ -267,47 +261,10 @@ class Measure(ABC):
         return logs
 
     @final
-    def log_integrals(
-        self,
-        at: Centre,
-        boxes: Rectangles,
-        log_factor: Callable[[Floats], Floats] | None = None,
-        weight: PositiveWeight | None = None,
-    ) -> Floats:
-        """Return, for each box, the log integral of ``exp(log_factor(offset))`` times a weight.
-
-        The factor is smooth wherever the density is. The weight may be any function of offsets.
-        """
-        if not self.has_density:
-            raise self._no_density()
-        boxes = self.clipped(at, boxes)
-        if log_factor is None and weight is None:
-            return integrate(self, at, boxes, self.integrand)
-        weighted = WeightedMeasure(self, at, log_factor, weight)
-        logs = integrate(weighted, at, boxes, weighted.integrand)
-        weighted.require_sharp_jumps(boxes, logs)
-        return logs
-
-    @final
-    def antiderivative(
-        self,
-        at: Centre,
-        corners: Floats,
-        log_factor: Callable[[Floats], Floats],
-        weight: PositiveWeight | None = None,
-    ) -> list[Separable]:
-        """Return terms that add up to :meth:`log_integrals` over [0, v], without the logarithm.
-
-        They are accurate for v among the ``corners``, which lie in one orthant, and in between.
-        """
-        if not self.has_density:
-            raise self._no_density()
-        boxes = self.clipped(at, Rectangles.between(corners))
-        weighted = WeightedMeasure(self, at, log_factor, weight)
-        return [
-            tabulate(weighted.integrand(ray), ray, at, start, width, finder(weighted, ray))
-            for ray, _, start, width in parts_of(weighted, at, boxes)
-        ]
+    def log_integrals(self, at: Centre, boxes: Rectangles) -> Floats:
+        """Return the log integral of the density over each box, whatever :meth:`log_box` says."""
+        self.require_density()
+        return integrate(self, at, self.clipped(at, boxes), self.integrand)
 
     @final
     def draw_in(
@@ -318,6 +275,12 @@ class Measure(ABC):
             return np.empty((0, self.dim))
         low, high = np.clip([low, high], *self.extent(at))
         return np.clip(self.draw(at, low, high, size, rng), low, high)
+
+    @final
+    def require_density(self) -> None:
+        """Raise unless the measure has a density."""
+        if not self.has_density:
+            raise self._no_density()
 
     @property
     def _rounds_points(self) -> bool:

@@ -17,6 +17,7 @@ from pointproc.errors import InfiniteMass, NoCompensator, NoDensity
 from pointproc.geometry import Box, Rectangles, Region, as_region, by_orthant
 from pointproc.geometry.sets import Span
 from pointproc.measures import Measure
+from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.evaluation.logspace import Signed, from_log
@@ -207,9 +208,8 @@ class MeasureProcess(BuiltInProcess):
         )
 
     def _integral(self, boxes: Rectangles, f: Weight, log_of: Callable[[Signed], Floats]) -> float:
-        logs = self.measure.log_integrals(
-            self.local_map.at, boxes, weight=PositiveWeight(f, log_of)
-        )
+        weighted = WeightedMeasure(self.measure, self.local_map.at, None, PositiveWeight(f, log_of))
+        logs = weighted.log_integrals(boxes)
         return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
     def _require_density_on(self, local: Rectangles, f: Weight | None) -> None:

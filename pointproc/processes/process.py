@@ -15,6 +15,7 @@ from pointproc._util.frozen import Frozen
 from pointproc.errors import NoDensity
 from pointproc.geometry import Cube, Region
 from pointproc.measures.integration.weights import Weight
+from pointproc.numerics.symbolic.variables import shared_names
 from pointproc.processes.paths.path import CombinedPath, Path, common_region
 from pointproc.processes.simulation import realisation
 from pointproc.processes.simulation.cloud import Cloud
@@ -201,8 +202,7 @@ class Combination(Frozen, SetIndexedProcess):
 
     @property
     def _coordinates(self) -> tuple[sp.Symbol, ...]:
-        stated = {process._coordinates for _, process in self.terms} - {()}
-        return stated.pop() if len(stated) == 1 else ()
+        return shared_names(process._coordinates for _, process in self.terms)
 
     def _expected(self, f: Weight, region: Region) -> float:
         return sum(weight * process._expected(f, region) for weight, process in self.terms)

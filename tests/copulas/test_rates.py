@@ -50,7 +50,9 @@ def misfit(copula, at, depth):
     at, t = np.array(at), SHAPE[: len(at)]
     rate, width = copula.rate(at, np.where(at == 1, -1, 1)), np.log(t) - depth
     with np.errstate(all="ignore"):
-        log_mass = copula.cells.log_mass(Sides(*np.array([[np.log(at)], [width], [np.log1p(-at)]])))
+        log_mass = copula.backend.log_mass(
+            Sides(*np.array([[np.log(at)], [width], [np.log1p(-at)]]))
+        )
     size = float(rate.log_power) * np.log(depth) - float(rate.index) * depth
     W = rate.W.xreplace(dict(zip(rate.variables, t, strict=True)))
     log_W = np.log(rate(t) if W.has(sp.Integral) else float(W))

@@ -12,16 +12,17 @@ import numpy as np
 from scipy.optimize.elementwise import find_root
 
 from pointproc._util.checks import Booleans, Floats, Integers
-from pointproc.copulas._backend.cells import Cells
+from pointproc._util.chunks import chunks
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides, log_of
 from pointproc.errors import AccuracyError
 from pointproc.numerics.evaluation.logspace import log_subtract, softplus
-from pointproc.numerics.quadrature.rows import blocks, draw_under, log_integrals_by_row
+from pointproc.numerics.quadrature.rows import draw_under, log_integrals_by_row
 
 _PLAIN_MASS = 1e-4  # above it, differences of the cdf keep ten digits
 
 
-class Conditional(Cells):
+class Conditional(Backend):
     """A subclass gives ``log_odds`` and ``log_pdf``."""
 
     def __init__(self, theta: float, cdf: Callable[[Floats, Floats], Floats]) -> None:
@@ -77,7 +78,7 @@ class Conditional(Cells):
             return np.arcsinh(np.maximum(logs - target, -1e300))
 
         targets, angles = self._log_given(x, side) - rng.standard_exponential(len(x)), []
-        for rows in blocks(len(x)):
+        for rows in chunks(len(x)):
             found = find_root(
                 excess, (-7.3, 7.3), args=(x[rows], targets[rows]), tolerances={"xatol": 1e-11}
             )

@@ -7,10 +7,10 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.archimedean.generator import Archimedean
-from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family, as_parameter
 from pointproc.numerics.evaluation.logspace import log_add, softplus
 
@@ -38,13 +38,13 @@ class AMH(Family, Archimedean):
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         return u[0] * u[1] / (1 - self.theta * (1 - u[0]) * (1 - u[1]))
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _Rational(self.theta, self._pair_cdf)
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
         return u * (v / (float(1 - self.theta) + float(self.theta) * (u + v * (1 - u))))
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Given u, the odds of v solve a quadratic."""
         theta, (u, level) = float(self.theta), rng.random((2, size))
         rest = 1 - theta + theta * u

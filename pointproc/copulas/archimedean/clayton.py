@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth, log_spans, offsets_below
 from pointproc.copulas.archimedean.corners import Far, StrictFamily
 from pointproc.copulas.archimedean.frailty import Frailty
@@ -58,7 +58,7 @@ class Clayton(StrictFamily):
     def has_density(self) -> bool:
         return bool(self.theta * (self.dim - 1) + 1 != 0)
 
-    def _own_cells(self) -> Cells | None:
+    def _own_backend(self) -> Backend | None:
         return _Gamma(self.theta) if self.theta > 0 else None
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
@@ -69,7 +69,7 @@ class Clayton(StrictFamily):
             return np.where(loss > -0.9999, low * np.exp(np.log1p(loss) / -theta), np.nan)
         return low * np.exp(np.log1p(loss) / -theta)
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Iterator[Floats]:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Iterator[Floats]:
         """Invert each coordinate's law given the earlier ones, of which only C(u) matters."""
         theta, first = float(self.theta), rng.random(size)
         yield first
@@ -86,7 +86,7 @@ class Clayton(StrictFamily):
     def _draw_rare(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
-        if self._cells or not self.has_density:
+        if self._backend or not self.has_density:
             return super()._draw_rare(at, low, high, size, rng)
         # With a = -θ and y = (high**a - u**a) / C(high)**a, the density is a power of 1 - Σ y.
         a, centre = float(-self.theta), np.asarray(at)

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc._util.chunks import alike, chunks
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides
 from pointproc.copulas.archimedean.chords import draw_sums
 from pointproc.errors import AccuracyError
 from pointproc.numerics.evaluation.logspace import EPSILON, log_add, log_log1p, log_subtract
 from pointproc.numerics.evaluation.precise import mp
-from pointproc.numerics.quadrature.rows import alike, blocks
 from pointproc.numerics.symbolic.locking import locked
 
 _TWO_NODES = np.log(0.5 + np.array([-0.5, 0.5]) / np.sqrt(3))
@@ -28,7 +28,7 @@ _LOG_SHORT = np.log(0.02)  # two Gauss nodes err by this to the fourth power, ov
 _MOST_IN_FLOATS, _MOST_WORK = 12, 2**26  # sides; and terms times bits
 
 
-class Frailty(Cells):
+class Frailty(Backend):
     """Given a frailty V, the values φ(U_i) are independent exponentials with rate V."""
 
     def __init__(self, theta: Any) -> None:
@@ -77,7 +77,7 @@ class Frailty(Cells):
             level, bend = (self.log_derivative(count + k, log_start[rows]) for k in (0, 4))
             short = spans[rows, :count] + ((bend - level) / 4)[:, None] < _LOG_SHORT
             for (order,), chosen in alike(short.sum(axis=1, keepdims=True)):
-                for block in blocks(len(chosen), max(1, 2**16 >> count)):
+                for block in chunks(len(chosen), max(1, 2**16 >> count)):
                     index = rows[chosen[block]]
                     found = self._stencil(order, log_start[index], spans[index, :count])
                     logs[index], errors[index] = found

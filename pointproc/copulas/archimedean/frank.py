@@ -8,7 +8,8 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells, Reflected
+from pointproc.copulas._backend.base import Columns
+from pointproc.copulas._backend.interface import Backend, Reflected
 from pointproc.copulas._backend.sides import log_of
 from pointproc.copulas.archimedean.corners import Far, StrictFamily
 from pointproc.copulas.archimedean.frailty import (
@@ -17,7 +18,6 @@ from pointproc.copulas.archimedean.frailty import (
     log_polynomial,
     next_coefficients,
 )
-from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import as_parameter
 from pointproc.numerics.evaluation.logspace import (
     log_add,
@@ -61,9 +61,9 @@ class Frank(StrictFamily):
     def _is_product(self) -> bool:
         return bool(self.theta == 0)
 
-    def _own_cells(self) -> Cells:
-        cells = _Logarithmic(abs(self.theta))
-        return cells if self.theta > 0 else Reflected(cells, np.array([False, True]))
+    def _own_backend(self) -> Backend:
+        backend = _Logarithmic(abs(self.theta))
+        return backend if self.theta > 0 else Reflected(backend, np.array([False, True]))
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
         theta = float(self.theta)
@@ -79,7 +79,7 @@ class Frank(StrictFamily):
             return np.where(product > -0.99, values, low - rest)
         return values
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         theta, (u, level) = abs(float(self.theta)), rng.random((2, size))
         if self.dim > 2:  # the frailty is geometric, with a chance of success exp(-θ u)
             log_v = log_geometric(-log_expm1(np.log(theta * u)), rng)

@@ -9,11 +9,11 @@ import sympy as sp
 from scipy import special
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.base import Columns
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth
 from pointproc.copulas.archimedean.corners import Far, LogisticFamily
 from pointproc.copulas.archimedean.frailty import Frailty, log_polynomial, next_coefficients
-from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import is_below
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.symbolic.exact import power
@@ -41,7 +41,7 @@ class Gumbel(LogisticFamily):
     def inverse(self, t: sp.Expr) -> sp.Expr:
         return sp.exp(-power(t, 1 / self.theta))
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _Stable(self.theta)
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
@@ -49,7 +49,7 @@ class Gumbel(LogisticFamily):
         deep = np.minimum(p, q)
         return np.exp(deep * (1 + (np.maximum(p, q) / deep) ** theta) ** (1 / theta))
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Split -log C(U), which is a mixture of Gamma variables, uniformly among the φ(U_i)."""
         alpha, dim = float(1 / self.theta), self.dim
         if dim == 2:

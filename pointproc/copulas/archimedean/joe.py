@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth
 from pointproc.copulas.archimedean.corners import Far, LogisticFamily
 from pointproc.copulas.archimedean.frailty import (
@@ -44,7 +44,7 @@ class Joe(LogisticFamily):
     def inverse(self, t: sp.Expr) -> sp.Expr:
         return 1 - power(1 - sp.exp(-t), 1 / self.theta)
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _Sibuya(self.theta)
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
@@ -54,7 +54,7 @@ class Joe(LogisticFamily):
         rest = far + np.log1p(-np.exp(near - far) * np.expm1(far))
         return -np.expm1(np.where(both < 0.5, np.log1p(-both), rest) / theta)
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Floats:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Floats:
         """Sibuya's frailty is geometric, with a chance of success that is Beta(1/θ, 1 - 1/θ)."""
         # Boosting a shape by one keeps a tiny Gamma variable from underflowing.
         wins, losses = (

@@ -10,7 +10,7 @@ import sympy as sp
 
 from pointproc._util.checks import Floats, as_floats
 from pointproc._util.frozen import cached_property
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides
 from pointproc.copulas.family import Family, as_dimension, as_parameter, within_cube
 from pointproc.errors import RateUndecided, TooLarge
@@ -110,10 +110,10 @@ class Elliptical(Family):
         np.fill_diagonal(matrix, 1)
         return Standard(matrix, float(self._df))
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _Quantiles(self._standard)
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Floats:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Floats:
         return self._standard.line.cdf(self._standard.sample(size, rng))
 
     def _declared_rate(self, at: Centre) -> Rate:
@@ -152,7 +152,7 @@ def _as_correlation(rho: Any, dim: int | None) -> Floats:
 
 
 @dataclass(frozen=True)
-class _Quantiles(Cells):
+class _Quantiles(Backend):
     law: Standard
 
     @cached_property

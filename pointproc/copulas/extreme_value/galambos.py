@@ -4,7 +4,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.extreme_value.pickands import SmoothFamily, Spectral
 from pointproc.copulas.family import is_below
 from pointproc.numerics.evaluation.logspace import log_expm1, log_log1p, log_one_minus_exp, softplus
@@ -38,7 +38,7 @@ class Galambos(SmoothFamily):
         theta, total = self.theta, power(p, -self.theta) + power(q, -self.theta)
         return (1 + theta) * power(total, -1 / theta - 2) * power(p * q, -theta - 1)
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _NegativeLogistic(float(self.theta), self._pair_cdf)
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:

@@ -5,7 +5,7 @@ import sympy as sp
 from scipy import special
 
 from pointproc._util.checks import Floats
-from pointproc.copulas._backend.cells import Cells
+from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.extreme_value.pickands import SmoothFamily, Spectral
 from pointproc.errors import VanishesRapidly
 from pointproc.numerics.evaluation.logspace import log_subtract
@@ -41,7 +41,7 @@ class HuslerReiss(SmoothFamily):
     def _intensity(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
         return self.theta * sp.exp(-(self._score(p, q) ** 2)) / (2 * q * sp.sqrt(2 * sp.pi))
 
-    def _own_cells(self) -> Cells:
+    def _own_backend(self) -> Backend:
         return _LogNormal(float(self.theta), self._pair_cdf)
 
     def _pair_cdf(self, u: Floats, v: Floats) -> Floats:

@@ -10,9 +10,10 @@ import sympy as sp
 
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
+from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
 from pointproc.copulas._backend.sides import log_depth, log_of
-from pointproc.copulas.copula import Columns, Copula
+from pointproc.copulas.copula import Copula
 from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.evaluation.logspace import log_add, log_expm1, log_log1p
@@ -121,7 +122,7 @@ class SmoothFamily(Family, ExtremeValue):
     def _log_ratios(self, size: int, rng: np.random.Generator) -> Floats:
         """Draw the log of a storm's size at the other site, over that where it was seen."""
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Each site's 1 / -log U is the largest of a Poisson stream of storms.
 
         The first site's largest sets a floor at the second, whose own storms then come in
@@ -165,7 +166,7 @@ class SmoothFamily(Family, ExtremeValue):
 
 
 class Spectral(Conditional):
-    """The cells of an exchangeable family, from functions of ``r = log(q / p)``."""
+    """The backend of an exchangeable family, from functions of ``r = log(q / p)``."""
 
     @abstractmethod
     def slope(self, r: Floats) -> Floats:

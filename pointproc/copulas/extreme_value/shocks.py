@@ -14,8 +14,8 @@ import sympy as sp
 
 from pointproc._util.checks import Booleans, Floats
 from pointproc._util.frozen import cached_property
+from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.sides import log_spans, offsets_below
-from pointproc.copulas.copula import Columns
 from pointproc.copulas.family import Family
 from pointproc.measures.integration.boxes_on_rays import draw_from_parts
 from pointproc.numerics.evaluation.logspace import log_exponential_below, log_one_minus_exp
@@ -95,7 +95,7 @@ class CommonShock(Family):
         )
         return offsets_below(centre, high, drop)
 
-    def _columns(self, size: int, rng: np.random.Generator) -> Columns:
+    def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         shock = rng.random(size)
         for a, own in zip(self._a, self._own, strict=True):
             yield np.maximum(shock ** (1 / a), rng.random(size) ** (1 / own)) if own else shock

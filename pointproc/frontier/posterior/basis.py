@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 from pointproc._util.checks import Floats, Integers
+from pointproc._util.chunks import chunks
 
 MARGIN = 0.15  # how far the curve continues past the data, as a share of an axis
 MOST_SPLINED = 6  # with more inputs, polynomials stand in for the splines
@@ -138,7 +139,7 @@ class Basis:
     def apply(self, function: Callable[[Any], Floats], places: Floats) -> Floats:
         """Return a function of the basis at many positions, a few at a time."""
         width = len(self.degrees) + sum(len(axis.knots) for axis in self.splined)
-        parts = np.array_split(places, 1 + len(places) * width // _VALUES_AT_ONCE)
+        parts = (places[rows] for rows in chunks(max(len(places), 1), _VALUES_AT_ONCE // width))
         return np.concatenate([function(self(part)) for part in parts])
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.depth import DepthLaw, DepthModel
 from pointproc.frontier.posterior.propagation import Propagation
 from pointproc.frontier.posterior.start import Covariates
-
-_BATCH = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ class Depths:
         variances[self.rows] += self.variances
         log_rates = self.rates[0] + self.covariates(curve.basis.place(inputs)) @ self.rates[1:]
         residuals = np.empty(len(depths))
-        for rows in np.array_split(np.arange(len(depths)), 1 + len(depths) // _BATCH):
+        for rows in chunks(len(depths)):
             belief = depths[rows], np.sqrt(variances[rows])
             residuals[rows] = self.model.expected_compensator(*belief, log_rates[rows])
         return residuals

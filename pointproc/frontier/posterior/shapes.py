@@ -14,6 +14,7 @@ from scipy import special
 from scipy.interpolate import RegularGridInterpolator
 
 from pointproc._util.checks import Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.errors import TooLarge
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.link import Link
@@ -217,7 +218,7 @@ def _shares(low: Floats, span: Floats, X: Floats) -> Floats:
 
 
 def _cut(rows: Floats) -> list[Floats]:
-    return np.array_split(rows, 1 + len(rows) // _BATCH)
+    return [rows[part] for part in chunks(max(len(rows), 1), _BATCH)]
 
 
 def _worst(violations: Floats) -> Integers:

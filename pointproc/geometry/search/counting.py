@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.geometry.order import by_orthant
 
 _CHUNK = 2**21
@@ -73,13 +74,12 @@ def _by_sorting(points: Floats, corners: Floats, weights: Floats | None) -> NDAr
 
 def _by_comparison(points: Floats, corners: Floats, weights: Floats | None) -> NDArray[Any]:
     totals = _zeros(len(corners), weights)
-    step = max(1, _CHUNK // max(1, len(points)))
-    for start in range(0, len(corners), step):
-        chunk = corners[start : start + step]
+    for rows in chunks(len(corners), _CHUNK // max(1, len(points))):
+        chunk = corners[rows]
         below: Booleans = np.ones((len(chunk), len(points)), dtype=bool)
         for axis in range(points.shape[1]):
             below &= points[:, axis] <= chunk[:, axis, None]
-        totals[start : start + step] = below.sum(axis=1) if weights is None else below @ weights
+        totals[rows] = below.sum(axis=1) if weights is None else below @ weights
     return totals
 
 
@@ -135,8 +135,9 @@ def _by_merge_tree(points: Floats, corners: Floats, weights: Floats | None) -> N
 def _by_bit_sets(points: Floats, corners: Floats) -> Integers:
     """In any dimension: intersect one bit set per axis, 64 points to the word."""
     counts = np.zeros(len(corners), dtype=np.int64)
-    words, step = 64, 1024
-    for chunk in np.array_split(points, -(-len(points) // (64 * words))):
+    words = 64
+    for part in chunks(len(points), 64 * words):
+        chunk = points[part]
         prefixes, ranks = [], []
         for column, limits in zip(chunk.T, corners.T, strict=True):
             order = np.argsort(column)
@@ -144,8 +145,7 @@ def _by_bit_sets(points: Floats, corners: Floats) -> Integers:
             bits[np.arange(len(chunk)) + 1, order // 64] = 1 << (order % 64).astype(np.uint64)
             prefixes.append(np.bitwise_or.accumulate(bits, axis=0))
             ranks.append(np.searchsorted(column[order], limits, side="right"))
-        for start in range(0, len(corners), step):
-            rows = slice(start, start + step)
+        for rows in chunks(len(corners), 1024):
             common = prefixes[0][ranks[0][rows]]
             for prefix, rank in zip(prefixes[1:], ranks[1:], strict=True):
                 common &= prefix[rank[rows]]

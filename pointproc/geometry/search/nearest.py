@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import KDTree, distance
 
 from pointproc._util.checks import Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.errors import TooLarge
 
 MAX_NEIGHBOURS = 10**10
@@ -75,8 +76,7 @@ def nearest(points: Floats, centres: Floats, k: int, *, workers: int = -1) -> It
 
 
 def _batches(order: Integers, cost: int) -> Iterator[Integers]:
-    step = max(1, _BATCH // cost)
-    return (order[first : first + step] for first in range(0, len(order), step))
+    return (order[rows] for rows in chunks(len(order), _BATCH // cost))
 
 
 def _on_a_line(line: Floats, centres: Floats, k: int) -> Iterator[Neighbours]:

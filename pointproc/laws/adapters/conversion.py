@@ -1,9 +1,9 @@
-"""Recognise the laws of SciPy and SymPy."""
+"""Recognise the laws of SciPy and SymPy. Those made of parts are registered in ``compound``."""
 
 import itertools
+from functools import singledispatch
 from typing import Any
 
-import numpy as np
 import sympy as sp
 from scipy import stats
 
@@ -11,7 +11,6 @@ from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
 from pointproc.laws.adapters.identity import is_new_style
 from pointproc.laws.adapters.recognition import from_classic, from_new
-from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.formula_laws import DensityLaw
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure
@@ -19,10 +18,8 @@ from pointproc.numerics.symbolic.exact import Centre
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates.symbolic.parameters import trial_values
 
-_NORMAL = type(stats.multivariate_normal())
-_STUDENT = type(stats.multivariate_t())
 
-
+@singledispatch
 def as_law(obj: Any) -> Law:
     """Return a :class:`Law` for a distribution of SciPy or SymPy.
 
@@ -58,14 +55,6 @@ def as_law(obj: Any) -> Law:
         return from_classic(obj) if family is obj else from_classic(family, *obj.args, **obj.kwds)
     if is_new_style(obj):
         return from_new(obj)
-    if isinstance(obj, stats.Mixture):
-        from pointproc.laws.composite import MixtureLaw
-
-        return MixtureLaw(obj.components, obj.weights)
-    if isinstance(obj, _NORMAL):
-        return _elliptical(obj.mean, obj.cov, np.inf)
-    if isinstance(obj, _STUDENT):
-        return _elliptical(obj.loc, obj.shape, obj.df)
     if isinstance(obj, sp.Basic):
         return _from_sympy(obj)
     raise TypeError(f"expected a Law, or a distribution of SciPy or sympy.stats, not {obj!r}")
@@ -73,21 +62,6 @@ def as_law(obj: Any) -> Law:
 
 def _discrete(name: object) -> ValueError:
     return ValueError(f"{name} is discrete, and only continuous laws are supported")
-
-
-def _elliptical(location: np.ndarray, shape: np.ndarray, df: float) -> Law:
-    from pointproc.laws.composite import ProductLaw
-
-    shape = np.tril(shape) + np.tril(shape, -1).T  # SciPy reads only the lower triangle
-    variances = np.diag(shape)
-    if (variances > 0).all() and len(shape) == 1:
-        spread = np.sqrt(variances[0])
-        return as_law(
-            stats.t(df, *location, spread) if df < np.inf else stats.norm(*location, spread)
-        )
-    if (variances > 0).all() and df == np.inf and (shape == np.diag(variances)).all():
-        return ProductLaw(list(map(stats.norm, location, np.sqrt(variances))))
-    return EllipticalLaw(location, shape, df)
 
 
 @locked

@@ -43,7 +43,7 @@ def from_classic(family: Any, *args: Any, **keywords: Any) -> Law:
             return _with_formula(family.name, label, **values)
     if abs(loc) > _FAR * scale:
         standard = from_classic(family, **{name: values[name] for name in _shapes(family)})
-        return standard._image([Map.affine(loc, scale)])
+        return standard.image([Map.affine(loc, scale)])
     return ScipyLaw(_frozen(family, label, values), label, is_smooth=is_own)
 
 
@@ -92,7 +92,7 @@ def from_new(distribution: Any) -> Law:
         shapes = [getattr(standard, name) for name in _shapes(family)]
         return from_classic(family, *shapes, loc=_plain(loc), scale=_plain(scale))
     if scale < 0 or abs(loc) > _FAR * scale:
-        return from_new(standard)._image([Map.affine(loc, scale)])
+        return from_new(standard).image([Map.affine(loc, scale)])
     return ScipyLaw(distribution, str(distribution), is_smooth=_is_made_by_scipy(standard))
 
 

@@ -1,54 +1,23 @@
 """Masses of, and draws from, boxes of a standard normal or Student vector."""
 
-from collections.abc import Sequence
-from functools import reduce
-
 import numpy as np
-from scipy import linalg
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.chunks import alike, chunks
 from pointproc._util.frozen import cached_property
-from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent, norm
-from pointproc.laws.elliptical.line import Intervals, Line, Places
+from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent
+from pointproc.laws.elliptical.line import Intervals, Places
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
-from pointproc.numerics.quadrature.rows import alike, blocks, log_integrals_by_row
+from pointproc.laws.elliptical.standard import StandardVector
+from pointproc.numerics.quadrature.rows import log_integrals_by_row
 
 
-class Standard:
-    """Student's law, or the normal, with unit scales and a correlation matrix."""
-
-    def __init__(self, correlation: Floats, df: float) -> None:
-        self.correlation, self.line, self.dim = correlation, Line(df), len(correlation)
-        try:
-            self.root = linalg.cholesky(correlation, lower=True)
-        except linalg.LinAlgError:
-            raise ValueError(
-                "the matrix is singular or not positive definite, so the law has no density"
-            ) from None
-        if self.dim > 2 and linalg.eigvalsh(correlation)[0] < 8 * self.dim * np.finfo(float).eps:
-            raise ValueError("the matrix is singular within rounding, so the law has no density")
-        if self.dim > 1:  # 1 - rho**2 would round as rho nears ±1
-            self.root[1, 1] = np.sqrt((1 - correlation[0, 1]) * (1 + correlation[0, 1]))
-        self._whiten = linalg.solve_triangular(self.root, np.eye(self.dim), lower=True)
+class Standard(StandardVector):
+    """A standard vector, with the masses of its boxes and draws from them."""
 
     def margin(self, axes: Booleans | Integers) -> "Standard":
         """Return the law of some of the coordinates."""
         return Standard(self.correlation[np.ix_(axes, axes)], self.line.df)
-
-    def whitened(self, z: Sequence[Floats]) -> list[Floats]:
-        """Return the uncorrelated parts of the first coordinates, from one array per axis."""
-        rows = enumerate(self._whiten[: len(z)])
-        return [reduce(np.add, map(np.multiply, row[: k + 1], z)) for k, row in rows]
-
-    def log_pdf(self, z: Sequence[Floats]) -> Floats:
-        """Return the log density of the first coordinates; on a grid, most work is on its edges."""
-        log_root = np.log(np.diag(self.root)[: len(z)]).sum()
-        return self.line.log_kernel(norm(self.whitened(z)), len(z)) - log_root
-
-    def sample(self, size: int, rng: np.random.Generator) -> Floats:
-        """Return draws from the whole law, with shape ``(d, size)``."""
-        z = self.root @ rng.standard_normal((self.dim, size))
-        return z if (df := self.line.df) == np.inf else z / np.sqrt(rng.chisquare(df, size) / df)
 
     @np.errstate(all="ignore")
     def log_masses(self, boxes: Intervals) -> Floats:
@@ -66,7 +35,7 @@ class Standard:
         logs = np.full(len(boxes.low), np.nan)
         if self.dim == 2:
             quadrants = np.flatnonzero((boxes.log_width == np.inf).all(axis=1))
-            for block in blocks(len(quadrants), 2**13 if self.line.df == np.inf else 2**8):
+            for block in chunks(len(quadrants), 2**13 if self.line.df == np.inf else 2**8):
                 logs[quadrants[block]] = self._log_quadrants(boxes.take(quadrants[block]))
         if (left := np.isnan(logs)).any():
             rest = boxes.take(left)

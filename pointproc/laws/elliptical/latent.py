@@ -7,7 +7,7 @@ variables out, and doubles as their sampler.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -15,19 +15,11 @@ from scipy import stats
 from pointproc._util.checks import Floats, Integers
 from pointproc.errors import AccuracyError
 from pointproc.laws.elliptical.line import LARGEST, Intervals, Line, Places
+from pointproc.laws.elliptical.standard import StandardVector, norm
 from pointproc.numerics.evaluation.logspace import log_log1p
 from pointproc.numerics.quadrature.rows import draw_under
 
-if TYPE_CHECKING:
-    from pointproc.laws.elliptical.boxes import Standard
-
 MAX_WIDE_SIDES, MAX_SIDES = 5, 8
-
-
-def norm(parts: Sequence[Any]) -> Floats:
-    """Return the Euclidean length, from one array per axis."""
-    length = np.sqrt(reduce(np.add, map(np.square, parts)))
-    return reduce(np.hypot, parts, np.zeros(1)) if (length == np.inf).any() else length
 
 
 class _Given(NamedTuple):
@@ -45,7 +37,7 @@ class Latent(ABC):
     width: list[float]
     free: range
 
-    def __init__(self, law: "Standard", boxes: Intervals) -> None:
+    def __init__(self, law: StandardVector, boxes: Intervals) -> None:
         self.law, self.boxes, df = law, boxes, law.line.df
         self.radius = norm(law.whitened(list(np.clip(0, boxes.low, boxes.high).T)))
         # Beyond the reach, the law has 1e-17 of the mass that it has near that point of the box.
@@ -89,7 +81,7 @@ class Chain(Latent):
 
     _closed = 1  # the number of axes that are not latent
 
-    def __init__(self, law: "Standard", boxes: Intervals) -> None:
+    def __init__(self, law: StandardVector, boxes: Intervals) -> None:
         super().__init__(law, boxes)
         wide = (boxes.log_width > -3).sum(axis=1).max()
         if wide > MAX_WIDE_SIDES or law.dim > MAX_SIDES:
@@ -156,7 +148,7 @@ class ChainToQuadrant(Chain):
 class Factor(Latent):
     """With one correlation, ``z = (sqrt(rho) f + sqrt(1 - rho) e) / s``; f and s are latent."""
 
-    def __init__(self, law: "Standard", boxes: Intervals) -> None:
+    def __init__(self, law: StandardVector, boxes: Intervals) -> None:
         super().__init__(law, boxes)
         self.free, df = range(law.dim), law.line.df
         self.width = [1.0] * (1 + (df < np.inf))

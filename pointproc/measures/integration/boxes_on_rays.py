@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from pointproc._util.checks import Floats
+from pointproc._util.chunks import chunks
 from pointproc.errors import AccuracyError
 from pointproc.measures.integration.rays import Ray
 from pointproc.numerics.quadrature.breaks import EFFORTS, Breaks
@@ -20,7 +21,6 @@ from pointproc.numerics.quadrature.piecewise import (
     piece_by_piece,
     settled_cubature,
 )
-from pointproc.numerics.quadrature.rows import blocks
 from pointproc.numerics.quadrature.table import Separable, Table
 from pointproc.numerics.symbolic.exact import Centre
 
@@ -87,7 +87,7 @@ def _by_one_panel(integrand: Integrand, start: Floats, width: Floats) -> Floats:
     """Integrate slim boxes with few nodes and no set-up; NaN where that is not enough."""
     rule, dim, logs = rule_of(5), start.shape[1], np.empty(len(start))
     nodes = [u[..., None] for u in np.ix_(*[rule.nodes] * dim)]
-    for rows in blocks(len(start), 2**15 // 5**dim):
+    for rows in chunks(len(start), 2**15 // 5**dim):
         values = integrand(
             [np.log(start[rows, k] + u * width[rows, k]) for k, u in enumerate(nodes)]
         )

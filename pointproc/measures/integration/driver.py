@@ -1,10 +1,11 @@
 """Integrate a measure over boxes: split them into rays at its knots, and find its breaks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
+import sympy as sp
 
 from pointproc._util.checks import Booleans, Floats
 from pointproc.errors import AccuracyError
@@ -12,19 +13,25 @@ from pointproc.geometry import Rectangles
 from pointproc.measures.integration import rays
 from pointproc.measures.integration.boxes_on_rays import Envelope, log_integrals
 from pointproc.measures.integration.rays import Ray
-from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.numerics.quadrature.breaks import EFFORTS, Breaks, reflected
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.piecewise import FindBreaks, settled_cubature
 from pointproc.numerics.symbolic.exact import Centre
 
-if TYPE_CHECKING:
-    from pointproc.measures.measure import Measure
+
+class Integrable(Protocol):
+    """What quadrature asks of a measure; :class:`Measure` describes the three."""
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]: ...
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]: ...
+
+    def integrand(self, ray: Ray) -> Integrand: ...
 
 
 @lru_cache(maxsize=256)
 def envelope(
-    measure: "Measure", at: Centre, low: tuple[float, ...], high: tuple[float, ...]
+    measure: Integrable, at: Centre, low: tuple[float, ...], high: tuple[float, ...]
 ) -> Envelope:
     """Return what draws from one box by rejection."""
     parts = parts_of(measure, at, Rectangles(np.array([low]), np.array([high])))
@@ -38,12 +45,13 @@ def envelope(
 
 
 def integrate(
-    measure: "Measure | WeightedMeasure",
+    measure: Integrable,
     at: Centre,
     boxes: Rectangles,
     integrand: Callable[[Ray], Integrand],
+    unweighted: Integrable | None = None,
 ) -> Floats:
-    """Return the log integral over each box."""
+    """Return the log integral over each box. A weighted measure comes with its unweighted one."""
     logs, failed = np.full(len(boxes), -np.inf), []
     for ray, rows, start, width in parts_of(measure, at, boxes):
         try:
@@ -56,9 +64,8 @@ def integrate(
     for failure, ray, rows, start, width in failed:
         if (logs[rows] == -np.inf).all():
             raise failure
-        if isinstance(measure, WeightedMeasure):
-            plain = measure.measure
-            masses = log_integrals(plain.integrand(ray), start, width, finder(plain, ray))
+        if unweighted is not None:
+            masses = log_integrals(unweighted.integrand(ray), start, width, finder(unweighted, ray))
             if (masses < logs[rows] - 1e4).all():  # no weight could make up for that
                 continue
         on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray), logs[rows])
@@ -67,7 +74,7 @@ def integrate(
 
 
 def parts_of(
-    measure: "Measure | WeightedMeasure", at: Centre, boxes: Rectangles
+    measure: Integrable, at: Centre, boxes: Rectangles
 ) -> Iterator[tuple[Ray, Booleans, Floats, Floats]]:
     """Split boxes at the knots. Far from those, steps and waves get an anchor of their own."""
     for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
@@ -83,7 +90,7 @@ def parts_of(
         yield ray, rows, start, width
 
 
-def finder(measure: "Measure | WeightedMeasure", ray: Ray) -> FindBreaks:
+def finder(measure: Integrable, ray: Ray) -> FindBreaks:
     """Return the search for a measure's breaks, in the coordinates of a ray."""
 
     def find(near: Floats, far: Floats, effort: int) -> list[Breaks]:

@@ -14,9 +14,9 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.chunks import alike
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
-from pointproc.numerics.quadrature.rows import alike
 from pointproc.numerics.symbolic.exact import Centre, as_two_floats, binary
 from pointproc.numerics.symbolic.locking import locked
 

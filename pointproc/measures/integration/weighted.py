@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy as sp
@@ -12,36 +11,60 @@ import sympy as sp
 from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
+from pointproc.measures.density import DensityMeasure
 from pointproc.measures.integration.blurred_jumps import are_jumps_sharp
+from pointproc.measures.integration.boxes_on_rays import tabulate
+from pointproc.measures.integration.driver import finder, integrate, parts_of
 from pointproc.measures.integration.integrands import all_cuts
 from pointproc.measures.integration.rays import Ray, radii
 from pointproc.measures.integration.weights import Function, PositiveWeight
+from pointproc.measures.measure import Measure
 from pointproc.numerics.quadrature.breaks import EFFORTS, NO_BREAKS, Breaks, merged, reflected
 from pointproc.numerics.quadrature.integrand import NO_HINTS, Hints, Integrand
 from pointproc.numerics.quadrature.probing import probe
+from pointproc.numerics.quadrature.table import Separable
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import symbols
-
-if TYPE_CHECKING:
-    from pointproc.measures.measure import Measure
 
 _FEW_BOXES = 8  # these are probed one by one, and more of them all together
 
 
 class WeightedMeasure:
-    """A measure times ``exp(log_factor)`` and a weight, which both take offsets from ``at``."""
+    """A measure times ``exp(log_factor)`` and a weight, which both take offsets from ``at``.
+
+    The factor is smooth wherever the density is. The weight may be any function.
+    """
 
     def __init__(
         self,
-        measure: "Measure",
+        measure: Measure,
         at: Centre,
         log_factor: Callable[[Floats], Floats] | None,
         weight: PositiveWeight | None,
     ) -> None:
+        measure.require_density()
         self.measure, self.at, self.log_factor, self.weight = measure, at, log_factor, weight
         formulas = [] if weight is None else weight.weight.formulas
         self._parts = [measure, *(_outline(formula, measure, at) for formula in formulas)]
+
+    def log_integrals(self, boxes: Rectangles) -> Floats:
+        """Return the log integral over each box."""
+        boxes = self.measure.clipped(self.at, boxes)
+        logs = integrate(self, self.at, boxes, self.integrand, unweighted=self.measure)
+        self._require_sharp_jumps(boxes, logs)
+        return logs
+
+    def antiderivative(self, corners: Floats) -> list[Separable]:
+        """Return terms that add up to the integral over [0, v].
+
+        They are accurate for v among the ``corners``, which lie in one orthant, and in between.
+        """
+        boxes = self.measure.clipped(self.at, Rectangles.between(corners))
+        return [
+            tabulate(self.integrand(ray), ray, self.at, start, width, finder(self, ray))
+            for ray, _, start, width in parts_of(self, self.at, boxes)
+        ]
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         """Return the knots of the measure and of the weight's formulas."""
@@ -53,7 +76,7 @@ class WeightedMeasure:
         found = [part.breaks(at, boxes, effort) for part in self._parts]
         return merged([*found, self._probed(at, boxes, effort)])
 
-    def require_sharp_jumps(self, boxes: Rectangles, log_integrals: Floats) -> None:
+    def _require_sharp_jumps(self, boxes: Rectangles, log_integrals: Floats) -> None:
         """Raise if the integrals depend on where, between two floats, a plain function jumps."""
         if (weight := self.weight) is None or not weight.weight.functions:
             return
@@ -96,10 +119,8 @@ class WeightedMeasure:
 
 
 @locked
-def _outline(formula: sp.Expr, measure: "Measure", at: Centre) -> "Measure":
+def _outline(formula: sp.Expr, measure: Measure, at: Centre) -> Measure:
     """Return a measure whose density jumps and peaks where a weight's formula does."""
-    from pointproc.measures.density import DensityMeasure  # itself a Measure
-
     x = symbols("x", measure.dim)
     moved = formula.xreplace({z: z - centre for z, centre in zip(x, at.exact, strict=True)})
     # A weight is evaluated in floats, where a far peak is zero, as if beside another term.

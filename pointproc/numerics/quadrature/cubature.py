@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.numerics.evaluation.budget import budget
 from pointproc.numerics.evaluation.logspace import (
@@ -195,9 +196,7 @@ class Cubature:
         found = np.empty((len(cells.box), 2 + self._dim))
         nodes, weights = self._rule.nodes, self._rule.weights
         grid = [axis[None] for axis in np.ix_(*[nodes] * self._dim)]
-        step = max(1, _NODES_PER_CALL // len(nodes) ** self._dim)
-        for first in range(0, len(found), step):
-            rows = slice(first, first + step)
+        for rows in chunks(len(found), _NODES_PER_CALL // len(nodes) ** self._dim):
             logs, log_r, log_blur = self._log_values(cells[rows], grid)
             flat = logs.reshape(len(logs), -1)
             peak = flat.max(axis=1)

@@ -1,12 +1,13 @@
-"""Work on many rows at once: in blocks, over narrow intervals, and by adaptive quadrature."""
+"""Integrate many functions at once: over narrow intervals, and by adaptive quadrature."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.checks import Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.numerics.quadrature.cubature import Cubature
 from pointproc.numerics.quadrature.integrand import NO_HINTS, Hints, Integrand
 
@@ -23,25 +24,10 @@ def log_gauss_mean(logs: Floats) -> Floats:
     return top + np.log(_WEIGHTS @ np.exp(logs - top) / 2)
 
 
-def blocks(count: int, size: int = 2**13) -> Iterator[slice]:
-    """Cut rows into runs; by default, short enough for temporary arrays to stay in the cache."""
-    return (slice(first, min(first + size, count)) for first in range(0, count, size))
-
-
-def alike(marks: Booleans | Integers | Floats) -> Iterator[tuple[np.ndarray, Integers]]:
-    """Yield each distinct row of a table, with the indices of the rows that equal it."""
-    if (marks == marks[:1]).all():
-        yield from ((row, np.arange(len(marks))) for row in marks[:1])
-        return
-    order = np.lexsort(marks.T)
-    starts = np.flatnonzero((marks[order[1:]] != marks[order[:-1]]).any(axis=1)) + 1
-    yield from ((marks[rows[0]], rows) for rows in np.split(order, starts))
-
-
 def log_integrals_by_row(log_functions: LogFunctions, count: int, width: Sequence[float]) -> Floats:
     """Return the log integrals of ``count`` functions, each over the box from 0 to ``width``."""
     logs = np.empty(count)
-    for rows in blocks(count, 2 ** max(0, 14 - 3 * len(width))):
+    for rows in chunks(count, 2 ** max(0, 14 - 3 * len(width))):
         logs[rows] = _cubature(log_functions, rows, width).log_integrals
     return logs
 

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers
+from pointproc._util.chunks import chunks
 from pointproc.errors import AccuracyError
 from pointproc.numerics.quadrature import panels
 from pointproc.numerics.quadrature.cubature import TOLERANCE
@@ -82,9 +83,7 @@ class Table:
     def log_integrals(self, low: Floats, high: Floats) -> Floats:
         """Return the log integral over each box, or NaN where it may be inaccurate."""
         logs = np.empty(len(low))
-        step = max(1, _CHUNK // max(*self.values.shape, self._tails[0][0].size))
-        for first in range(0, len(low), step):
-            rows = slice(first, first + step)
+        for rows in chunks(len(low), _CHUNK // max(*self.values.shape, self._tails[0][0].size)):
             with np.errstate(all="ignore"):
                 values = self._integrals(low[rows], high[rows])
                 errors = sum(part.sum(axis=1) for part in self._errors(low[rows], high[rows]))
@@ -162,9 +161,7 @@ class Table:
                 log_r.append(np.logaddexp(np.log(low), unit + log_w.ravel()))
                 slopes.append(unit + slope.ravel())
             logs = np.array(reduce(np.add, np.ix_(*slopes)))
-            step = max(1, _NODES_PER_CALL // logs[0].size)
-            for first in range(0, len(logs), step):
-                rows = slice(first, first + step)
+            for rows in chunks(len(logs), _NODES_PER_CALL // logs[0].size):
                 logs[rows] += self._integrand(np.ix_(log_r[0][rows], *log_r[1:]))
         if not (logs < np.inf).all():
             raise AccuracyError("the integrand is infinite or NaN inside the table")
@@ -215,9 +212,7 @@ def contract(core: Floats, factors: Sequence[Floats]) -> Floats:
         return core.reshape(1, -1)
     kept = core.size // int(np.prod(core.shape[: len(factors)]))
     result = np.empty((len(factors[0]), kept))
-    step = max(1, _CHUNK // core[0].size)
-    for first in range(0, len(result), step):
-        rows = slice(first, first + step)
+    for rows in chunks(len(result), _CHUNK // core[0].size):
         partial = factors[0][rows] @ core.reshape(len(core), -1)
         for factor in factors[1:]:
             stacked = partial.reshape(len(partial), factor.shape[1], -1)

@@ -45,3 +45,9 @@ def axes_of(
             "them in order, as in sympy.Lambda((x, y), formula), and give any parameter a value"
         )
     return dict(zip(free, axes, strict=True))
+
+
+def shared_names(stated: Iterable[tuple[sp.Symbol, ...]]) -> tuple[sp.Symbol, ...]:
+    """Return the symbols that some parts were stated in, if those that have any agree."""
+    distinct = set(stated) - {()}
+    return distinct.pop() if len(distinct) == 1 else ()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pointproc._util.checks import Floats
+from pointproc._util.chunks import chunks
 from pointproc._util.frozen import Frozen
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles, Region, as_region, by_orthant
@@ -144,9 +145,8 @@ class CompensatorPath(Path):
         """Add, over the points, the hazard of the part of each rectangle before their exit."""
         exits = self._exits(orthant)
         values = np.empty((self._cloud.size, len(boxes)))
-        step = max(1, _PAIRS_PER_CALL // max(1, len(exits)))
-        for first in range(0, len(boxes), step):
-            chunk = boxes[first : first + step]
+        for columns in chunks(len(boxes), _PAIRS_PER_CALL // max(1, len(exits))):
+            chunk = boxes[columns]
             near, far = np.abs(chunk.near), np.abs(chunk.far)
             through = np.asarray((exits >= far[:, None]).all(axis=2))  # these add all of it
             whole = np.flatnonzero(through.any(axis=1))
@@ -157,5 +157,5 @@ class CompensatorPath(Path):
             shares = np.zeros(through.shape)
             shares[whole] = through[whole] * hazards[: len(whole), None]
             shares[box, point] = hazards[len(whole) :]
-            values[:, first : first + step] = self._cloud.total(shares.T)
+            values[:, columns] = self._cloud.total(shares.T)
         return values

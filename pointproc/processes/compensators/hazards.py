@@ -12,6 +12,7 @@ from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
+from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight
 from pointproc.numerics.evaluation.logspace import log_log1p
 from pointproc.numerics.quadrature.table import Separable
@@ -48,7 +49,7 @@ class IntegratedHazard(Hazard):
                 f"the density changes branch along a curve, so each of {len(boxes)} values of H "
                 f"is a nested integral; the limit is {MAX_VALUES_ACROSS_SEAMS}"
             )
-        return self.measure.log_integrals(self.at, boxes, self._log_factor, self.weight)
+        return self._weighted.log_integrals(boxes)
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
         sizes, dim = np.abs(corners), corners.shape[1]
@@ -56,7 +57,11 @@ class IntegratedHazard(Hazard):
         most = int(_MOST_RUNGS ** (1 / dim))
         ladders = [np.geomspace(a, b, min(most, 2 + int(np.log2(b / a)))) for a, b in ends]
         rungs = np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, dim) * np.sign(corners[0])
-        return self.measure.antiderivative(self.at, rungs, self._log_factor, self.weight)
+        return self._weighted.antiderivative(rungs)
+
+    @property
+    def _weighted(self) -> WeightedMeasure:
+        return WeightedMeasure(self.measure, self.at, self._log_factor, self.weight)
 
     def _log_factor(self, offsets: Floats) -> Floats:
         log_risk = self.log_risk(offsets)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pointproc._util.checks import Booleans, Floats
+from pointproc._util.chunks import chunks
 from pointproc.geometry import sum_below
-from pointproc.numerics.quadrature.rows import blocks
 from pointproc.numerics.quadrature.table import Separable, contract
 
 _CHUNK = 2**23
@@ -61,7 +61,7 @@ def sum_stopped(
     dim = corners.shape[1]
     step = max(256, _CHUNK // max(term.core.shape) ** max(1, dim // 2))
     totals = np.zeros((len(groups), len(corners)))
-    for rows in blocks(len(corners), step):
+    for rows in chunks(len(corners), step):
         t = _Side(term, corners[rows])
         for group, e, weights in _pieces(term, groups, step):
             scaled = np.exp(np.log(weights) + term.log_scale)[:, None]
@@ -76,7 +76,7 @@ def _pieces(
     """Yield runs of at most ``step`` exits of one group. Small groups share their features."""
     exits, weights = map(np.concatenate, zip(*groups, strict=True))
     owners = np.arange(len(groups)).repeat([len(x) for x, _ in groups])
-    for rows in blocks(
+    for rows in chunks(
         len(exits), min(step, max(step // 32, int(np.bincount(owners).max(initial=0))))
     ):
         side, starts = _Side(term, exits[rows]), np.flatnonzero(np.diff(owners[rows], prepend=-1))

@@ -15,6 +15,7 @@ from pointproc._util.checks import (
     as_sample,
     require_dimension,
 )
+from pointproc._util.chunks import chunks
 from pointproc._util.frozen import cached_property
 from pointproc.errors import TooLarge
 from pointproc.geometry import Box, Cube, Rectangles, Region, by_orthant, sum_in_boxes
@@ -92,9 +93,11 @@ class PointPath(Path):
             values[inside] = f(self._local[inside])
             return values
 
-        step = max(1, 2**22 // max(1, len(self._local)))
-        chunks = (sets[first : first + step] for first in range(0, len(sets), step))
-        totals = np.hstack([self._cloud.total(np.array(list(map(shares, x))).T) for x in chunks])
+        parts = []
+        for some in chunks(len(sets), 2**22 // max(1, len(self._local))):
+            by_point = np.array([shares(region) for region in sets[some]]).T
+            parts.append(self._cloud.total(by_point))
+        totals = np.hstack(parts)
         if f is None and totals.max(initial=0) >= 2.0**63:
             raise TooLarge("a count is past the limit of 2^63; use a smaller set")
         return totals.astype(np.int64) if f is None else totals

@@ -8,15 +8,15 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Booleans, Floats
+from pointproc._util.chunks import alike
 from pointproc.copulas._backend.sides import Sides, log_of, shares_at
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
-from pointproc.numerics.quadrature.rows import alike
 from pointproc.numerics.symbolic.exact import Centre
 
 
-class Cells(ABC):
+class Backend(ABC):
     """The numerical methods of a copula. Callers silence NumPy's warnings."""
 
     @abstractmethod
@@ -32,7 +32,7 @@ class Cells(ABC):
         """Return the log density inside the cube, from one array per axis; they broadcast."""
 
 
-class Uniform(Cells):
+class Uniform(Backend):
     """Independent coordinates."""
 
     def log_mass(self, sides: Sides) -> Floats:
@@ -46,28 +46,28 @@ class Uniform(Cells):
 
 
 @dataclass(frozen=True, eq=False)
-class Reflected(Cells):
-    """Other cells, with u → 1 - u on some axes."""
+class Reflected(Backend):
+    """Another backend, with u → 1 - u on some axes."""
 
-    cells: Cells
+    backend: Backend
     flipped: Booleans
 
     def log_mass(self, sides: Sides) -> Floats:
-        return self.cells.log_mass(sides.reflected(self.flipped))
+        return self.backend.log_mass(sides.reflected(self.flipped))
 
     def draw(self, sides: Sides, size: int, rng: np.random.Generator) -> Floats:
-        shares = self.cells.draw(sides.reflected(self.flipped), size, rng)
+        shares = self.backend.draw(sides.reflected(self.flipped), size, rng)
         return np.where(self.flipped, -shares, shares)
 
     def log_pdf(self, logits: Sequence[Floats]) -> Floats:
-        return self.cells.log_pdf(
+        return self.backend.log_pdf(
             [x * (-1) ** k for x, k in zip(logits, self.flipped, strict=True)]
         )
 
 
 @dataclass(frozen=True)
-class ByOffsets(Cells):
-    """The cells of any measure on the cube, through its boxes of a centre and offsets."""
+class ByOffsets(Backend):
+    """The backend of any measure on the cube, through its boxes of a centre and offsets."""
 
     measure: Measure
 

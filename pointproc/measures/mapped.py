@@ -1,4 +1,4 @@
-"""The law of monotone functions of the coordinates."""
+"""The image of a measure under a monotone map of each coordinate."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -8,50 +8,54 @@ import sympy as sp
 from scipy import special
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.chunks import alike
 from pointproc._util.frozen import Frozen, cached_property
-from pointproc.geometry import Orthant, Rectangles
-from pointproc.laws.law import Law
-from pointproc.measures import CdfMeasure, DensityMeasure, Support
-from pointproc.measures.cumulative import mass_between
+from pointproc.geometry import Rectangles
+from pointproc.measures.cumulative import CdfMeasure, mass_between
+from pointproc.measures.density import DensityMeasure
 from pointproc.measures.integration.rays import Ray
-from pointproc.measures.measure import LOG_SMALLEST
+from pointproc.measures.measure import Measure, Support
 from pointproc.numerics.maps import Map, X, in_symbols
 from pointproc.numerics.quadrature.breaks import Breaks, merged
 from pointproc.numerics.quadrature.integrand import Integrand
-from pointproc.numerics.quadrature.rows import alike
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.numerics.symbolic.locking import locked
 
 
-class MappedLaw(Frozen, Law):
-    """What :meth:`Law.mapped` returns. Under -1/y, it may have mass at the far end of an axis."""
+class MappedMeasure(Frozen, Measure):
+    """The pushforward of a measure. Under -1/y, it may have mass at the far end of an axis."""
 
-    def __init__(self, law: Law, maps: Sequence[Map]) -> None:
-        self.law, self.maps = law, tuple(maps)
+    def __init__(self, original: Measure, maps: Sequence[Map]) -> None:
+        self.original, self.maps = original, tuple(maps)
 
     @property
     @locked
     def support(self) -> Support:
         images = [
             tuple(map(g, ends))[:: g.sign]
-            for g, ends in zip(self.maps, self.law.bounds, strict=True)
+            for g, ends in zip(self.maps, self.original.bounds, strict=True)
         ]
-        # A tail that the law does not have is an interval without mass.
+        # A tail that the original does not have is an interval without mass.
         pairs = zip(self.maps, images, strict=True)
         return [g.reversed.domain if low == high else (low, high) for g, (low, high) in pairs]
 
     @property
     def parameters(self) -> frozenset[sp.Symbol]:
-        return self.law.parameters
+        return self.original.parameters
 
     @property
     def has_density(self) -> bool:
-        return self.law.has_density
+        return self.original.has_density
+
+    @property
+    def _original_formula(self) -> DensityMeasure | CdfMeasure | None:
+        return None
 
     @cached_property
     @locked
     def symbolic(self) -> DensityMeasure | CdfMeasure | None:
-        base = self.law.symbolic
+        """The image as a formula, if the original has one."""
+        base = self._original_formula
         if base is None or any(
             g(low) == g(high) for g, (low, high) in zip(self.maps, base.bounds, strict=True)
         ):
@@ -95,7 +99,7 @@ class MappedLaw(Frozen, Law):
         boxes = Rectangles.between(self._back(at, low, source), self._back(at, high, source))
         places = [
             (x, sp.S.Zero, *knots)
-            for x, knots in zip(source.exact, self.law.knots(source), strict=True)
+            for x, knots in zip(source.exact, self.original.knots(source), strict=True)
         ]
         return low, high, boxes, places
 
@@ -116,7 +120,7 @@ class MappedLaw(Frozen, Law):
     def _preimages(
         self, at: Centre, low: Floats, high: Floats
     ) -> Iterator[tuple[Centre, Integers | slice, Rectangles]]:
-        """Yield a centre of the first law, some rows, and their boxes as offsets from there.
+        """Yield a centre of the original, some rows, and their boxes as offsets from there.
 
         That is the centre's preimage, or a knot that lies far nearer to a box, as after a shift.
         """
@@ -151,7 +155,7 @@ class MappedLaw(Frozen, Law):
             tops = np.where(
                 is_narrow, np.maximum(boxes.high, np.nextafter(boxes.low, np.inf)), boxes.high
             )
-            found = self.law.log_masses(source, Rectangles(boxes.low, tops))
+            found = self.original.log_masses(source, Rectangles(boxes.low, tops))
             for axis in np.flatnonzero(is_narrow.any(axis=0)):
                 k = is_narrow[:, axis]
                 slope = self.maps[axis].reversed.log_slope(at.exact[axis], middles[k, axis])
@@ -159,17 +163,15 @@ class MappedLaw(Frozen, Law):
             logs[rows] = found
         return logs
 
-    def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
-        if log_sides.min() > LOG_SMALLEST or self.symbolic is None:
-            return super().log_corner(at, orthant, log_sides)
-        return self.symbolic.log_corner(at, orthant, log_sides)
-
     def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
         for source, _, inner in self._preimages(at, boxes.low, boxes.high):
             for axis, g in enumerate(self.maps):
                 low, high = np.full((2, self.dim), [[-np.inf], [np.inf]])
                 (high if g.tail > 0 else low)[axis] = -source[axis]
-                if g.tail and (self.law.log_masses(source, inner.clip(low, high)) > -np.inf).any():
+                if (
+                    g.tail
+                    and (self.original.log_masses(source, inner.clip(low, high)) > -np.inf).any()
+                ):
                     return True
         return False
 
@@ -189,11 +191,9 @@ class MappedLaw(Frozen, Law):
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
         ((source, _, box),) = self._preimages(at, low[None], high[None])
-        return self._forth(source, self.law.draw_in(source, box.low[0], box.high[0], size, rng), at)
-
-    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
-        origin = Centre.origin(self.dim)
-        return self._forth(origin, self.law.draw_anywhere(size, rng), origin)
+        return self._forth(
+            source, self.original.draw_in(source, box.low[0], box.high[0], size, rng), at
+        )
 
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         if self.symbolic is not None:
@@ -201,15 +201,15 @@ class MappedLaw(Frozen, Law):
         axes = zip(self.maps, at.exact, offset.T, strict=True)
         slopes = np.sum([g.reversed.log_slope(*axis) for g, *axis in axes], axis=0)
         for source, rows, points in self._preimages(at, offset, offset):
-            slopes[rows] += self.law.log_density_anywhere(source, points.low)
+            slopes[rows] += self.original.log_density_anywhere(source, points.low)
         return slopes
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
         found = []
         for source, _, inner in self._preimages(at, boxes.low, boxes.high):
-            inner = inner.clip(*self.law.extent(source))
+            inner = inner.clip(*self.original.extent(source))
             axes = zip(
-                self.law.breaks(source, inner, effort),
+                self.original.breaks(source, inner, effort),
                 self.maps,
                 source.exact,
                 at.exact,
@@ -222,18 +222,18 @@ class MappedLaw(Frozen, Law):
 
     @property
     def coordinates(self) -> tuple[sp.Symbol, ...]:
-        return self.law.coordinates
+        return self.original.coordinates
 
     def integrand(self, ray: Ray) -> Integrand:
         return super().integrand(ray) if self.symbolic is None else self.symbolic.integrand(ray)
 
     @locked
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
-        axes = zip(self.maps, self.law.knots(self._source(at)), super().knots(at), strict=True)
+        axes = zip(self.maps, self.original.knots(self._source(at)), super().knots(at), strict=True)
         return [[*(x for x in map(g, inner) if x.is_finite), *ends] for g, inner, ends in axes]
 
     def __repr__(self) -> str:
-        return f"{self.law}.mapped({in_symbols(self.maps, 'y')})"
+        return f"{self.original}.mapped({in_symbols(self.maps, 'y')})"
 
 
 def _nearest(places: Sequence[sp.Expr], sides: Rectangles) -> Integers:

@@ -8,25 +8,23 @@ import sympy as sp
 
 from pointproc._util.checks import Floats, as_count
 from pointproc._util.frozen import cached_property
-from pointproc.copulas._backend.cells import Cells, Reflected
+from pointproc.copulas._backend.base import CopulaBase
+from pointproc.copulas._backend.interface import Backend, Reflected
 from pointproc.copulas._backend.sides import Sides
-from pointproc.copulas.copula import Copula
-from pointproc.geometry import Orthant, Rectangles
+from pointproc.geometry import Orthant
 from pointproc.measures import CdfMeasure
 from pointproc.measures.cumulative import mass_between
+from pointproc.measures.linear_image import LinearImage
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate
 
 
-class Rotated(Copula):
-    """What :meth:`Copula.rotated` and :meth:`Copula.reflected` return.
-
-    The copula's axes are first reversed in order, if ``swapped``; then those in ``axes`` flip.
-    """
+class Rotation(LinearImage, CopulaBase):
+    """A copula whose axes are reversed in order, if ``swapped``; then those in ``axes`` flip."""
 
     _is_proven = True
 
-    def __init__(self, copula: Copula, axes: Sequence[int], swapped: bool = False) -> None:
+    def __init__(self, copula: CopulaBase, axes: Sequence[int], swapped: bool = False) -> None:
         self.copula, self._dim = copula, copula.dim
         self.axes = tuple(sorted(as_count(axis, "an axis") for axis in axes))
         self.swapped = swapped
@@ -34,18 +32,6 @@ class Rotated(Copula):
             raise ValueError(f"the axes must be distinct, from 0 to {self._dim - 1}, not {axes}")
         self._flipped = np.isin(range(self._dim), self.axes)
         self._signs, self._order = np.where(self._flipped, -1, 1), np.s_[:: -1 if swapped else 1]
-
-    @classmethod
-    def by(cls, copula: Copula, degrees: int) -> Copula:
-        """Return a copula turned anticlockwise."""
-        if degrees in (0, 180):
-            return cls(copula, range(copula.dim)) if degrees else copula
-        if degrees not in (90, 270) or copula.dim > 2:
-            raise ValueError(
-                f"a turn is by 0 or 180 degrees, or 90 or 270 in the plane, not {degrees!r}; "
-                "reflected(*axes) flips any axes"
-            )
-        return cls(copula, [degrees // 180], swapped=True)
 
     def formula(self, *u: sp.Symbol) -> sp.Expr:
         sides = [
@@ -63,43 +49,30 @@ class Rotated(Copula):
         return self.copula.parameters
 
     @property
-    def has_density(self) -> bool:
-        return self.copula.has_density
+    def original(self) -> CopulaBase:
+        return self.copula
 
-    def _own_cells(self) -> Cells | None:
-        if (cells := self.copula._cells) is None:
+    def _own_backend(self) -> Backend | None:
+        if (backend := self.copula._backend) is None:
             return None
-        return Reflected(_Swapped(cells) if self.swapped else cells, self._flipped)
+        return Reflected(_Swapped(backend) if self.swapped else backend, self._flipped)
 
-    def _source(self, at: Centre) -> Centre:
+    def source(self, at: Centre) -> Centre:
         pairs = zip(at.exact, self._flipped, strict=True)
         return Centre(tuple(1 - x if flipped else x for x, flipped in pairs)[self._order])
 
-    def _back(self, offsets: Floats) -> Floats:
+    def back(self, at: Centre, offsets: Floats) -> Floats:
         return (self._signs * offsets)[..., self._order]
 
-    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        boxes = Rectangles.between(self._back(low), self._back(high))
-        return self.copula.log_masses(self._source(at), boxes)
-
-    def log_density(self, at: Centre, offset: Floats) -> Floats:
-        return self.copula.log_density(self._source(at), self._back(offset))
-
-    def draw(
-        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
-    ) -> Floats:
-        low, high = np.sort(self._back(np.array([low, high])), axis=0)
-        return (
-            self._signs
-            * self.copula.draw_in(self._source(at), low, high, size, rng)[:, self._order]
-        )
+    def forth(self, at: Centre, offsets: Floats) -> Floats:
+        return self._signs * offsets[:, self._order]
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
         return self._flipped + self._signs * self.copula.draw_anywhere(size, rng)[:, self._order]
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        signs = tuple(self._back(np.array(orthant)).tolist())
-        rate = self.copula.derive_rate(self._source(at), signs)
+        signs = tuple(self.back(at, np.array(orthant)).tolist())
+        rate = self.copula.derive_rate(self.source(at), signs)
         if not self.swapped:
             return rate
         if rate.numerical:
@@ -115,14 +88,14 @@ class Rotated(Copula):
 
 
 @dataclass(frozen=True)
-class _Swapped(Cells):
-    cells: Cells
+class _Swapped(Backend):
+    backend: Backend
 
     def log_mass(self, sides: Sides) -> Floats:
-        return self.cells.log_mass(sides.take(np.s_[:, ::-1]))
+        return self.backend.log_mass(sides.take(np.s_[:, ::-1]))
 
     def draw(self, sides: Sides, size: int, rng: np.random.Generator) -> Floats:
-        return self.cells.draw(sides.take(np.s_[:, ::-1]), size, rng)[:, ::-1]
+        return self.backend.draw(sides.take(np.s_[:, ::-1]), size, rng)[:, ::-1]
 
     def log_pdf(self, logits: Sequence[Floats]) -> Floats:
-        return self.cells.log_pdf(logits[::-1])
+        return self.backend.log_pdf(logits[::-1])

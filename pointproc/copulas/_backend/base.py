@@ -1,0 +1,254 @@
+"""A copula's masses, draws and rates: from its family's backend, or else from its formula."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import reduce
+from typing import Any, TypeAlias, final
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from pointproc._util.checks import Floats, as_rows, one_or_many
+from pointproc._util.chunks import chunks
+from pointproc._util.frozen import Frozen, cached_property
+from pointproc.copulas._backend.densities import OnRay, log_pdf_on_cube
+from pointproc.copulas._backend.interface import Backend, ByOffsets, Uniform
+from pointproc.copulas._backend.sides import Sides, offsets_at
+from pointproc.copulas._backend.validity import require_copula
+from pointproc.copulas.tails import TailCoefficients
+from pointproc.geometry import Orthant, Rectangles
+from pointproc.laws import Law
+from pointproc.measures import CdfMeasure, Measure, Support
+from pointproc.measures.integration.rays import Ray
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
+from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.rejection import by_rejection
+from pointproc.numerics.symbolic.exact import Centre, printed
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.variables import symbols
+from pointproc.rates import Rate, volume_rate
+
+Columns: TypeAlias = Iterable[Floats]
+
+_SMALLEST_PLAIN = 1e-200  # below it, a plain formula may have underflowed on the way
+_LOG_COMMON = np.log(0.05)
+
+
+class CopulaBase(Frozen, Law):
+    """All of :class:`Copula` but its rotations, which are themselves copulas."""
+
+    _dim = 2
+    _is_proven = False  # a user's formula is checked on first use
+    # What a family may offer in plain floats: its cdf at two columns, which is folded over more,
+    # and whole-law draws as one array per axis. A cdf that is not finite is computed again.
+    _pair_cdf: Callable[[Floats, Floats], Floats] | None = None
+    _draw_columns: Callable[[int, np.random.Generator], Columns] | None = None
+
+    @abstractmethod
+    def formula(self, *u: sp.Symbol) -> sp.Expr:
+        """Return the distribution function, in one symbol per coordinate."""
+
+    @property
+    def _is_product(self) -> bool:
+        """Whether the parameters are those of independence."""
+        return False
+
+    def _own_backend(self) -> Backend | None:
+        """Return the family's numerical methods, if it does not leave them to its formula."""
+        return None
+
+    @cached_property
+    def _backend(self) -> Backend | None:
+        if self._is_product:
+            return Uniform()
+        return None if self.parameters else self._own_backend()
+
+    @property
+    def backend(self) -> Backend:
+        """The copula's masses, draws and density, in logarithms and logits."""
+        self.extent(Centre.origin(self.dim))  # refuses free symbols
+        return self._backend or ByOffsets(self)
+
+    @property
+    def support(self) -> Support:
+        declared = type(self).dim  # a user's family may set it in its class body
+        return [(0, 1)] * (declared if isinstance(declared, int) else self._dim)
+
+    @final
+    def cdf(self, u: ArrayLike) -> Any:
+        """Return C(u), at one point of shape ``(d,)`` or at the rows of an ``(m, d)`` array.
+
+        Its relative accuracy is that of :meth:`log_mass`, however small it is.
+        """
+        points, single, has_ones = self._in_cube(u)
+        values = np.empty(len(points))
+        with np.errstate(all="ignore"):
+            for rows in chunks(len(points)):
+                values[rows] = self._plain_cdf(points[rows].T.copy())
+        if not _SMALLEST_PLAIN < values.min(initial=1) <= values.max(initial=1) < 2:
+            again = ~((values > _SMALLEST_PLAIN) & (values < 2))
+            values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again]))
+        if has_ones:
+            on_margin = (points < 1).sum(axis=1) < 2
+            values[on_margin] = points[on_margin].min(axis=1)
+        return one_or_many(values, single)
+
+    def _plain_cdf(self, columns: Floats) -> Floats:
+        pair = np.multiply if self._is_product else self._pair_cdf
+        if pair is None or self.parameters:
+            return np.full_like(columns[0], np.nan)
+        return reduce(pair, columns)
+
+    @final
+    def pdf(self, u: ArrayLike) -> Any:
+        """Return the density, at one point or at the rows of an array; on a face, its limit."""
+        points, single, _ = self._in_cube(u)
+        return one_or_many(np.exp(self.log_density(Centre.origin(self.dim), points)), single)
+
+    def _in_cube(self, u: ArrayLike) -> tuple[Floats, bool, bool]:
+        points, single = as_rows(u, self.dim, "u")
+        if points.min(initial=0) < 0 or (top := points.max(initial=0)) > 1:
+            raise ValueError("u must lie in the unit cube")
+        return points, single, top == 1
+
+    @final
+    def tail_dependence(self, corner: ArrayLike | None = None) -> TailCoefficients:
+        """Return χ, η and the tail order at a corner of 0s and 1s; by default, the upper one.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> pp.copulas.Gaussian(0.5).tail_dependence()
+        TailCoefficients(chi=0, chi_bar=1/2, eta=3/4, order=4/3)
+        """
+        return TailCoefficients.of(self, np.ones(self.dim) if corner is None else corner)
+
+    @property
+    def symbolic(self) -> CdfMeasure | None:
+        return self._formula
+
+    @cached_property
+    @locked
+    def _formula(self) -> CdfMeasure:
+        u = symbols("u", self.dim)
+        try:
+            expr = sp.prod(u) if self._is_product else self.formula(*u)
+        except TypeError as error:
+            error.add_note("A copula's formula takes symbols: write sympy.log, not numpy.log.")
+            raise
+        measure = CdfMeasure(expr, dict.fromkeys(u, (0, 1)))
+        if not (self._is_proven or measure.parameters):
+            require_copula(measure, str(self))
+        return measure
+
+    @cached_property
+    def _density(self) -> Measure:
+        """The measure to ask for the density: the formula, unless less cancels in another."""
+        return self._formula
+
+    @cached_property
+    def parameters(self) -> frozenset[sp.Symbol]:
+        return self._formula.parameters
+
+    @property
+    def has_density(self) -> bool:
+        return self._backend is not None or self._formula.has_density
+
+    @np.errstate(all="ignore")
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        if self._backend is None:
+            return self._formula.log_masses(at, Rectangles(low, high))
+        parts = (Sides.of(at, low[rows], high[rows]) for rows in chunks(len(low)))
+        return np.minimum(np.concatenate(list(map(self._backend.log_mass, parts))), 0)
+
+    def log_box_to(self, at: Centre, low: Floats, high: Floats, log_floor: Floats) -> Floats:
+        if self._backend is None and type(self).log_box is CopulaBase.log_box:
+            return self._formula.log_box_to(at, low, high, log_floor)
+        return self.log_box(at, low, high)
+
+    @np.errstate(all="ignore")
+    def log_density(self, at: Centre, offset: Floats) -> Floats:
+        self.extent(at)  # refuses free symbols
+        self.require_density()
+        if self._backend is None:
+            return self._density.log_density(at, offset)
+        room, logs = Centre((sp.S.One,) * self.dim).offset_from(at), np.empty(len(offset))
+        for rows in chunks(len(offset)):
+            columns = offset[rows].T.copy()
+            logits = np.log(np.asarray(at)[:, None] + columns) - np.log(room[:, None] - columns)
+            logs[rows] = log_pdf_on_cube(self._backend, logits)
+        return logs
+
+    def integrand(self, ray: Ray) -> Integrand:
+        return self._density.integrand(ray) if self._backend is None else OnRay(self._backend, ray)
+
+    def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
+        if self._backend is None and self.symbolic is not None:
+            return self._density.breaks(at, boxes, effort)
+        return [NO_BREAKS] * self.dim
+
+    def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
+        ends = Measure.knots(self, at)
+        if self._is_proven or self.symbolic is None:
+            return ends
+        return [[*x, *y] for x, y in zip(self.symbolic.knots(at), ends, strict=True)]
+
+    @np.errstate(all="ignore")
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        if (
+            self._draw_columns
+            and (log_mass := self.log_box(at, low[None], high[None])[0]) > _LOG_COMMON
+        ):
+
+            def accepted(missing: int) -> Floats:
+                tries = min(int(1.1 * missing * np.exp(-log_mass)) + 20, 2**20)
+                offsets = self.draw_anywhere(tries, rng) - np.asarray(at)
+                return offsets[((low <= offsets) & (offsets <= high)).all(axis=1)]
+
+            return by_rejection(accepted, size, self.dim)
+        return self._draw_rare(at, low, high, size, rng)
+
+    def _draw_rare(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        """Draw from a box that whole-law draws would seldom hit."""
+        if self._backend is None:
+            return self._formula.draw(at, low, high, size, rng)
+        return offsets_at(
+            self._backend.draw(Sides.of(at, low[None], high[None]), size, rng), low, high
+        )
+
+    @np.errstate(all="ignore")
+    def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
+        if self._is_product:
+            return rng.random((size, self.dim))
+        if self._draw_columns is None or self.parameters:
+            return super().draw_anywhere(size, rng)
+        points = np.empty((size, self.dim))
+        for rows in chunks(size):
+            for axis, column in enumerate(self._draw_columns(rows.stop - rows.start, rng)):
+                points[rows, axis] = column
+        return points
+
+    def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
+        if self._is_product:
+            return volume_rate(sp.S.One, self.dim)
+        return self._declared_rate(at) or super().derive_rate(at, orthant)
+
+    def _declared_rate(self, at: Centre) -> Rate | None:
+        """Return the rate that all orthants at a point share, if the family knows it."""
+        return None
+
+    def _key(self) -> Hashable:
+        # A user's family may keep a parameter in a private attribute, so its formula counts too.
+        return super()._key(), self._dim, None if self._is_proven else self.symbolic
+
+    def __repr__(self) -> str:
+        fields = vars(self).get("_fields", {}).items()
+        shown = [f"{k}={printed(x)}" for k, x in fields]
+        if self.dim != 2:
+            shown.append(f"dim={self.dim}")
+        return f"{type(self).__name__}({', '.join(shown)})"
