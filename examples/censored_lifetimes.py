@@ -15,8 +15,8 @@ SEEN = pp.measures.DensityMeasure(2 * x * sp.exp(-(x**2)) * sp.exp(-x), {x: (0, 
 class UnderObservation(pp.Filtration):
     """A unit is at risk until it fails or is censored."""
 
-    def exits(self, process, cloud, orthant):
-        return cloud.points.min(axis=1, keepdims=True) / process.scale
+    def exits(self, process, drawn, orthant):
+        return drawn.points.min(axis=1, keepdims=True) / process.scale
 
     def log_risk(self, process, u):
         time = process.scale * u[:, 0]

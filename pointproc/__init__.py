@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pointproc import copulas, diagnostics, measures
     from pointproc import extremes as extremes
     from pointproc import frontier as frontier
+    from pointproc import inference as inference
     from pointproc import neighbours as neighbours
     from pointproc import testing as testing
     from pointproc.copulas import SklarLaw
@@ -18,13 +19,23 @@ if TYPE_CHECKING:
         InfiniteMass,
         NoCompensator,
         NoDensity,
+        NoFit,
         NoMass,
         NotRegularlyVarying,
         RateUndecided,
         TooLarge,
     )
-    from pointproc.geometry import Box, Cube, Region, increment, meet, orthants, precedes
-    from pointproc.laws import CdfLaw, DensityLaw, Law, MixtureLaw, ProductLaw, as_law
+    from pointproc.geometry import (
+        Box,
+        Cube,
+        Rectangles,
+        Region,
+        increment,
+        meet,
+        orthants,
+        precedes,
+    )
+    from pointproc.laws import CdfLaw, DensityLaw, HazardLaw, Law, MixtureLaw, ProductLaw, as_law
     from pointproc.limits import (
         Convergence,
         JointLimit,
@@ -33,23 +44,31 @@ if TYPE_CHECKING:
         poisson_distance,
         study,
     )
+    from pointproc.normalisation import Normalisation
+    from pointproc.numerics.symbolic.exact import Centre
     from pointproc.numerics.symbolic.timeouts import time_limit
     from pointproc.processes import (
         EmpiricalPointProcess,
         Filtration,
+        Hazard,
         JointFiltration,
         JointProcess,
         MinimalFiltration,
+        Patch,
         Path,
         PointPath,
         PointProcess,
         PoissonFiltration,
         PoissonProcess,
+        Realisations,
         SampleProcess,
         SetIndexedProcess,
         SingleJumpProcess,
         StarCompensator,
+        independent,
         integral,
+        mark,
+        sharing,
         superpose,
         thin,
         transform,
@@ -62,11 +81,14 @@ __all__ = [
     "AccuracyError",
     "Box",
     "CdfLaw",
+    "Centre",
     "Convergence",
     "Cube",
     "DensityLaw",
     "EmpiricalPointProcess",
     "Filtration",
+    "Hazard",
+    "HazardLaw",
     "InfiniteMass",
     "JointFiltration",
     "JointLimit",
@@ -76,9 +98,12 @@ __all__ = [
     "MixtureLaw",
     "NoCompensator",
     "NoDensity",
+    "NoFit",
     "NoMass",
+    "Normalisation",
     "NotRegularlyVarying",
     "NumericalRate",
+    "Patch",
     "Path",
     "PointPath",
     "PointProcess",
@@ -88,6 +113,8 @@ __all__ = [
     "ProductLaw",
     "Rate",
     "RateUndecided",
+    "Realisations",
+    "Rectangles",
     "Region",
     "SampleProcess",
     "SetIndexedProcess",
@@ -100,12 +127,15 @@ __all__ = [
     "copulas",
     "diagnostics",
     "increment",
+    "independent",
     "integral",
+    "mark",
     "measures",
     "meet",
     "orthants",
     "poisson_distance",
     "precedes",
+    "sharing",
     "study",
     "superpose",
     "thin",
@@ -117,8 +147,10 @@ _LAYERS = (
     "errors",
     "numerics.symbolic.timeouts",
     "geometry",
+    "numerics.symbolic.exact",
     "rates",
     "laws",
+    "normalisation",
     "processes",
     "limits",
     "copulas",
@@ -140,4 +172,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "extremes", "frontier", "neighbours", "testing"]
+    return [*__all__, "extremes", "frontier", "inference", "neighbours", "testing"]

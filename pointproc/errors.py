@@ -39,3 +39,7 @@ class RateUndecided(ValueError):
 
 class OutOfTime(RateUndecided):
     """A symbolic derivation passed its time limit."""
+
+
+class NoFit(ValueError):
+    """The points nearest to a centre, or beyond a threshold, are too few or too tied to fit."""

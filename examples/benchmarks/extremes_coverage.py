@@ -13,7 +13,7 @@ import pointproc as pp
 from examples.benchmarks.timing import header, row
 from pointproc import extremes
 from pointproc._util.replication import run_tasks
-from pointproc.extremes.tied_ranks import NoFit
+from pointproc.errors import NoFit
 
 SIZES = 2000, 20_000
 # Each case has a family, its arguments, the corner and the true η.

@@ -25,6 +25,11 @@ def axes(ax: "Axes | None", xlabel: str, ylabel: str) -> "Axes":
     return ax
 
 
+def mass_ratio_axes(ax: "Axes | None", dim: int) -> "Axes":
+    """Return the axes on which W(t) is drawn against its first side."""
+    return axes(ax, "$t$" if dim == 1 else "$t_1$, with the other sides at 1", "mass ratio")
+
+
 def curve(ax: "Axes", x: Floats, y: Floats, label: str, marker: str = "") -> None:
     """Add a line in the next colour and dash pattern."""
     rank = len(ax.get_legend_handles_labels()[0])

@@ -1,5 +1,6 @@
 """What the results of estimates and tests share."""
 
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -19,3 +20,12 @@ def _brief(value: object) -> str:
     if isinstance(value, np.ndarray):
         return np.array2string(value, precision=4, separator=", ", threshold=6, edgeitems=2)
     return f"{value:.4g}" if isinstance(value, float) else repr(value)
+
+
+def table(columns: Mapping[str, Sequence[str]]) -> str:
+    """Return columns of text, aligned to the right."""
+    padded = [
+        [cell.rjust(max(map(len, [name, *cells]))) for cell in [name, *cells]]
+        for name, cells in columns.items()
+    ]
+    return "\n".join(map("  ".join, zip(*padded, strict=True)))

@@ -5,7 +5,7 @@ from pointproc.extremes.counts import Exceedances, exceedances
 from pointproc.extremes.curves import ThresholdCurve, chi, chi_bar, eta_curve
 from pointproc.extremes.eta import TailDependence, tail_dependence
 from pointproc.extremes.probability import JointProbability, joint_probability
-from pointproc.extremes.ranks import corner_path
+from pointproc.extremes.rank_path import corner_path
 from pointproc.extremes.shape import EmpiricalW, empirical_W
 
 __all__ = [

@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from pointproc._util.results import Result
-from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.tail import Tail, usual_count
-from pointproc.extremes.tied_ranks import require_small_heaps
+from pointproc.extremes import calibration
+from pointproc.extremes.corner.tail import Tail
+from pointproc.extremes.corner.tied_ranks import require_small_heaps
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc.inference.thresholds import usual_count
+from pointproc.normalisation.ranks import Ranks
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,11 +75,13 @@ def dependence_test(
     if method not in (None, "gpd-spread", "gpd"):
         raise ValueError(f"method must be 'gpd-spread' or 'gpd', not {method!r}")
     ranks, textbook = Ranks(sample, at), method == "gpd"
-    tail = Tail.choose(ranks, quantile, usual_count(ranks.n, 9), spread=not textbook)
+    tail = Tail.choose(
+        ranks, quantile, usual_count(ranks.n, calibration.TEST_ROWS), spread=not textbook
+    )
     tail.checked(FEWEST_EXCESSES)
     if textbook:
         require_small_heaps(tail.ties)
-    allowance = 0.0 if textbook else (1 - tail.quantile) ** (1 / 3) / 6
+    allowance = 0.0 if textbook else calibration.TEST_ALLOWANCE * (1 - tail.quantile) ** (1 / 3)
     null = 1 - allowance
     fit = ParetoFit(tail.excesses)
     ratio = fit.likelihood_ratio(null)

@@ -1,16 +1,14 @@
 """Counts beyond given levels, and the exact intervals of counts."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from pointproc._util.checks import as_sample, require_same_order
-from pointproc.extremes.ranks import inward_signs, per_column
 from pointproc.inference.pivots import GammaPivot
-from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.intervals import ConfidenceInterval
+from pointproc.normalisation.ranks import inward_signs, per_column
 
 
 @dataclass(frozen=True)
@@ -55,13 +53,3 @@ def exceedances(sample: ArrayLike, levels: ArrayLike, *, at: ArrayLike = 1) -> E
     signs = inward_signs(at, dim)
     beyond = points * signs < per_column(levels, dim, "levels") * signs
     return Exceedances(int(beyond.all(axis=1).sum()), n)
-
-
-def binomial_interval(
-    hits: Any, trials: Any, confidence_level: float, slack: Any = 0.0
-) -> ConfidenceInterval:
-    """Return Clopper and Pearson's bounds on a chance, widened by ``slack`` in the logarithm."""
-    tail, misses = each_tail(confidence_level), np.subtract(trials, hits)
-    low = np.where(np.greater(hits, 0), special.betaincinv(hits, misses + 1, tail), 0.0)
-    high = np.where(misses > 0, special.betainccinv(np.add(hits, 1), misses, tail), 1.0)
-    return ConfidenceInterval(low / np.exp(slack), np.minimum(high * np.exp(slack), 1))

@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Integers, as_floats, one_or_many
 from pointproc._util.results import Result
-from pointproc.extremes.counts import binomial_interval
+from pointproc.errors import NoFit
+from pointproc.extremes.corner.tail import Tail, nearest_rows
 from pointproc.extremes.eta import TailDependence, as_method, estimate_eta
-from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.tail import Tail
-from pointproc.extremes.tied_ranks import NoFit
+from pointproc.extremes.rank_path import path_within
+from pointproc.inference.binomial import binomial_interval
 from pointproc.intervals import ConfidenceInterval
+from pointproc.normalisation.ranks import Ranks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -148,7 +149,7 @@ def eta_curve(
         quantiles = np.array([fit.quantile for fit in fits])
     else:
         quantiles = _as_quantiles(quantile)
-        nearest = ranks.nearest(int(n * (1 - quantiles.min())) + 2, spread=method != "gpd")
+        nearest = nearest_rows(ranks, int(n * (1 - quantiles.min())) + 2, spread=method != "gpd")
         fits = [estimate_eta(Tail.beyond(q, nearest), method) for q in quantiles]
     estimates, counts = np.array([x.eta for x in fits]), np.array([x.exceedances for x in fits])
     return _curve("eta", quantile, quantiles, estimates, counts, partial(_eta_band, fits))
@@ -158,7 +159,7 @@ def _fits_where_possible(ranks: Ranks, method: str) -> list[TailDependence]:
     # A fit takes time and memory in step with its rows, and so low a threshold shows only bias.
     root = ranks.n**0.5
     counts = np.geomspace(min(ranks.n / 2, 50 * root), min(ranks.n / 2, root), _STEPS).astype(int)
-    nearest = ranks.nearest(counts[0] + 1, spread=method != "gpd")
+    nearest = nearest_rows(ranks, counts[0] + 1, spread=method != "gpd")
     lowest, *others = (Tail.holding(k, nearest) for k in np.unique(counts)[::-1])
     fits = [estimate_eta(lowest, method)]
     for tail in others:
@@ -195,9 +196,9 @@ def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers,
     counts = counts[splits]
     corners, least = counts / (ranks.n + 1), counts.min(axis=1, keepdims=True)
     marginal = least[:, 0] * np.exp(np.log(counts / least).mean(axis=1))
-    joint = ranks.path(corners.max(axis=0))(corners)
-    slack = np.abs(ranks.mismatch(sides[splits])).sum(axis=1)
-    band = partial(binomial_interval, joint, marginal, slack=slack)
+    joint = path_within(ranks, corners.max(axis=0))(corners)
+    tie_mismatch = np.abs(ranks.mismatch(sides[splits])).sum(axis=1)
+    band = partial(binomial_interval, joint, marginal, tie_mismatch=tie_mismatch)
     return quantiles[splits], joint, marginal, band
 
 

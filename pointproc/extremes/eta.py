@@ -10,17 +10,17 @@ from numpy.typing import ArrayLike
 from pointproc._util import drawing
 from pointproc._util.checks import Floats
 from pointproc._util.results import Result
-from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.tail import FEWEST_FOR_PIVOT, Tail, frechet, usual_count
-from pointproc.extremes.tied_ranks import NoFit, require_small_heaps
+from pointproc.errors import NoFit
+from pointproc.extremes import calibration
+from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT, Tail, frechet, nearest_rows
+from pointproc.extremes.corner.tied_ranks import require_small_heaps
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import ConfidenceInterval
+from pointproc.normalisation.ranks import Ranks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# With fewer rows, the Pareto likelihood too often has no maximum.
-_FEWEST_ROWS_FOR_GPD = 250
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,29 +59,19 @@ class TailDependence(Result):
             require_small_heaps(self._tail.ties)
         if self._fit is not None:
             return self._fit.shape_interval(confidence_level)
-        low, high = self._tail.pivot().log_interval(confidence_level)
-        return ConfidenceInterval(math.exp(-high), math.exp(-low))
+        low, high = self._tail.index_interval(confidence_level)
+        return ConfidenceInterval(1 / high, 1 / low)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the count in the corner's cube against its side, as observed and as fitted."""
         ax = drawing.axes(ax, "side of the cube at the corner", "rows in the cube")
-        sides, tied = np.unique(self._tail.distances, return_counts=True)
-        drawing.curve(ax, sides, tied.cumsum() - (tied - 1) / 2, "observed", ".")
-        ax.lines[-1].set_linestyle("")
-        fitted = self.exceedances * np.exp(self._log_shares(sides))
-        drawing.curve(ax, sides, fitted, rf"fitted, $\eta$ = {self.eta:.2f}")
-        ax.set(xscale="log", yscale="log")
-        ax.xaxis.set_minor_formatter("")  # within a decade or two, they would overprint
-        if np.ptp(np.log10(sides)) < 1.5:
-            ticks = [float(f"{x:.1g}") for x in np.geomspace(sides[0], sides[-1], 4)]
-            ax.set_xticks(ticks, [f"{x:g}" for x in ticks])
-        ax.legend(frameon=False)
-        return ax
+        fitted = self.exceedances * np.exp(self._log_shares(np.unique(self._tail.distances)))
+        return self._tail.plot_counts(ax, fitted, rf"fitted, $\eta$ = {self.eta:.2f}")
 
     def _log_shares(self, sides: Floats) -> Floats | list[float]:
         if self._fit is None:
-            return np.log(sides / self._tail.side) / self.eta
-        return [self._fit.log_survival(x) for x in frechet(sides) - frechet(self._tail.side)]
+            return np.log(sides / self._tail.radius) / self.eta
+        return [self._fit.log_survival(x) for x in frechet(sides) - frechet(self._tail.radius)]
 
 
 def tail_dependence(
@@ -131,14 +121,16 @@ def tail_dependence(
     ranks = Ranks(sample, at)
     method = as_method(method, ranks.n)
     if method == "pivot":
-        return estimate_eta(Tail.choose(ranks, quantile, usual_count(ranks.n, 1)), method)
+        return estimate_eta(
+            Tail.choose(ranks, quantile, usual_count(ranks.n, calibration.PIVOT_ROWS)), method
+        )
     return estimate_eta(pareto_tail(ranks, quantile, spread=method != "gpd"), method)
 
 
 def as_method(method: str | None, n: int) -> str:
     """Return the method's name, or the default one for n rows."""
     if method is None:
-        return "gpd-spread" if n >= _FEWEST_ROWS_FOR_GPD else "pivot"
+        return "gpd-spread" if n >= calibration.FEWEST_ROWS_FOR_GPD else "pivot"
     if method not in ("gpd-spread", "gpd", "pivot"):
         raise ValueError(f"method must be 'gpd-spread', 'gpd' or 'pivot', not {method!r}")
     return method
@@ -146,10 +138,10 @@ def as_method(method: str | None, n: int) -> str:
 
 def pareto_tail(ranks: Ranks, quantile: float | None, *, spread: bool = True) -> Tail:
     """Return the tail at a quantile, or 2√n to 4√n rows: fewer in a wide cube, for its bias."""
-    least, most = usual_count(ranks.n, 2), usual_count(ranks.n, 4)
+    least, most = (usual_count(ranks.n, x) for x in calibration.PARETO_ROWS)
     if quantile is not None:
         return Tail.choose(ranks, quantile, most, spread=spread)
-    nearest = ranks.nearest(most + 1, spread=spread)
+    nearest = nearest_rows(ranks, most + 1, spread=spread)
     near = np.searchsorted(nearest.distances, math.sqrt(most / ranks.n))
     return Tail.holding(int(np.clip(near, least, most)), nearest)
 
@@ -157,7 +149,7 @@ def pareto_tail(ranks: Ranks, quantile: float | None, *, spread: bool = True) ->
 def estimate_eta(tail: Tail, method: str) -> TailDependence:
     """Return one method's estimate from the rows of a tail."""
     if method == "pivot":
-        eta = math.exp(tail.checked(FEWEST_FOR_PIVOT).pivot().log_exposure) / len(tail)
+        eta = 1 / tail.checked(FEWEST_FOR_PIVOT).index
         error, fit = eta / math.sqrt(len(tail)), None
     else:
         fit = ParetoFit(tail.checked(FEWEST_EXCESSES).excesses)

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from pointproc._util.checks import Floats, as_positive, require_same_order
 from pointproc._util.results import Result
 from pointproc.errors import AccuracyError
-from pointproc.extremes.box_probability import Counted, Extrapolated, box_probability
-from pointproc.extremes.margins import FittedMargin, in_quadrature, margin
-from pointproc.extremes.ranks import Ranks, per_column
-from pointproc.extremes.tail import usual_count
+from pointproc.extremes.corner.box_probability import Extrapolated, box_probability
+from pointproc.extremes.corner.margins import FittedMargin, in_quadrature, margin
+from pointproc.inference.binomial import Counted
+from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import ConfidenceInterval
+from pointproc.normalisation.ranks import Ranks, per_column
 from pointproc.numerics.evaluation.logspace import from_log
 
 _LEAST_LOG = -700

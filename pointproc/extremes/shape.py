@@ -10,11 +10,12 @@ from scipy import special
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, as_rows, one_or_many
 from pointproc._util.results import Result
+from pointproc.errors import NoFit
+from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT
 from pointproc.extremes.eta import pareto_tail
-from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.tail import FEWEST_FOR_PIVOT
-from pointproc.extremes.tied_ranks import NoFit
+from pointproc.extremes.rank_path import path_within
 from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.normalisation.ranks import Ranks
 from pointproc.processes import PointPath
 
 if TYPE_CHECKING:
@@ -65,8 +66,8 @@ class EmpiricalW(Result):
         high = (counts + spread / 2 + np.sqrt(spread * (counts + spread / 4))) / self.exceedances
         low = (counts / self.exceedances) ** 2 / high
         misses = self._ranks.mismatch(self.scale * np.vstack([np.ones(self.path.dim), corners]))
-        slack = np.exp((np.abs(misses[1:]) + np.abs(misses[0])).sum(axis=1))
-        low, high = low / slack, high * slack
+        tie_mismatch = np.exp((np.abs(misses[1:]) + np.abs(misses[0])).sum(axis=1))
+        low, high = low / tie_mismatch, high * tie_mismatch
         # W rises along each axis, from zero, and is 1 at (1, ..., 1).
         low = np.where((corners >= 1).all(axis=1), np.maximum(low, 1), low)
         high = np.where((corners <= 1).all(axis=1), np.minimum(high, 1), high)
@@ -116,7 +117,7 @@ def empirical_W(
     """
     ranks = Ranks(sample, at)
     tail = pareto_tail(ranks, quantile).checked(FEWEST_FOR_PIVOT)
-    path = ranks.path(np.ones(ranks.dim), tail.side)
+    path = path_within(ranks, np.ones(ranks.dim), tail.radius)
     if not (count := path(np.ones(ranks.dim))):
         raise NoFit("ties leave no row in the unit box; choose a lower quantile")
-    return EmpiricalW(path, tail.side, tail.quantile, count, ranks)
+    return EmpiricalW(path, tail.radius, tail.quantile, count, ranks)

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import spatial, stats
+from scipy import spatial, special, stats
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats
-from pointproc.diagnostics import nelson_aalen
 from pointproc.intervals import ConfidenceInterval
 
 if TYPE_CHECKING:
@@ -53,10 +52,10 @@ def frontier(
 
 
 def residual_quantiles(ax: "Axes | None", residuals: Floats, shown: int) -> "Axes":
-    """Draw the smallest residuals against their own cumulative hazard, which they should equal."""
+    """Draw the smallest residuals against the means of exponential order statistics."""
     ax, n = drawing.axes(ax, "expected residual", "compensator residual"), len(residuals)
     ranks = np.unique(np.geomspace(1, shown, 2000).round().astype(int))
-    expected = nelson_aalen(np.arange(1, n + 1))(ranks[:, None])
+    expected = special.digamma(n + 1) - special.digamma(n + 1 - ranks)
     drawing.curve(ax, expected, expected, "model")
     low, high = -np.log1p(-stats.beta.ppf([[0.025], [0.975]], ranks, n + 1 - ranks))
     drawing.band(ax, expected, low, high, "95% pointwise")

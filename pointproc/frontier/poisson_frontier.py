@@ -109,15 +109,15 @@ class PoissonFrontier(Frontier):
         inputs, outputs = self._columns(X[rows]), y[rows]
         heights = link.heights(outputs)
         with _THREADS.limit(limits=1, user_api="blas"):
-            self._curve, self._depths, strays = fit_curve(inputs, heights)
+            self._curve, self._depths, outliers = fit_curve(inputs, heights)
             self._heights: Callable[[Floats], Floats] = self._curve
             if bend * self._used.any() or directions[self._used].any():
                 kind = partial(bent, bend=bend) if bend else MonotoneTable
-                kept = np.delete(inputs, strays, axis=0), np.delete(outputs, strays)
+                kept = np.delete(inputs, outliers, axis=0), np.delete(outputs, outliers)
                 self._heights = kind(self._curve, link, *kept, directions[self._used])
-        if len(strays):
-            strays = strays[heights[strays] > self._heights(inputs[strays])]
-        self.outliers_ = rows[strays]
+        if len(outliers):
+            outliers = outliers[heights[outliers] > self._heights(inputs[outliers])]
+        self.outliers_ = rows[outliers]
         self.gamma_, self.depth_law_ = self._curve.gamma, self._depths.law
         self.depth_ = "multiplicative" if link.is_log else "additive"
 

@@ -8,6 +8,7 @@ from scipy import spatial
 from pointproc._util.checks import Floats, as_floats
 from pointproc.geometry.kernels import Kernel
 from pointproc.geometry.search.windows import Pairs
+from pointproc.normalisation import Normalisation
 from pointproc.processes import PointPath
 
 _FARTHEST = 1e9  # in bandwidths: beyond it, a window's width is lost in rounding
@@ -42,7 +43,10 @@ class Smoother:
 
     def __init__(self, X: Floats, log_values: Floats, radii: Floats, kernel: Kernel) -> None:
         self._used = np.isfinite(radii) if np.isfinite(radii).any() else np.arange(len(radii)) == 0
-        self._centre, self._radii = X.min(axis=0) / 2 + X.max(axis=0) / 2, radii
+        centre = X.min(axis=0) / 2 + X.max(axis=0) / 2
+        # With no input that varies, any finite unit puts all the points at the centre.
+        units = np.nan_to_num(radii[self._used], posinf=np.finfo(float).max)
+        self._local_map = Normalisation(centre[self._used], units)
         points = self._local(X)
         if np.abs(points).max() > 1e100:
             raise ValueError(f"the bandwidth {radii} is below 1e-100 of the range of X")
@@ -76,7 +80,7 @@ class Smoother:
 
     def _local(self, X: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return (X - self._centre)[:, self._used] / self._radii[self._used]
+            return self._local_map.local(X[:, self._used])
 
     def _places(self, X: Floats) -> Floats:
         return np.clip(self._local(X), -self._reach, self._reach)

@@ -38,12 +38,12 @@ class Region(ABC):
         """Disjoint rectangles, each in one orthant, that make up the set but for its boundary."""
 
     @abstractmethod
-    def _holds(self, points: Floats) -> Booleans:
+    def holds(self, points: Floats) -> Booleans:
         """Return which rows of an ``(m, d)`` array lie in the set."""
 
     def contains(self, points: ArrayLike) -> Booleans:
         """Return which of the points lie in the set, as an array of shape ``(m,)``."""
-        return self._holds(as_rows(points, self.dim, "points")[0])
+        return self.holds(as_rows(points, self.dim, "points")[0])
 
     def covers(self, rectangles: Rectangles) -> Booleans:
         """Return which of the rectangles lie in the set, boundaries aside."""
@@ -119,7 +119,7 @@ class Box(Region):
         box = Rectangles.between(np.array([self.corner]))
         return box[box.solid]
 
-    def _holds(self, points: Floats) -> Booleans:
+    def holds(self, points: Floats) -> Booleans:
         return precedes(points, self.corner)
 
     def __repr__(self) -> str:
@@ -162,7 +162,7 @@ class Cube(Region):
         corner = np.full((1, self.dim), self.half_width)
         return Rectangles.whole(self.dim).minus(Rectangles(-corner, corner))
 
-    def _holds(self, points: Floats) -> Booleans:
+    def holds(self, points: Floats) -> Booleans:
         return np.asarray((np.abs(points) <= self.half_width).all(axis=1))
 
 
@@ -183,8 +183,8 @@ class Union(Region):
             [boxes[:0], *(boxes[[k]].minus(boxes[:k]) for k in range(len(boxes)))]
         )
 
-    def _holds(self, points: Floats) -> Booleans:
-        return reduce(np.logical_or, (member._holds(points) for member in self.members))
+    def holds(self, points: Floats) -> Booleans:
+        return reduce(np.logical_or, (member.holds(points) for member in self.members))
 
     def __repr__(self) -> str:
         return f"({' | '.join(map(repr, self.members))})"
@@ -209,8 +209,8 @@ class Difference(Region):
     def rectangles(self) -> Rectangles:
         return self.whole.rectangles.minus(self.hole.rectangles)
 
-    def _holds(self, points: Floats) -> Booleans:
-        return self.whole._holds(points) & ~self.hole._holds(points)
+    def holds(self, points: Floats) -> Booleans:
+        return self.whole.holds(points) & ~self.hole.holds(points)
 
     def __sub__(self, other: Region) -> Region:
         return Difference(self.whole, self.hole | other)
@@ -235,7 +235,7 @@ class Span(Region):
         parts = Cube(np.inf, self.dim).rectangles.clip(np.array(self.low), np.array(self.high))
         return parts[parts.solid]
 
-    def _holds(self, points: Floats) -> Booleans:
+    def holds(self, points: Floats) -> Booleans:
         return np.asarray(((self.low <= points) & (points <= self.high)).all(axis=1))
 
 

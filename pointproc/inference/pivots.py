@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import optimize, special
 
 from pointproc._util.checks import Floats
 from pointproc.intervals import ConfidenceInterval, each_tail
+
+_SCORES, _WEIGHTS = special.roots_hermitenorm(32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,3 +116,34 @@ def combine_tails(lower: Floats, upper: Floats, alternative: str) -> Floats:
     """Return the p-value of an alternative, from those against "greater" and against "less"."""
     tails = zip((lower, upper), _tails(alternative), strict=True)
     return np.minimum(np.min([tail / share for tail, share in tails if share], axis=0), 1)
+
+
+def extrapolation_bound(count: float, k: int, reach: float, chance: float, upper: bool) -> float:
+    """Return the value that ``log(A) - reach * B`` is beyond with this chance.
+
+    A is Gamma(count + 1/2), the mean of a set that ends between two points, and B is the
+    index's pivot, Gamma(k). The narrower term is integrated out, so the integrand is smooth.
+    """
+    tails = special.gammainc, special.gammaincc
+    reach_is_wider = abs(reach) * np.sqrt(k * count) > 1
+    nodes = _gamma_at(count + 0.5 if reach_is_wider else k, _SCORES)
+
+    def surplus(x: float) -> float:
+        if reach_is_wider:
+            chances = tails[not upper if reach > 0 else upper](k, np.maximum((np.log(nodes) - x) / reach, 0))
+        else:
+            chances = tails[upper](count + 0.5, np.exp(x + reach * nodes))
+        return float(np.average(chances, weights=_WEIGHTS)) - chance
+
+    scores = special.ndtri(chance / 4) * np.array([1, -1])
+    bracket = np.log(_gamma_at(count + 0.5, scores)) - reach * _gamma_at(
+        k, scores if reach < 0 else -scores
+    )
+    return optimize.brentq(surplus, *bracket)
+
+
+def _gamma_at(shape: float, scores: Floats) -> Floats:
+    """Return the Gamma quantiles that match normal scores."""
+    chances = special.ndtr(-np.abs(scores))
+    low, high = special.gammaincinv(shape, chances), special.gammainccinv(shape, chances)
+    return np.where(scores < 0, low, high)

@@ -26,7 +26,7 @@ from pointproc.measures.inversion import points_at_shares
 from pointproc.measures.mapped import MappedMeasure
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.evaluation.logspace import from_log
-from pointproc.numerics.maps import Map, as_maps
+from pointproc.numerics.maps import Map, as_maps, usual_maps
 from pointproc.numerics.symbolic.exact import Centre, is_rounded
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, derive, estimate
@@ -275,7 +275,7 @@ class MappedLaw(MappedMeasure, Law):
 @lru_cache(maxsize=256)
 @locked
 def _with_tails_at_zero(law: Law, tails: tuple[int, ...]) -> Law:
-    return law.image([Map.of_tail(sign) if sign else Map.identity() for sign in tails])
+    return law.image(usual_maps(tails))
 
 
 @locked

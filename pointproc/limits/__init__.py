@@ -2,7 +2,8 @@
 
 from pointproc.limits.convergence import Convergence
 from pointproc.limits.distance import poisson_distance
+from pointproc.limits.evidence import Study
 from pointproc.limits.poisson_limit import JointLimit, PoissonLimit
-from pointproc.limits.studies import Study, study
+from pointproc.limits.studies import study
 
 __all__ = ["Convergence", "JointLimit", "PoissonLimit", "Study", "poisson_distance", "study"]

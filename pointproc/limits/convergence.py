@@ -1,6 +1,6 @@
 """How close the empirical process is to its limit, for each of several sample sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,16 +8,17 @@ import numpy as np
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Seed, as_count
+from pointproc._util.frozen import cached_property
+from pointproc._util.results import table
 from pointproc.geometry import Region
 from pointproc.limits.distance import poisson_distance
-from pointproc.limits.studies import simulate_study, table
+from pointproc.limits.evidence import Study
+from pointproc.limits.studies import simulate_study
 from pointproc.numerics.symbolic.exact import Centre
-from pointproc.processes import JointProcess
+from pointproc.processes import JointProcess, PointProcess, PoissonProcess
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from pointproc.limits.poisson_limit import PoissonLimit
 
 _ROUNDING = 1e-11
 
@@ -26,33 +27,67 @@ _ROUNDING = 1e-11
 class Convergence:
     """The approach to a Poisson limit on one set A. Arrays have one entry for each n.
 
+    It is one centre's part of a :class:`Study` of a law's own limit.
+
     Attributes
     ----------
     at : Centre
+        The centre.
     region : Region
+        The set A.
     n : tuple of int
-    limit_mean : float
-        W(A).
-    mean : ndarray
-        n F(A), in the local coordinates of each n.
-    total_variation : ndarray
-        The exact distance, on A, to the Poisson process with mean n F. That is not the distance
-        to the limit: compare ``mean`` with ``limit_mean`` for the rest.
-    compensator_mean, compensator_std : ndarray or None
-        Of Λ(A) under the joint filtration, over ``size`` replications. They are None for a law
-        with no density in two or more dimensions, which has no such compensator.
-    size : int
+        The sample sizes, in the order that they were asked for.
+    study : Study
+        The whole study, with its tests of the counts.
     """
 
     at: Centre
     region: Region
     n: tuple[int, ...]
-    limit_mean: float
-    mean: Floats
-    total_variation: Floats
-    compensator_mean: Floats | None
-    compensator_std: Floats | None
-    size: int
+    study: Study
+    _position: int  # among the study's centres
+
+    def _own(self, values: Floats) -> Floats:
+        return values[[self.study.n.index(n) for n in self.n], self._position, 0]
+
+    @property
+    def size(self) -> int:
+        """The number of replications for each n."""
+        return self.study.size
+
+    @property
+    def limit_mean(self) -> float:
+        """W(A)."""
+        return float(self.study.limit_mean[self._position, 0])
+
+    @property
+    def mean(self) -> Floats:
+        """The exact expected count n F(A), in the local coordinates of each n."""
+        return self._own(self.study.mean)
+
+    @cached_property
+    def total_variation(self) -> Floats:
+        """The exact distance, on A, to the Poisson process with mean n F.
+
+        That is not the distance to the limit: compare ``mean`` with ``limit_mean`` for the rest.
+        """
+        pairs = zip(self.n, self.mean, strict=True)
+        return np.array([poisson_distance(n, min(mean / n, 1.0)) for n, mean in pairs])
+
+    @property
+    def compensator_mean(self) -> Floats | None:
+        """The mean of Λ(A) under the joint filtration.
+
+        It is None for a law with no density in two or more dimensions, which has no such Λ.
+        """
+        means = self.study.compensator_mean
+        return None if means is None else self._own(means)
+
+    @property
+    def compensator_std(self) -> Floats | None:
+        """The standard deviation of Λ(A), or None."""
+        deviations = self.study.compensator_std
+        return None if deviations is None else self._own(deviations)
 
     @property
     def _bias(self) -> Floats:
@@ -92,37 +127,19 @@ class Convergence:
 
 
 def convergence_of(
-    limits: Sequence["PoissonLimit"], region: Region, n: Sequence[int], size: int, rng: Seed
+    empirical: Callable[[int], JointProcess | PointProcess],
+    limits: Mapping[Centre, PoissonProcess],
+    region: Region,
+    n: Sequence[int],
+    size: int,
+    rng: Seed,
 ) -> tuple[Convergence, ...]:
-    """Return the study of a law's own limits on one set, with the exact distance added."""
-    asked = [as_count(x, "n", least=1) for x in ([n] if np.ndim(n) == 0 else n)]
+    """Return the study of a law's own limits on one set, centre by centre."""
+    asked = tuple(as_count(x, "n", least=1) for x in ([n] if np.ndim(n) == 0 else n))
     found = simulate_study(
-        lambda count: JointProcess(limit.empirical(count) for limit in limits),
-        JointProcess(limits),
-        [region],
-        sorted(set(asked)),
-        compensator=None,
-        size=size,
-        rng=rng,
+        empirical, list(limits.values()), [region], sorted(set(asked)), None, size, rng
     )
-    rows = [found.n.index(count) for count in asked]
     return tuple(
-        Convergence(
-            at=limit.at,
-            region=region,
-            n=tuple(asked),
-            limit_mean=float(found.limit_mean[k, 0]),
-            mean=(mean := found.mean[rows, k, 0]),
-            total_variation=np.array(
-                [poisson_distance(x, min(y / x, 1.0)) for x, y in zip(asked, mean, strict=True)]
-            ),
-            compensator_mean=None
-            if found.compensator_mean is None
-            else found.compensator_mean[rows, k, 0],
-            compensator_std=None
-            if found.compensator_std is None
-            else found.compensator_std[rows, k, 0],
-            size=found.size,
-        )
-        for k, limit in enumerate(limits)
+        Convergence(at=at, region=region, n=asked, study=found, _position=k)
+        for k, at in enumerate(limits)
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +20,6 @@ from pointproc.rates import Rate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Normalisation: TypeAlias = Literal["mass", "index"]
 
 
 class PoissonLimit(PoissonProcess):
@@ -55,7 +53,9 @@ class PoissonLimit(PoissonProcess):
     (t1*t2*(t1 + t2)/2, 1e-05, 3.0)
     """
 
-    def __init__(self, law: Any, at: Any, *, normalisation: Normalisation = "mass") -> None:
+    def __init__(
+        self, law: Any, at: Any, *, normalisation: Literal["mass", "index"] = "mass"
+    ) -> None:
         if normalisation not in ("mass", "index"):
             raise ValueError(f"normalisation is 'mass' or 'index', not {normalisation!r}")
         self.law = as_law(law)
@@ -126,9 +126,7 @@ class PoissonLimit(PoissonProcess):
         signs = self._orthant(next(iter(self._rates)) if orthant is None else orthant, "")
         t = np.ones((121, self.dim))
         t[:, 0] = np.linspace(0, 3, len(t))
-        ax = drawing.axes(
-            ax, "$t$" if self.dim == 1 else "$t_1$, with the other sides at 1", "mass ratio"
-        )
+        ax = drawing.mass_ratio_axes(ax, self.dim)
         ax.plot(t[:, 0], self._rates[signs](t), color="0.75", linewidth=5, label="$W(t)$")
         for size in n:
             h = self.scale(size, signs) * np.array(signs)
@@ -163,7 +161,7 @@ class PoissonLimit(PoissonProcess):
         >>> limit.convergence(pp.Box((-2, -1)), n=[10**2, 10**6], rng=0).mean.round(3)
         array([1.946, 1.999])
         """
-        return convergence_of([self], region, n, size, rng)[0]
+        return convergence_of(self.empirical, {self.at: self}, region, n, size, rng)[0]
 
     def _orthant(self, orthant: ArrayLike | None, instead: str) -> Orthant:
         if orthant is None and len(self._rates) > 1:
@@ -241,7 +239,8 @@ class JointLimit(JointProcess):
         self, region: Region, n: Sequence[int], *, size: int = 1000, rng: Seed = None
     ) -> tuple[Convergence, ...]:
         """Return each centre's :meth:`PoissonLimit.convergence`, under their joint filtration."""
-        return convergence_of(self.limits, region, n, size, rng)
+        limits = {limit.at: limit for limit in self.limits}
+        return convergence_of(self.empirical, limits, region, n, size, rng)
 
     def __repr__(self) -> str:
         return "JointLimit({}, at={})".format(*self.__getnewargs__())

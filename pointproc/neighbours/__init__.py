@@ -4,7 +4,7 @@ from pointproc.neighbours.comparison import EqualityTest, equality_test
 from pointproc.neighbours.estimates import NeighbourDensity, density
 from pointproc.neighbours.index import GapTest, LocalIndex, gap_power, gap_test, local_index
 from pointproc.neighbours.integrals import NeighbourIntegral, integral
-from pointproc.neighbours.survey import default_k
+from pointproc.neighbours.neighbourhoods.query import default_k
 
 __all__ = [
     "EqualityTest",

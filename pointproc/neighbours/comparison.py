@@ -10,7 +10,7 @@ from pointproc._util.results import Result
 from pointproc.inference.pivots import GammaPivot, RatioPivot, combine_tails
 from pointproc.intervals import ConfidenceInterval
 from pointproc.neighbours.estimates import exp, require_disjoint
-from pointproc.neighbours.survey import Survey
+from pointproc.neighbours.neighbourhoods.query import Query
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,17 +75,17 @@ def equality_test(
     samples = [sample] if other is None else [sample, other]
     sides: list[tuple[GammaPivot, Floats]] = []
     for points in samples:
-        survey = Survey(points, at, k, support, scale, method)
-        if len(survey.at) * len(samples) != 2:
+        query = Query(points, at, k, support, scale, method)
+        if len(query.at) * len(samples) != 2:
             raise ValueError(
-                f"at must hold two points, or one if other is given, not {len(survey.at)}"
+                f"at must hold two points, or one if other is given, not {len(query.at)}"
             )
-        balls = survey.measure()
+        balls = query.measure()
         if np.isinf(balls.pivot.log_exposure).any():
             raise ValueError("a point is outside the support, where the density is zero")
-        require_disjoint(balls, survey.at)
-        pivots = (GammaPivot(survey.count, exposure) for exposure in balls.pivot.log_exposure)
-        sides += zip(pivots, balls.slack.T, strict=True)
+        require_disjoint(balls, query.at)
+        pivots = (GammaPivot(query.count, exposure) for exposure in balls.pivot.log_exposure)
+        sides += zip(pivots, balls.allowance.T, strict=True)
     (first, (down, up)), (second, (other_down, other_up)) = sides
     least = RatioPivot(_moved(first, -down - other_up), second)
     most = RatioPivot(_moved(first, up + other_down), second)

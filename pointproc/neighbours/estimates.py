@@ -13,7 +13,7 @@ from pointproc.errors import AccuracyError
 from pointproc.geometry.search.nearest import overlapping_pair
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.laws import Law, ProductLaw, as_law
-from pointproc.neighbours.survey import Neighbourhoods, Survey
+from pointproc.neighbours.neighbourhoods.query import Neighbourhoods, Query
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,7 +52,7 @@ class NeighbourDensity:
     @property
     def widened(self) -> Any:
         """Whether the neighbours show an edge, a slope or a bend, for which the interval allows."""
-        return one_or_many(self._balls.slack.max(axis=0), self._is_single) > 0
+        return one_or_many(self._balls.allowance.max(axis=0), self._is_single) > 0
 
     def confidence_interval(
         self, confidence_level: float = 0.95, *, simultaneous: bool = False, widen: bool = True
@@ -81,7 +81,7 @@ class NeighbourDensity:
         if simultaneous:
             level = 1 - 2 * each_tail(level) / max(len(self.at), 1)
         low, high = self._balls.pivot.log_interval(level)
-        down, up = self._balls.slack if widen else (0, 0)
+        down, up = self._balls.allowance if widen else (0, 0)
         return ConfidenceInterval(low - down, high + up)
 
     def ratio_law(self) -> Law:
@@ -128,7 +128,7 @@ class NeighbourDensity:
         return ax
 
     def __repr__(self) -> str:
-        shown = f"{len(self.at)} points, {self._balls.slack.any(axis=0).sum()} widened"
+        shown = f"{len(self.at)} points, {self._balls.allowance.any(axis=0).sum()} widened"
         if self._is_single:
             is_plain = abs(self.log_estimate) < _LOG_RANGE - 50 or self.log_estimate == -np.inf
             name, value = "log_estimate", self.log_estimate
@@ -201,13 +201,13 @@ def density(
     >>> density(sample, at=(0, 0.5), support=[(0, 1), (0, 1)])
     NeighbourDensity(estimate=..., 95% interval=(0..., 1...), k=23, n=2000, method='ball')
     """
-    survey = Survey(sample, at, k, support, scale, method)
-    survey.at.flags.writeable = False
+    query = Query(sample, at, k, support, scale, method)
+    query.at.flags.writeable = False
     return NeighbourDensity(
-        survey.at,
-        survey.k,
-        survey.sample.size,
+        query.at,
+        query.k,
+        query.sample.size,
         method,
-        _balls=survey.measure(workers),
-        _is_single=survey.is_single,
+        _balls=query.measure(workers),
+        _is_single=query.is_single,
     )

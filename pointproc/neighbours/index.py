@@ -11,16 +11,14 @@ from pointproc._util.checks import (
     as_floats,
     as_positive,
     as_probability,
-    as_rows,
     require_same_order,
 )
-from pointproc.geometry import as_orthant
 from pointproc.inference import pivots
+from pointproc.inference.nearest_points import NearestPoints
+from pointproc.inference.samples.prepared import PreparedSample
+from pointproc.inference.samples.selection import Surroundings
 from pointproc.intervals import ConfidenceInterval
 from pointproc.neighbours.estimates import exp
-from pointproc.neighbours.rounding import are_crowded, tie_error
-from pointproc.neighbours.sample import Sample
-from pointproc.normalisation import Normalisation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,11 +33,11 @@ class LocalIndex:
 
     estimate: float
     k: int
-    _pivot: pivots.GammaPivot = field(kw_only=True)
+    _points: NearestPoints = field(kw_only=True)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return the quantiles of Gamma(k - 1), divided by T."""
-        return ConfidenceInterval(*np.exp(self._pivot.log_interval(confidence_level)).tolist())
+        return self._points.index_interval(confidence_level)
 
     def __repr__(self) -> str:
         low, high = self.confidence_interval()
@@ -105,7 +103,7 @@ def local_index(
     ----------
     sample : array_like of shape (n, d) or (n,)
     at : number or sequence of d numbers
-        One point. If it is a point of the sample, that one is left out. On a line it may be
+        One point. If it is a point of the sample, that one is left out. It may be
         infinite: a tail ``y**-alpha`` has index alpha.
     k : int
         At least 3.
@@ -122,8 +120,9 @@ def local_index(
     """
     require_same_order(sample, at, "at")
     k = as_count(k, "k", least=3)
-    pivot = _pivot(Sample.of(sample), at, k, orthant, scale, is_flat=False)
-    return LocalIndex(float(np.exp(pivot.log_estimate)), k, _pivot=pivot)
+    around = Surroundings.of(PreparedSample.of(sample), at, orthant, scale, is_cube=False)
+    points, _ = around.nearest(k)
+    return LocalIndex(float(np.exp(points.pivot().log_estimate)), k, _points=points)
 
 
 def gap_test(
@@ -158,9 +157,10 @@ def gap_test(
     GapTest(statistic=0.9, pvalue=0.1, k=2, index=1, alternative='greater')
     """
     require_same_order(sample, at, "at")
-    k, checked = as_count(k, "k", least=2), Sample.of(sample)
+    k, checked = as_count(k, "k", least=2), PreparedSample.of(sample)
     null = float(checked.dim) if index is None else as_positive(index, "index")
-    pivot = _pivot(checked, at, k, orthant, scale, is_flat=null == checked.dim)
+    around = Surroundings.of(checked, at, orthant, scale, is_cube=False)
+    pivot = around.nearest(k, is_flat=null == checked.dim)[0].pivot()
     pvalue = float(pivot.pvalue(null, alternative))
     return GapTest(-float(np.exp(pivot.log_exposure)), pvalue, k, null, alternative)
 
@@ -183,37 +183,3 @@ def gap_power(
     ratios, count = indices / as_positive(null_index, "null_index"), as_count(k, "k", least=2) - 1
     chances = pivots.power(count, ratios, as_probability(size, "size"), alternative)
     return chances if chances.ndim else float(chances)
-
-
-def _pivot(
-    sample: Sample, at: Any, k: int, orthant: Any, scale: Any, *, is_flat: bool
-) -> pivots.GammaPivot:
-    """Return the pivot of alpha. ``is_flat`` says that it is used only for a positive density."""
-    centres, _ = as_rows(at, sample.dim, "at", infinite=sample.dim == 1)
-    if len(centres) != 1:
-        raise ValueError(f"at must be one point, not {len(centres)}")
-    offsets = Normalisation(centres[0]).local(sample.columns.T)
-    if np.isinf(centres).any():  # the other half-line lies at the far end, and is no neighbour
-        offsets = offsets[np.isfinite(offsets[:, 0])]
-    if orthant is not None:
-        offsets = offsets[(offsets * as_orthant(orthant, sample.dim) >= 0).all(axis=1)]
-    at_centre = ~offsets.any(axis=1)
-    if at_centre.sum() > 1:
-        raise tie_error(at)
-    offsets = offsets[~at_centre]
-    if k > len(offsets):
-        raise ValueError(
-            f"k = {k} is more than the n = {len(offsets)} points that can be neighbours of {at!r}"
-        )
-    lengths = np.asarray(np.hypot.reduce(np.abs(offsets) / sample.units(scale), axis=1))
-    rows = np.argpartition(lengths, k - 1)[:k]
-    if np.ptp(lengths[rows]) == 0 or are_crowded(offsets[rows].T[sample.tied], k).any():
-        raise tie_error(at)
-    # Within a step of the centre, spreading rounded values makes any density look flat.
-    blurred = (np.abs(offsets[rows]) < sample.steps * np.isfinite(centres)).any(axis=1).sum()
-    if blurred > (k / 2 if is_flat else np.sqrt(k)):
-        raise ValueError(
-            f"the sample has ties from rounding, and {blurred} of the k = {k} neighbours are "
-            f"within one step of {at!r}, which hides the index; use a larger k"
-        )
-    return pivots.GammaPivot.for_index(np.log(lengths[rows]))

@@ -12,7 +12,7 @@ from pointproc.geometry.search.nearest import nearest
 from pointproc.inference.pivots import GammaPivot
 from pointproc.intervals import ConfidenceInterval
 from pointproc.neighbours.estimates import exp
-from pointproc.neighbours.survey import Neighbourhoods, Survey
+from pointproc.neighbours.neighbourhoods.query import Neighbourhoods, Query
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +31,7 @@ class NeighbourIntegral(Result):
     _unit: float = field(kw_only=True)  # the largest term, in which the fields below are measured
     _parts: Floats = field(kw_only=True)  # the sums of the positive and of the negative terms
     _covariance: Floats = field(kw_only=True)
-    _slack: Floats = field(kw_only=True)
+    _allowance: Floats = field(kw_only=True)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return equal-tailed bounds.
@@ -46,7 +46,7 @@ class NeighbourIntegral(Result):
         gains, losses = np.array([gain_down, gain_up]), np.array([loss_up, loss_down])
         correlation = self._covariance[0, 1] / errors.prod() if errors.all() else 0.0
         reach = np.sqrt(np.maximum(gains**2 + losses**2 - 2 * correlation * gains * losses, 0))
-        down, up = (self._unit * (reach + self._slack)).tolist()
+        down, up = (self._unit * (reach + self._allowance)).tolist()
         return ConfidenceInterval(self.estimate - down, self.estimate + up)
 
     _shown = ("estimate", "standard_error", "k")
@@ -88,34 +88,34 @@ def integral(
     >>> 0.4 < low < 0.5 < high < 0.6
     True
     """
-    survey = Survey(sample, at, k, support, scale, method)
-    if survey.count < 3:
-        raise ValueError(f"with k = {survey.k} the estimate has infinite variance; use a larger k")
-    nodes = survey.at[:, 0] if survey.sample.dim == 1 else survey.at
+    query = Query(sample, at, k, support, scale, method)
+    if query.count < 3:
+        raise ValueError(f"with k = {query.k} the estimate has infinite variance; use a larger k")
+    nodes = query.at[:, 0] if query.sample.dim == 1 else query.at
     values = _one_each(function(nodes.copy()), len(nodes), "the function's value")
     weights = _trapezoid(nodes) if weights is None else _one_each(weights, len(nodes), "weights")
-    balls = survey.measure()
+    balls = query.measure()
     terms = weights * values * exp(balls.pivot.log_estimate)
     unit = float(np.abs(terms).max(initial=0)) or 1.0
     signed = np.maximum(np.array([terms, -terms]) / unit, 0.0)
-    covariance = _covariance(survey, balls, signed)
-    falls, rises = -np.expm1(-balls.slack[0]), np.expm1(balls.slack[1])
+    covariance = _covariance(query, balls, signed)
+    falls, rises = -np.expm1(-balls.allowance[0]), np.expm1(balls.allowance[1])
     return NeighbourIntegral(
         float(terms.sum()),
         unit * float(np.sqrt(np.maximum(covariance.trace() - 2 * covariance[0, 1], 0))),
-        survey.k,
+        query.k,
         _unit=unit,
         _parts=signed.sum(axis=1),
         _covariance=covariance,
-        _slack=signed[0] @ np.c_[falls, rises] + signed[1] @ np.c_[rises, falls],
+        _allowance=signed[0] @ np.c_[falls, rises] + signed[1] @ np.c_[rises, falls],
     )
 
 
-def _covariance(survey: Survey, balls: Neighbourhoods, signed: Floats) -> Floats:
+def _covariance(query: Query, balls: Neighbourhoods, signed: Floats) -> Floats:
     """Return the covariance of the sums of two rows of terms."""
-    count, n = survey.count, survey.sample.size
+    count, n = query.count, query.sample.size
     received = np.zeros((2, n))
-    for found in nearest(survey.space.points, balls.centres, count):
+    for found in nearest(query.metric.points, balls.centres, count):
         for total, terms in zip(received, signed, strict=True):
             np.add.at(total, found.rows, terms[found.centres, None] / count)
     return np.cov(received) * (n - 1) * count / (count - 1)

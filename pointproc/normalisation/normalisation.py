@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import sympy as sp
 
-from pointproc._util.checks import Floats, as_floats
+from pointproc._util.checks import Floats, as_floats, require_dimension
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.geometry import Box, Cube, Orthant, Rectangles, Region, as_orthant, by_orthant
-from pointproc.numerics.maps import from_reciprocal, to_reciprocal
+from pointproc.laws import Law
+from pointproc.measures.measure import Support, as_bounds
+from pointproc.numerics.maps import as_maps, in_symbols, usual_maps
 from pointproc.numerics.symbolic.exact import Centre
+from pointproc.numerics.symbolic.locking import locked
 
 Lengths: TypeAlias = float | tuple[float, ...]  # one for all axes, or one for each
 Scale: TypeAlias = float | Sequence[float] | Floats | Mapping[Any, Any]
@@ -18,9 +22,10 @@ Scale: TypeAlias = float | Sequence[float] | Floats | Mapping[Any, Any]
 class Normalisation(Frozen):
     """The map from a sample's own coordinates y to local ones z, which is monotone on each axis.
 
-    An axis with a finite centre has ``z = (y - at) / scale``. One with an infinite centre has
-    ``z = -1 / (scale * y)``, and its other half-line lies at the far end, where z is infinite.
-    Either way, boxes go to boxes.
+    On each axis, ``z = (g(y) - g(at)) / scale``. By default g is the identity where the centre is
+    finite, and ``-1 / y`` where it is infinite; the other half-line then lies at the far end,
+    where z is infinite. Monotone maps take boxes to boxes, so counts, simulation and compensators
+    work alike under every normalisation. Pass one as the ``at`` of a process or a path.
 
     Parameters
     ----------
@@ -29,17 +34,55 @@ class Normalisation(Frozen):
     scale : float, sequence of floats, or mapping from orthant to either
         One length for all axes, or one for each. An orthant that a mapping leaves out holds no
         points.
+    maps : mapping, optional
+        From a symbol for each axis, in order, to its g: a strictly monotone SymPy formula with a
+        finite value, or limit, at the centre.
+    support : sequence of (low, high), optional
+        Where the maps are defined; by default, everywhere.
+
+    Attributes
+    ----------
+    centre : Centre
+        The centre, as it was given.
+    maps : tuple
+        Each axis's g, with its inverse.
 
     Examples
     --------
     >>> Normalisation(at=(2, np.inf), scale=(0.5, 0.01)).local(np.array([[3, 50], [1, -4]]))
     array([[  2.,  -2.],
            [ -2., -inf]])
+
+    An exponential tail is no power of 1 / y, but it is one of ``exp(-y)``:
+
+    >>> import pointproc as pp
+    >>> from scipy import stats
+    >>> y = sp.Symbol("y")
+    >>> gumbel = Normalisation(np.inf, scale=1e-30, maps={y: sp.exp(-y)})
+    >>> round(pp.EmpiricalPointProcess(stats.expon(), 10**30, gumbel).mean(pp.Box(2)), 9)
+    2.0
     """
 
-    def __init__(self, at: Any, scale: Scale = 1.0) -> None:
+    def __init__(
+        self,
+        at: Any,
+        scale: Scale = 1.0,
+        *,
+        maps: Mapping[sp.Symbol, Any] | None = None,
+        support: Support | None = None,
+    ) -> None:
         self.centre = Centre.of(at)
         dim = len(self.centre)
+        self._is_usual = maps is None
+        if maps is None:
+            self.maps = usual_maps(self.centre.tails)
+        else:
+            domains = as_bounds([(-np.inf, np.inf)] * dim if support is None else support)
+            require_dimension(len(domains), dim, "the support")
+            self.maps = tuple(as_maps(maps, domains, ()))
+            self._require_within_domains([(x, x) for x in self.centre.exact], "the centre")
+            if any(self.at.tails):
+                raise ValueError(f"the maps must be finite at the centre, but give {self.at}")
         self.scales: Lengths | frozenset[tuple[Orthant, Lengths]]
         if not isinstance(scale, Mapping):
             self.scales = _as_lengths(scale, dim)
@@ -49,34 +92,79 @@ class Normalisation(Frozen):
         else:
             raise ValueError("scale must name at least one orthant")
 
+    @classmethod
+    def of(cls, at: Any, scale: Scale, dim: int) -> "Normalisation":
+        """Return what a user means by the arguments ``at`` and ``scale``, in a dimension."""
+        if not isinstance(at, Normalisation):
+            found = cls(Centre.origin(dim) if at is None else at, scale)
+        elif isinstance(scale, float) and scale == 1:
+            found = at
+        else:
+            raise ValueError("a Normalisation has its own scale; give no other beside it")
+        require_dimension(len(found.centre), dim, "the centre")
+        return found
+
     @property
-    def at(self) -> Centre:
-        """The finite centre, from which offsets are measured: zero where the centre is infinite."""
+    def origin(self) -> Centre:
+        """The point from which original offsets are measured: the centre, or 0 for an infinity."""
         return self.centre.finite
+
+    @cached_property
+    def at(self) -> Centre:
+        """The image g(centre), from which mapped offsets are measured."""
+        if self._is_usual:
+            return self.origin
+        return Centre(tuple(g(x) for g, x in zip(self.maps, self.centre.exact, strict=True)))
+
+    def image_of(self, law: Law) -> Law:
+        """Return the law of g(Y)."""
+        if self._is_usual:
+            return law.seen_from(self.centre)[0]
+        self._require_within_domains(law.bounds, f"the support of {law}")
+        return law.image(self.maps)
+
+    @locked
+    def _require_within_domains(self, ranges: Sequence[tuple[Any, Any]], name: str) -> None:
+        for (low, high), g in zip(ranges, self.maps, strict=True):
+            if low < g.domain[0] or high > g.domain[1]:
+                raise ValueError(f"{name} reaches outside {g.domain}, where the map is defined")
 
     @cached_property
     def scale(self) -> Lengths | dict[Orthant, Lengths]:
         """The scale, in the form that it was given."""
-        is_shared = not isinstance(self.scales, frozenset)
-        return self.scales if is_shared else dict(sorted(self.scales, reverse=True))  # type: ignore[arg-type, return-value]
+        if isinstance(self.scales, frozenset):
+            return dict(sorted(self.scales, reverse=True))
+        return self.scales
 
     def local(self, points: Floats) -> Floats:
         """Return the local coordinates of points of shape ``(m, d)``; NaN where they have none."""
-        return self.to_local(self.from_original(points - np.asarray(self.at)))
+        return self.to_local(self.from_original(points - np.asarray(self.origin)))
 
     def from_original(self, offsets: Floats) -> Floats:
-        """Apply y → -1/y on the axes whose centre is infinite; the others are left as they are."""
-        return self._on_tails(to_reciprocal, offsets)
+        """Apply each axis's map: from offsets from ``origin``, to offsets from ``at``."""
+        if self._is_usual and not any(self.centre.tails):
+            return offsets
+        if not self._is_usual and len(present := offsets[~np.isnan(offsets).any(axis=1)]):
+            points = present + np.asarray(self.origin)
+            ranges = zip(points.min(axis=0), points.max(axis=0), strict=True)
+            self._require_within_domains(list(ranges), "a point")
+        axes = zip(self.maps, self.origin.exact, offsets.T, self.at.exact, strict=True)
+        mapped = np.column_stack([g.of_offsets(*axis) for g, *axis in axes])
+        return np.where(np.isnan(offsets), np.nan, mapped)
 
     def to_original(self, boxes: Rectangles) -> Rectangles:
         """Undo :meth:`from_original` on rectangles. An infinite side takes in the far end."""
-        return Rectangles(*(self._on_tails(from_reciprocal, x) for x in (boxes.low, boxes.high)))
+        if self._is_usual and not any(self.centre.tails):
+            return boxes
+        return Rectangles.between(self._preimages(boxes.low), self._preimages(boxes.high))
 
-    def _on_tails(self, function: Callable[[Floats, int], Floats], points: Floats) -> Floats:
-        if not any(tails := self.centre.tails):
-            return points
-        axes = zip(points.T, tails, strict=True)
-        return np.column_stack([function(x, tail) if tail else x for x, tail in axes])
+    def _preimages(self, ends: Floats) -> Floats:
+        axes = zip(self.maps, self.at.exact, ends.T, self.origin.exact, strict=True)
+        return np.column_stack([g.ends_of_preimages(*axis) for g, *axis in axes])
+
+    def __repr__(self) -> str:
+        maps = "" if self._is_usual else f", maps={in_symbols(self.maps, 'y')}"
+        return f"Normalisation({self.centre}, scale={self.scale}{maps})"
 
     def has_scale(self, orthant: Orthant) -> bool:
         """Return whether an orthant has local coordinates."""

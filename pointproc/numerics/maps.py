@@ -23,7 +23,7 @@ X = sp.Symbol("<y>", real=True)
 
 
 @np.errstate(all="ignore")
-def to_reciprocal(y: Floats, tail: int) -> Floats:
+def _to_reciprocal(y: Floats, tail: int) -> Floats:
     """Return -1/y, which brings the infinity of this sign to zero.
 
     The other half-line goes where zero does, to the far end of the axis.
@@ -32,8 +32,8 @@ def to_reciprocal(y: Floats, tail: int) -> Floats:
 
 
 @np.errstate(all="ignore")
-def from_reciprocal(z: Floats, tail: int) -> Floats:
-    """Undo :func:`to_reciprocal` on the ends of intervals, so the far end is the other infinity."""
+def _from_reciprocal(z: Floats, tail: int) -> Floats:
+    """Undo :func:`_to_reciprocal` on the ends of intervals: the far end is the other infinity."""
     return np.where(z * tail == -np.inf, z, tail / np.abs(np.minimum(z * tail, 0)))
 
 
@@ -66,7 +66,7 @@ class Map:
 
     @classmethod
     def of_tail(cls, sign: int) -> "Map":
-        """Return :func:`to_reciprocal` on one half-line, as a formula."""
+        """Return :func:`_to_reciprocal` on one half-line, as a formula."""
         if sign > 0:
             return cls(-1 / X, -1 / X, (sp.S.Zero, sp.oo), (-sp.oo, sp.S.Zero), 1)
         return cls(-1 / X, -1 / X, (-sp.oo, sp.S.Zero), (sp.S.Zero, sp.oo), -1)
@@ -92,8 +92,10 @@ class Map:
 
     def of_offsets(self, start: sp.Expr, offsets: Floats, origin: sp.Expr) -> Floats:
         """Return ``forward(start + offsets) - origin``, forming neither sum in floats."""
+        if self.forward == X and start == origin and self.domain == (-sp.oo, sp.oo):
+            return offsets
         if self.tail and start == origin == 0:
-            return to_reciprocal(offsets, self.tail)
+            return _to_reciprocal(offsets, self.tail)
         low, high = (difference(end, start) for end in self.domain)
         first, last = (difference(image, origin) for image in self.images)
         values = np.where(offsets <= low, first, last)
@@ -111,7 +113,7 @@ class Map:
     def ends_of_preimages(self, start: sp.Expr, offsets: Floats, origin: sp.Expr) -> Floats:
         """Return what :meth:`of_offsets` of the inverse does; the far end takes in all beyond."""
         if self.tail and start == origin == 0:
-            return from_reciprocal(offsets, self.tail)
+            return _from_reciprocal(offsets, self.tail)
         found = self.reversed.of_offsets(start, offsets, origin)
         return np.where(offsets * self.tail == -np.inf, offsets, found) if self.tail else found
 
@@ -123,6 +125,13 @@ class Map:
     def log_slope(self, start: sp.Expr, offsets: Floats) -> Floats:
         """Return the logarithm of the absolute derivative at ``start + offsets``."""
         return _formula(self._slope, start).at_floats([offsets]).log
+
+
+@lru_cache(maxsize=256)
+@locked
+def usual_maps(tails: tuple[int, ...]) -> tuple[Map, ...]:
+    """Return -1/y for each axis whose centre is an infinity of that sign, or else the identity."""
+    return tuple(Map.of_tail(sign) if sign else Map.identity() for sign in tails)
 
 
 @locked

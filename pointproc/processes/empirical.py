@@ -9,21 +9,21 @@ from numpy.typing import ArrayLike
 from pointproc._util.checks import Floats, as_count, as_positive, require_memory
 from pointproc._util.frozen import cached_property
 from pointproc.errors import TooLarge
-from pointproc.geometry import Rectangles, Region
+from pointproc.geometry import Orthant, Rectangles, Region
 from pointproc.laws import as_law
 from pointproc.measures import Measure
 from pointproc.normalisation import Normalisation, Scale
 from pointproc.numerics.symbolic.exact import Centre
+from pointproc.processes.compensators.at_risk import FilteredProcess
 from pointproc.processes.compensators.filtrations import Filtration, MinimalFiltration
-from pointproc.processes.point_process import MeasureProcess
-from pointproc.processes.simulation.cloud import Cloud
 from pointproc.processes.simulation.partition import Patch, patches
-from pointproc.processes.simulation.sources import Sample, Source
+from pointproc.processes.simulation.realisations import Realisations
+from pointproc.processes.simulation.sources import IidSource, Source
 
 MAX_N = 10**300
 
 
-class EmpiricalPointProcess(MeasureProcess):
+class EmpiricalPointProcess(FilteredProcess):
     """The count ``N(A) = sum(1{(Y_i - at) / scale in A})`` of n independent draws from a law.
 
     Parameters
@@ -32,7 +32,7 @@ class EmpiricalPointProcess(MeasureProcess):
         Or anything that :func:`as_law` takes.
     n : int
         The sample size, up to 1e300. Simulation does not cost more for a larger one.
-    at : number or sequence of numbers, optional
+    at : number, sequence of numbers or Normalisation, optional
         The centre; by default the origin. An infinite coordinate is first mapped by y → -1/y.
     scale : float, sequence of floats, or mapping from orthant to either
         One for all axes, or one for each. An orthant that has no mass next to the centre may be
@@ -53,10 +53,11 @@ class EmpiricalPointProcess(MeasureProcess):
         self.n = as_count(n, "n", least=1)
         if self.n > MAX_N:
             raise TooLarge("n is past the limit of 1e300")
-        self.local_map = Normalisation(
-            Centre.origin(self.law.dim) if at is None else self.law.centre(at), scale
-        )
-        vars(self).update(measure=self.law.seen_from(self.at)[0], weight=float(self.n))
+        if not isinstance(at, Normalisation | None):
+            at = self.law.centre(at)
+        self.local_map = Normalisation.of(at, scale, self.law.dim)
+        # These two follow from the rest, so they take no part in equality.
+        vars(self).update(measure=self.local_map.image_of(self.law), weight=float(self.n))
         self.measure.extent(self.local_map.at)  # refuses free symbols
 
     @property
@@ -70,18 +71,24 @@ class EmpiricalPointProcess(MeasureProcess):
         return self.local_map.scale
 
     @property
-    def _source(self) -> Source:
-        return Sample(self.law, self.n)
+    def point_source(self) -> Source:
+        return IidSource(self.law, self.n)
 
     @cached_property
-    def _domain(self) -> Region:
+    def defined_on(self) -> Region:
         return self.local_map.domain(
             lambda: self.measure.orthants_at(self.local_map.at),
-            lambda signs: self.law.log_mass(self.at, 1e-100 * np.array(signs)) > -np.inf,
+            lambda signs: self._log_mass_next_to_centre(signs) > -np.inf,
         )
 
+    def _log_mass_next_to_centre(self, orthant: Orthant) -> float:
+        speck = Rectangles.between(1e-100 * np.array([orthant]))
+        return float(self.measure.log_masses(self.local_map.at, speck)[0])
+
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.law}, n={self.n}, at={self.at}, scale={self.scale})"
+        is_usual = self.local_map == Normalisation(self.at, self.scale)
+        view = f"{self.at}, scale={self.scale}" if is_usual else self.local_map
+        return f"{type(self).__name__}({self.law}, n={self.n}, at={view})"
 
 
 class SingleJumpProcess(EmpiricalPointProcess):
@@ -99,7 +106,7 @@ class SingleJumpProcess(EmpiricalPointProcess):
         super().__init__(law, 1, at, scale)
 
 
-class SampleProcess(MeasureProcess):
+class SampleProcess(FilteredProcess):
     """A process in which each of n independent draws gives at most one point.
 
     A subclass gives :meth:`locate`. With a :class:`Filtration`, the compensator follows. The whole
@@ -152,16 +159,13 @@ class SampleProcess(MeasureProcess):
         return float(self.local_map.scale_in((1,) * self.dim)[0])
 
     @property
-    def _source(self) -> Source:
-        return Sample(self.law, self.n)
+    def point_source(self) -> Source:
+        return IidSource(self.law, self.n)
 
-    def local(self, cloud: Cloud) -> Floats:
-        rows, drawn = (
-            np.full((len(cloud.points), self.dim), np.nan),
-            slice(cloud.crowds.shape[1], None),
-        )
-        rows[drawn] = np.reshape(self.locate(cloud.points[drawn]), (-1, self.dim))
+    def local(self, drawn: Realisations) -> Floats:
+        rows, first = np.full((len(drawn), self.dim), np.nan), drawn.placeholders
+        rows[first:] = np.reshape(self.locate(drawn.points[first:]), (-1, self.dim))
         return self.local_map.to_local(rows)
 
-    def _patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
+    def patches_for(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
         return patches(Centre.origin(self.law.dim), Rectangles.whole(self.law.dim), located=True)

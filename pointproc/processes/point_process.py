@@ -1,34 +1,27 @@
-"""Point processes: the base to extend, and those that have a mean measure."""
+"""Point processes: the base to extend, and the bases of those that the framework samples."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
-import sympy as sp
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc._util.checks import Floats, as_rows, as_sample
+from pointproc._util.checks import Floats, Seed, as_sample
 from pointproc._util.frozen import Frozen, cached_property
-from pointproc.errors import InfiniteMass, NoCompensator, NoDensity
-from pointproc.geometry import Box, Rectangles, Region, as_region, by_orthant
+from pointproc.errors import NoCompensator, NoDensity
+from pointproc.geometry import Rectangles, Region, as_region
 from pointproc.geometry.sets import Span
-from pointproc.measures import Measure
-from pointproc.measures.integration.weighted import WeightedMeasure
-from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
 from pointproc.normalisation import Normalisation
-from pointproc.numerics.evaluation.logspace import Signed, from_log
 from pointproc.numerics.symbolic.exact import Centre
-from pointproc.processes.compensators.at_risk import AtRiskIntegral
-from pointproc.processes.compensators.filtrations import Filtration
 from pointproc.processes.paths.point_path import PointPath
-from pointproc.processes.process import Needs, SetIndexedProcess
-from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.process import SetIndexedProcess, Wrapper
 from pointproc.processes.simulation.partition import Patch, patches
-from pointproc.processes.simulation.sources import Plan, Source
+from pointproc.processes.simulation.realisations import Realisations
+from pointproc.processes.simulation.sources import Plan, Realised, Request, Requests, Source
 
 
 class PointProcess(SetIndexedProcess):
@@ -53,53 +46,62 @@ class PointProcess(SetIndexedProcess):
     def draw(self, low: Floats, high: Floats, rng: np.random.Generator) -> ArrayLike:
         """Return one realisation's points between two corners; any beyond them are ignored."""
 
+    def observe(self, sample: ArrayLike) -> PointPath:
+        return cast(PointPath, super().observe(sample))
+
+    def sample(self, region: Region, *, rng: Seed = None) -> PointPath:
+        return cast(PointPath, super().sample(region, rng=rng))
+
     @cached_property
     def local_map(self) -> Normalisation:
         """The centre and scale that turn original coordinates into local ones."""
         return Normalisation(Centre.origin(self.dim))
 
     @property
-    def _source(self) -> Source:
+    def point_source(self) -> Source:
+        """What its points are read from. Processes with equal sources share them."""
         return _Drawn(self)
 
-    def _offsets(self, region: Region) -> Rectangles:
-        if not self._domain.covers(as_region(region, self.dim).rectangles).all():
+    def offsets_of(self, region: Region) -> Rectangles:
+        """Return a local set's rectangles, as offsets from the centre."""
+        if not self.defined_on.covers(as_region(region, self.dim).rectangles).all():
             raise ValueError(f"{region} enters an orthant that has mass but was given no scale")
         return self.local_map.to_offsets(region.rectangles)
 
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        wanted = (self._patches(self._offsets(x), located=within) for x in regions)
-        yield self._source, [patch for group in wanted for patch in group]
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
+        wanted = (self.patches_for(self.offsets_of(x), located=within) for x in regions)
+        yield Request(self.point_source, [patch for group in wanted for patch in group])
 
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> PointPath:
-        cloud = self._points(clouds, region)
-        return PointPath._of(cloud, region or self._domain, is_whole=region is None)
+    def path_of(self, realised: Realised, region: Region | None) -> PointPath:
+        drawn = self.points_of(realised, region)
+        return PointPath.of(drawn, region or self.defined_on, is_whole=region is None)
 
-    def _points(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Cloud:
+    def points_of(self, realised: Realised, region: Region | None) -> Realisations:
         """Return its points, in local coordinates."""
-        cloud = clouds[self._source]
-        return cloud.moved_to(self.local(cloud))
+        drawn = realised[self.point_source]
+        return drawn.moved_to(self.local(drawn))
 
-    def local(self, cloud: Cloud) -> Floats:
-        """Return the local coordinates of a cloud's rows; NaN for one that gives no point."""
-        return cloud.local(self.local_map)
+    def local(self, drawn: Realisations) -> Floats:
+        """Return the local coordinates of each row that was drawn; NaN if it gives no point."""
+        return drawn.local(self.local_map)
 
-    def _patches(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
+    def patches_for(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
         """Return the parts of the source's space that decide the points at these offsets."""
-        return patches(self.local_map.at, self.local_map.to_original(boxes), located=located)
+        return patches(self.local_map.origin, self.local_map.to_original(boxes), located=located)
 
-    def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
+    def compensator_under(self, filtration: Any) -> SetIndexedProcess:
+        """Return what :class:`StarCompensator` evaluates, for a :class:`Filtration` or None."""
         raise NoCompensator(
             f"no compensator is known for {self}; pointproc.testing.check_compensator tests a guess"
         )
 
     @property
-    def _trials(self) -> float | None:
+    def independent_draws(self) -> float | None:
         """The number of independent draws behind it: infinite if it is Poisson, None if neither."""
         return None
 
     @property
-    def _sides(self) -> Floats:
+    def signs_of_points(self) -> Floats:
         """For each axis, the sign that all its points have there, or zero."""
         return np.zeros(self.dim)
 
@@ -125,7 +127,7 @@ class PointProcess(SetIndexedProcess):
         >>> round(N.log_likelihood(N.observe([0.1, 0.5, 0.7])), 6)  # 3 - e
         0.281718
         """
-        if (n := self._trials) is None:
+        if (n := self.independent_draws) is None:
             raise TypeError(f"{self} is neither Poisson nor a count of independent draws")
         mean, k = self.mean(path.region), len(path.points)
         if k > n:
@@ -162,12 +164,12 @@ class _Drawn(Source):
             partial(self._draw, low, high), self.process.mean(Span(tuple(low), tuple(high))), 1
         )
 
-    def _draw(self, low: Floats, high: Floats, size: int, rng: np.random.Generator) -> Cloud:
+    def _draw(self, low: Floats, high: Floats, size: int, rng: np.random.Generator) -> Realisations:
         dim = self.process.dim
         parts = [as_sample(self.process.draw(low, high, rng), dim) for _ in range(size)]
         points = np.concatenate([np.empty((0, dim)), *parts])
-        owners = np.arange(size).repeat([len(part) for part in parts])
-        return Cloud([(self.process.local_map.at, points)], np.empty((size, 0)), owners)
+        replication = np.arange(size).repeat([len(part) for part in parts])
+        return Realisations([(self.process.local_map.at, points)], np.empty((size, 0)), replication)
 
 
 class BuiltInProcess(Frozen, PointProcess):
@@ -177,80 +179,27 @@ class BuiltInProcess(Frozen, PointProcess):
         return self.sample(Span(tuple(low), tuple(high)), rng=rng).points
 
 
-class MeasureProcess(BuiltInProcess):
-    """A point process whose mean is ``weight`` times a ``measure``, in local coordinates."""
+class DerivedProcess(Wrapper, BuiltInProcess):
+    """A point process that is like another in whatever a subclass does not define."""
 
-    measure: Measure
-    weight: float
-    filtration: Filtration
+    process: PointProcess
 
     @property
-    def dim(self) -> int:
-        return self.measure.dim
-
-    def mean(self, region: Region) -> float:
-        logs = self.measure.log_masses(self.local_map.at, self._offsets(region))
-        return float(from_log(np.log(self.weight) + np.logaddexp.reduce(logs)))
-
-    def _expected(self, f: Weight, region: Region) -> float:
-        boxes = self._offsets(region)
-        self._require_density_on(region.rectangles, f)
-        boxes = boxes[boxes.solid]
-        parts = (
-            (self.local_map.scale_in(signs), boxes[rows]) for signs, rows in by_orthant(boxes.far)
-        )
-        return (
-            sum(
-                signed_integral(partial(self._integral, part, f.of_offsets(scale)))
-                for scale, part in parts
-            )
-            + 0.0
-        )
-
-    def _integral(self, boxes: Rectangles, f: Weight, log_of: Callable[[Signed], Floats]) -> float:
-        weighted = WeightedMeasure(self.measure, self.local_map.at, None, PositiveWeight(f, log_of))
-        logs = weighted.log_integrals(boxes)
-        return float(np.exp(np.log(self.weight) + np.logaddexp.reduce(logs)))
-
-    def _require_density_on(self, local: Rectangles, f: Weight | None) -> None:
-        """Refuse to integrate over mass at the far end of an axis, unless f vanishes there."""
-        local = local[np.flatnonzero(np.isinf(local.far).any(axis=1))]
-        if not len(local) or (f is not None and f.vanishes_far_out(local)):
-            return
-        if self.measure.has_mass_at_infinity(self.local_map.at, self.local_map.to_offsets(local)):
-            raise NoDensity(
-                "this set is unbounded, and holds mass at the far end of an axis, which has no "
-                "density. Means and counts include it; an integral or a compensator needs a "
-                "bounded set, or a function that vanishes at infinity"
-            )
+    def signs_of_points(self) -> Floats:
+        return self.process.signs_of_points
 
     @property
-    def _coordinates(self) -> tuple[sp.Symbol, ...]:
-        return self.measure.coordinates
+    def independent_draws(self) -> float | None:
+        return self.process.independent_draws
 
     def log_intensity(self, points: ArrayLike) -> Floats:
-        local = as_rows(points, self.dim, "points", infinite=False)[0]
-        scales = np.broadcast_to(self.local_map.scales_of(local), local.shape)
-        logs = self.measure.log_density_anywhere(self.local_map.at, local * scales)
-        return np.nan_to_num(np.log(scales).sum(axis=1)) + logs + np.log(self.weight)
+        return self.process.log_intensity(points)
 
-    @property
-    def _sides(self) -> Floats:
-        low, high = self.measure.extent(self.local_map.at)
-        return (low >= 0).astype(float) - (high <= 0)
+    def points_of(self, realised: Realised, region: Region | None) -> Realisations:
+        return self.process.points_of(realised, region)
 
-    @property
-    def _trials(self) -> float:
-        return self._source.size or np.inf
+    def path_of(self, realised: Realised, region: Region | None) -> PointPath:
+        return PointProcess.path_of(self, realised, region)
 
-    def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
-        return AtRiskIntegral(self, self.filtration if filtration is None else filtration)
-
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        if len(regions) > 32:  # so many sets may cut space into more cells than it has points
-            reach = Rectangles.concatenate(region.rectangles for region in regions).reach
-            hulls = [Box(corner) for corner in reach.values()]
-            with suppress(InfiniteMass):
-                if sum(map(self.mean, hulls)) < len(regions) ** min(self.dim, 2):
-                    regions, within = hulls, True
-        return super()._needs(regions, within=within)
+    def compensator_under(self, filtration: Any) -> SetIndexedProcess:
+        return self.process.compensator_under(filtration)

@@ -8,12 +8,12 @@ import sympy as sp
 from pointproc._util.checks import as_positive
 from pointproc.laws import as_law
 from pointproc.measures import DensityMeasure, Measure
+from pointproc.processes.compensators.at_risk import FilteredProcess
 from pointproc.processes.compensators.filtrations import PoissonFiltration
-from pointproc.processes.point_process import MeasureProcess
-from pointproc.processes.simulation.sources import Scatter, Source
+from pointproc.processes.simulation.sources import PoissonSource, Source
 
 
-class PoissonProcess(MeasureProcess):
+class PoissonProcess(FilteredProcess):
     """The Poisson process whose mean on a set A is ``weight * measure(A)``.
 
     Parameters
@@ -48,5 +48,5 @@ class PoissonProcess(MeasureProcess):
         return PoissonProcess(measure)
 
     @property
-    def _source(self) -> Source:
-        return Scatter(self.measure, self.weight)
+    def point_source(self) -> Source:
+        return PoissonSource(self.measure, self.weight)

@@ -2,9 +2,9 @@
 
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -17,12 +17,8 @@ from pointproc.geometry import Cube, Region
 from pointproc.measures.integration.weights import Weight
 from pointproc.numerics.symbolic.variables import shared_names
 from pointproc.processes.paths.path import CombinedPath, Path, common_region
-from pointproc.processes.simulation import realisation
-from pointproc.processes.simulation.cloud import Cloud
-from pointproc.processes.simulation.partition import Patch
-from pointproc.processes.simulation.sources import Source
-
-Needs: TypeAlias = Iterable[tuple[Source, Sequence[Patch]]]
+from pointproc.processes.simulation import runner
+from pointproc.processes.simulation.sources import Realised, Requests
 
 
 class SetIndexedProcess(ABC):
@@ -30,6 +26,10 @@ class SetIndexedProcess(ABC):
 
     Processes add, subtract and scale. Within one expression, empirical processes with equal law
     and n read one sample, and equal Poisson processes read one set of points.
+    :func:`independent` and :func:`sharing` say otherwise.
+
+    A subclass gives :attr:`dim`, :meth:`mean`, :meth:`requests` and :meth:`path_of`. For a new
+    point process, :class:`PointProcess` asks for less.
 
     Examples
     --------
@@ -51,24 +51,24 @@ class SetIndexedProcess(ABC):
         """Return the expected value on a set."""
 
     @abstractmethod
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
         """Say what must be drawn to know the values on the regions, or on all sets within."""
 
     @abstractmethod
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
+    def path_of(self, realised: Realised, region: Region | None) -> Path:
         """Return the path of what was drawn; with no region, of a sample that is known whole."""
 
     @property
-    def _domain(self) -> Region:
+    def defined_on(self) -> Region:
         """Where its values are defined."""
         return Cube(np.inf, self.dim)
 
     @property
-    def _coordinates(self) -> tuple[sp.Symbol, ...]:
+    def stated_in(self) -> tuple[sp.Symbol, ...]:
         """The symbols that its law was stated in, if any."""
         return ()
 
-    def _expected(self, f: Weight, region: Region) -> float:
+    def mean_of(self, f: Weight, region: Region) -> float:
         """Return the integral of f against the mean."""
         raise NoDensity(f"{self} gives its mean on sets, but no intensity to integrate against")
 
@@ -96,22 +96,22 @@ class SetIndexedProcess(ABC):
         array([[1, 1],
                [0, 1]])
         """
-        return realisation.observe([self], *samples)[0]._values(where)[0]
+        return runner.observe([self], *samples)[0].by_replication(where)[0]
 
-    def observe(self, sample: ArrayLike) -> Any:
+    def observe(self, sample: ArrayLike) -> Path:
         """Return the :class:`Path` for a sample of shape ``(n, d)``, in original coordinates.
 
         A Poisson process takes any number of points, in local coordinates. A superposition
         takes its parts' samples one after the other, with any Poisson points last.
         """
-        return realisation.observe([self], sample)[0]
+        return runner.observe([self], sample)[0]
 
-    def sample(self, region: Region, *, rng: Seed = None) -> Any:
+    def sample(self, region: Region, *, rng: Seed = None) -> Path:
         """Return a :class:`Path`, simulated exactly on the region.
 
         The cost follows the number of points that the path depends on, and not n.
         """
-        return realisation.sample([self], region, rng)[0]
+        return runner.sample([self], region, rng)[0]
 
     def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
         """Return independent replications of the values on some sets.
@@ -129,7 +129,7 @@ class SetIndexedProcess(ABC):
         >>> N.simulate([pp.Box(5), pp.Box(-5)], size=1000, rng=0).mean(axis=0).round()
         array([2., 2.])
         """
-        return realisation.simulate([self], sets, size, rng)[:, 0]
+        return runner.simulate([self], sets, size, rng)[:, 0]
 
     def __add__(self, other: "SetIndexedProcess") -> "Combination":
         if not isinstance(other, SetIndexedProcess):
@@ -158,27 +158,37 @@ class SetIndexedProcess(ABC):
 
 
 class Wrapper(SetIndexedProcess):
-    """A process that differs from another in a few respects."""
+    """A process that is like another, ``inner``, in whatever a subclass does not define."""
 
     process: SetIndexedProcess
 
     @property
+    def inner(self) -> SetIndexedProcess:
+        return self.process
+
+    @property
     def dim(self) -> int:
-        return self.process.dim
+        return self.inner.dim
 
     @property
-    def _domain(self) -> Region:
-        return self.process._domain
+    def defined_on(self) -> Region:
+        return self.inner.defined_on
 
     @property
-    def _coordinates(self) -> tuple[sp.Symbol, ...]:
-        return self.process._coordinates
+    def stated_in(self) -> tuple[sp.Symbol, ...]:
+        return self.inner.stated_in
 
     def mean(self, region: Region) -> float:
-        return self.process.mean(region)
+        return self.inner.mean(region)
 
-    def _expected(self, f: Weight, region: Region) -> float:
-        return self.process._expected(f, region)
+    def mean_of(self, f: Weight, region: Region) -> float:
+        return self.inner.mean_of(f, region)
+
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
+        return self.inner.requests(regions, within=within)
+
+    def path_of(self, realised: Realised, region: Region | None) -> Path:
+        return self.inner.path_of(realised, region)
 
 
 class Combination(Frozen, SetIndexedProcess):
@@ -197,22 +207,22 @@ class Combination(Frozen, SetIndexedProcess):
         return sum(weight * process.mean(region) for weight, process in self.terms)
 
     @property
-    def _domain(self) -> Region:
-        return reduce(common_region, (process._domain for _, process in self.terms))
+    def defined_on(self) -> Region:
+        return reduce(common_region, (process.defined_on for _, process in self.terms))
 
     @property
-    def _coordinates(self) -> tuple[sp.Symbol, ...]:
-        return shared_names(process._coordinates for _, process in self.terms)
+    def stated_in(self) -> tuple[sp.Symbol, ...]:
+        return shared_names(process.stated_in for _, process in self.terms)
 
-    def _expected(self, f: Weight, region: Region) -> float:
-        return sum(weight * process._expected(f, region) for weight, process in self.terms)
+    def mean_of(self, f: Weight, region: Region) -> float:
+        return sum(weight * process.mean_of(f, region) for weight, process in self.terms)
 
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
         for _, process in self.terms:
-            yield from process._needs(regions, within=within)
+            yield from process.requests(regions, within=within)
 
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
-        return CombinedPath([(weight, x._path(clouds, region)) for weight, x in self.terms])
+    def path_of(self, realised: Realised, region: Region | None) -> Path:
+        return CombinedPath([(weight, x.path_of(realised, region)) for weight, x in self.terms])
 
     def __repr__(self) -> str:
         return " + ".join(f"{weight:g} * {process}" for weight, process in self.terms)
@@ -238,14 +248,14 @@ class JointProcess(tuple[SetIndexedProcess, ...]):
         """Return each process's expected value on a set."""
         return np.array([process.mean(region) for process in self])
 
-    def observe(self, sample: ArrayLike) -> tuple[Any, ...]:
+    def observe(self, sample: ArrayLike) -> tuple[Path, ...]:
         """Return each process's path for one sample."""
-        return realisation.observe(self, sample)
+        return runner.observe(self, sample)
 
-    def sample(self, region: Region, *, rng: Seed = None) -> tuple[Any, ...]:
+    def sample(self, region: Region, *, rng: Seed = None) -> tuple[Path, ...]:
         """Return each process's path on the region, from one realisation."""
-        return realisation.sample(self, region, rng)
+        return runner.sample(self, region, rng)
 
     def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
         """Return values of shape ``(size, len(self), len(sets))``."""
-        return realisation.simulate(self, sets, size, rng)
+        return runner.simulate(self, sets, size, rng)

@@ -10,7 +10,7 @@ from scipy import special
 from pointproc._util.checks import Floats
 from pointproc.geometry import Box
 from pointproc.processes import PointProcess, SetIndexedProcess
-from pointproc.processes.simulation import realisation
+from pointproc.processes.simulation import runner
 from pointproc.testing.failures import fail
 from pointproc.testing.guess import samples_of
 
@@ -27,13 +27,13 @@ def check_time_change(
     box = Box(window)
     events, exposures = np.zeros((2, len(_AGES) - 1))
     for _ in range(int(np.clip(_POINTS / process.mean(box), 1, _MOST_SAMPLES))):
-        clouds = realisation.realise([process, candidate], [box], 1, rng)
-        times = np.sort(np.abs(process._path(clouds, box).points), axis=0) * np.sign(window)
-        clock = candidate._path(clouds, box)._on_boxes(np.concatenate([times, window[None]]))[0]
+        realised = runner.realise([process, candidate], [box], 1, rng)
+        times = np.sort(np.abs(process.path_of(realised, box).points), axis=0) * np.sign(window)
+        clock = candidate.path_of(realised, box).on_boxes(np.concatenate([times, window[None]]))[0]
         gaps = np.diff(clock, prepend=0)  # the last one ends with the window, and not in a point
         if gaps.min() < -1e-6 * np.abs(clock).max():
             finding = f"the candidate falls by {-gaps.min():.6g} between two points"
-            raise fail("monotonicity", finding, set=box, sample=samples_of(clouds)[0])
+            raise fail("monotonicity", finding, set=box, sample=samples_of(realised)[0])
         events += np.histogram(gaps[:-1].clip(min=0), _AGES)[0]
         exposures += np.diff(np.minimum(gaps.clip(min=0)[:, None], _AGES), axis=1).sum(axis=0)
     for first, last in zip(*np.triu_indices(len(events)), strict=True):
@@ -43,4 +43,4 @@ def check_time_change(
                 f"{seen:.0f} points came when the candidate had risen by {_AGES[first]:g} to "
                 f"{_AGES[last + 1]:g} since the one before, where it expects {expected:.4g}"
             )
-            raise fail("time change", finding, set=box, sample=samples_of(clouds)[0])
+            raise fail("time change", finding, set=box, sample=samples_of(realised)[0])

@@ -17,9 +17,10 @@ from pointproc.processes import (
     SetIndexedProcess,
     StarCompensator,
 )
-from pointproc.processes.point_process import MeasureProcess, as_point_process
-from pointproc.processes.simulation.cloud import Cloud
-from pointproc.processes.simulation.sources import Sample
+from pointproc.processes.compensators.at_risk import FilteredProcess
+from pointproc.processes.point_process import as_point_process
+from pointproc.processes.simulation.realisations import Realisations
+from pointproc.processes.simulation.sources import IidSource
 from pointproc.testing.failures import PVALUE, fail
 from pointproc.testing.guess import Guess
 from pointproc.testing.martingale import check_by_simulation
@@ -89,16 +90,16 @@ def check_compensator(
             raise TypeError(f"the candidate must be a process or a function, not {candidate!r}")
         candidate = Guess(process, candidate, bulk_of(process, generator))
     require_dimension(candidate.dim, process.dim, "the candidate")
-    if isinstance(process, MeasureProcess):
+    if isinstance(process, FilteredProcess):
         filtration = filtration or process.filtration
         filtration.check(process)
-    domain = candidate._domain & process._domain
+    domain = candidate.defined_on & process.defined_on
     if filtration is not None:
         domain &= filtration.domain(process.dim)
     if isinstance(process, EmpiricalPointProcess) and process.n <= _MOST_N_BY_QUADRATURE:
         check_by_quadrature(process, candidate, filtration or process.filtration, generator)
     simulate = partial(check_by_simulation, process, candidate, filtration, domain, size, generator)
-    draws = process._trials or 0
+    draws = process.independent_draws or 0
     # A function is handed a whole sample for each replication.
     is_affordable = not (isinstance(candidate, Guess) and _MOST_DRAWS < draws * size < np.inf)
     if draws != 1 and is_affordable:
@@ -124,7 +125,7 @@ def _is_the_known_one(
 
 
 def check_filtration(
-    process: MeasureProcess, filtration: Filtration | None = None, rng: Seed = 0
+    process: FilteredProcess, filtration: Filtration | None = None, rng: Seed = 0
 ) -> None:
     """Raise an ``AssertionError`` unless a filtration's methods agree with one another.
 
@@ -138,28 +139,28 @@ def check_filtration(
     >>> N = pp.EmpiricalPointProcess(pp.copulas.FGM(0.5), n=5, at=(0.5, 0.5), scale=0.2)
     >>> check_filtration(N, pp.JointFiltration([N], half_width=1))
     """
-    if not isinstance(process, MeasureProcess):
+    if not isinstance(process, FilteredProcess):
         raise TypeError(
             f"check_filtration takes a process and then its filtration, not {process!r}"
         )
     filtration, generator = filtration or process.filtration, np.random.default_rng(rng)
     compensator = StarCompensator(process, filtration)
-    if isinstance(source := process._source, Sample):
-        _check_risk(process, filtration, Cloud.of(source.law.sample(_DRAWS, rng=generator)))
+    if isinstance(source := process.point_source, IidSource):
+        _check_risk(process, filtration, Realisations.of(source.law.sample(_DRAWS, rng=generator)))
     check_compensator(process, compensator, filtration, generator)
 
 
-def _check_risk(process: MeasureProcess, filtration: Filtration, cloud: Cloud) -> None:
-    local = process.local(cloud)
-    counted = np.flatnonzero(filtration.domain(process.dim)._holds(local))
+def _check_risk(process: FilteredProcess, filtration: Filtration, drawn: Realisations) -> None:
+    local = process.local(drawn)
+    counted = np.flatnonzero(filtration.domain(process.dim).holds(local))
     for orthant, rows in by_orthant(local[counted]):
-        exits, own = np.asarray(filtration.exits(process, cloud, orthant)), counted[rows]
+        exits, own = np.asarray(filtration.exits(process, drawn, orthant)), counted[rows]
         if exits.shape != local.shape or not (exits >= 0).all():
             finding = f"they must be non-negative and of shape {local.shape}"
             raise fail("exits", finding, orthant=orthant, shape=exits.shape)
         for row in own[~np.isclose(exits[own], np.abs(local[own]), 1e-9, 0).all(axis=1)]:
             finding = f"a point that is counted at {local[row]} exits at {exits[row]}"
-            raise fail("exits", finding, sample=cloud.points[[row]])
+            raise fail("exits", finding, sample=drawn.points[[row]])
         places = local[own[:_PLACES]]
         for u, risk in zip(places, np.exp(filtration.log_risk(process, places)), strict=True):
             at_risk = int((exits > np.abs(u)).all(axis=1).sum())

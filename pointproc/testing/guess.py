@@ -1,7 +1,7 @@
 """A plain function ``candidate(sample, t)``, as a process that reads another's points."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,21 +12,20 @@ from pointproc._util.checks import Floats, as_floats
 from pointproc.geometry import Box, Rectangles, Region
 from pointproc.measures.integration.weights import Weight
 from pointproc.numerics.symbolic.exact import Centre
-from pointproc.processes import Path, PointProcess
-from pointproc.processes.process import Needs, Wrapper
-from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes import Path, PointProcess, Request
+from pointproc.processes.process import Wrapper
 from pointproc.processes.simulation.partition import patches
-from pointproc.processes.simulation.sources import Source
+from pointproc.processes.simulation.sources import Realised, Requests
 
 
-def samples_of(clouds: Mapping[Source, Cloud]) -> list[Floats]:
+def samples_of(realised: Realised) -> list[Floats]:
     """Return each replication's sample, as ``observe`` would take it."""
-    ordered = sorted(clouds, key=lambda source: source.size is None)
+    ordered = sorted(realised, key=lambda source: source.size is None)
     parts = [
-        [points[rows] for rows in cloud.located_rows()]
-        for cloud in map(clouds.__getitem__, ordered)
-        for points in [cloud.points]
-        if len(cloud.owners) or cloud is clouds[ordered[0]]
+        [points[rows] for rows in drawn.located_rows()]
+        for drawn in map(realised.__getitem__, ordered)
+        for points in [drawn.points]
+        if len(drawn.replication) or drawn is realised[ordered[0]]
     ]
     return [np.concatenate(sample) for sample in zip(*parts, strict=True)]
 
@@ -45,18 +44,18 @@ class Guess(Wrapper):
     ) -> None:
         self.process, self.function, self.bulk = process, function, tuple(bulk)
 
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
         boxes = [Box(corner) for region in regions for corner in region.reach.values()]
-        for source, wanted in self.process._needs([*boxes, *self.bulk], within=True):
+        for source, wanted, marks in self.process.requests([*boxes, *self.bulk], within=True):
             whole = patches(Centre.origin(source.dim), Rectangles.whole(source.dim), located=True)
-            yield source, wanted if source.size is None else whole
+            yield Request(source, wanted if source.size is None else whole, marks)
 
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
-        return _GuessPath(self.function, samples_of(clouds), region or self._domain)
+    def path_of(self, realised: Realised, region: Region | None) -> Path:
+        return _GuessPath(self.function, samples_of(realised), region or self.defined_on)
 
 
 class _GuessPath(Path):
-    _symbol = r"\Lambda"
+    latex_name = r"\Lambda"
 
     def __init__(
         self, function: Callable[[Floats, Floats], Any], samples: list[Floats], region: Region
@@ -67,14 +66,14 @@ class _GuessPath(Path):
     def points(self) -> Floats:
         return self._samples[0]
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         values = [[self._function(x.copy(), t.copy()) for t in corners] for x in self._samples]
         return as_floats(values, "the candidate's result").reshape(len(self._samples), len(corners))
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         @cache
         def on_box(corner: tuple[float, ...]) -> Floats | float:
-            return self._on_boxes(np.array([corner]))[:, 0] if all(corner) else 0.0
+            return self.on_boxes(np.array([corner]))[:, 0] if all(corner) else 0.0
 
         values = np.zeros((len(self._samples), len(sets)))
         for column, region in zip(values.T, sets, strict=True):

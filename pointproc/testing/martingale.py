@@ -8,8 +8,8 @@ from pointproc._util.checks import Floats
 from pointproc.geometry import Box, Region, increment
 from pointproc.limits.count_tests import poisson_pvalue
 from pointproc.processes import Filtration, PointProcess, SetIndexedProcess
-from pointproc.processes.point_process import MeasureProcess
-from pointproc.processes.simulation import realisation
+from pointproc.processes.measure_process import MeasureProcess
+from pointproc.processes.simulation import runner
 from pointproc.testing.clock import check_time_change
 from pointproc.testing.failures import PVALUE, fail, is_off_zero
 from pointproc.testing.guess import samples_of
@@ -66,18 +66,20 @@ def _check_continuity(
 ) -> None:
     """A compensator that jumps with the process has seen the jump coming."""
     for _ in range(_JUMPS):
-        clouds = realisation.realise([process, candidate], [box], 1, rng)
-        points = process._path(clouds, box).points
-        if process._trials is None and len(np.unique(points, axis=0)) < len(points):
+        realised = runner.realise([process, candidate], [box], 1, rng)
+        points = process.path_of(realised, box).points
+        if process.independent_draws is None and len(np.unique(points, axis=0)) < len(points):
             raise ValueError(f"{process} has tied points, and these checks need a simple process")
         for point in points[:1]:
             step = np.sign(point) * np.maximum(1e-12 * np.abs(point), rounding_at(process, point))
             if (np.abs(step) < np.abs(point)).all():
                 around = increment(point - step, point + step) & box
                 allowed = 1e-4 + 1e4 * process.mean(around)
-                if abs(jump := candidate._path(clouds, box)(around)) > allowed:
+                if abs(jump := candidate.path_of(realised, box)(around)) > allowed:
                     finding = f"the candidate jumps by {jump:.6g} at a point of the process"
-                    raise fail("predictability", finding, set=around, sample=samples_of(clouds)[0])
+                    raise fail(
+                        "predictability", finding, set=around, sample=samples_of(realised)[0]
+                    )
 
 
 def _check_drift(
@@ -93,27 +95,31 @@ def _check_drift(
     whole = Box(corners[-1])
     # These serve for means and variances. In the plane, the chain alone leaves most places out.
     sets += [Box(t) - Box(s) for s, t in itertools.pairwise(corners) if process.dim > 1] + [whole]
-    clouds = realisation.realise([process, candidate], [whole], size, rng)
-    path = process._path(clouds, whole)
-    counts, guesses = path._on_sets(sets), candidate._path(clouds, whole)._on_sets(sets)
-    before = path._on_sets([Box(t) - region for t, region in zip(corners, sets, strict=False)])
+    realised = runner.realise([process, candidate], [whole], size, rng)
+    path = process.path_of(realised, whole)
+    counts, guesses = path.on_sets(sets), candidate.path_of(realised, whole).on_sets(sets)
+    before = path.on_sets([Box(t) - region for t, region in zip(corners, sets, strict=False)])
 
     def require_no_drift(property_: str, values: Floats, step: float, k: int, finding: str) -> None:
         if is_off_zero(values, step, 1e-7 * np.abs(guesses[:, k]).mean()):
-            worst = samples_of(clouds)[int((values * np.sign(values.mean())).argmax())]
+            worst = samples_of(realised)[int((values * np.sign(values.mean())).argmax())]
             finding += f": {values.mean():.4g} on average, over {size} samples"
             raise fail(property_, finding, set=sets[k], sample=worst)
 
     for k in range(1, chain):
         residuals = counts[:, k] - guesses[:, k]
         past = {"earlier points": before[:, k]}
-        if isinstance(process, MeasureProcess) and filtration is not None and process._source.size:
-            cloud, orthant = (
-                clouds[process._source],
+        if (
+            isinstance(process, MeasureProcess)
+            and filtration is not None
+            and process.point_source.size
+        ):
+            drawn, orthant = (
+                realised[process.point_source],
                 tuple(np.sign(corners[0]).astype(int).tolist()),
             )
-            exits = filtration.exits(process, cloud, orthant)
-            past["number at risk"] = cloud.total((exits > np.abs(corners[k - 1])).all(axis=1))
+            exits = filtration.exits(process, drawn, orthant)
+            past["number at risk"] = drawn.total((exits > np.abs(corners[k - 1])).all(axis=1))
         for name, seen in past.items():
             finding = f"N less the candidate is correlated with the {name}"
             require_no_drift("locality", residuals * (seen - seen.mean()), np.ptp(seen), k, finding)
@@ -123,7 +129,7 @@ def _check_drift(
     for k, region in enumerate(sets):
         excess = guesses[:, k] - process.mean(region)
         if guesses[:, k].all():  # one point that leaves early takes one share with it
-            share = np.abs(guesses[:, k]).max() / (process._trials or 1)
+            share = np.abs(guesses[:, k]).max() / (process.independent_draws or 1)
             if not np.ptp(guesses[:, k]):  # nothing has moved it, so it has no large share to lose
                 share /= 10
             require_no_drift("mean", excess, share, k, "the candidate is not the expected count")
@@ -133,7 +139,7 @@ def _check_drift(
         if np.ptp(guesses[:, k]) <= 1e-9 * abs(mean := guesses[0, k]) and mean > 0:
             if poisson_pvalue(counts[:, k], mean) < PVALUE / 1000:
                 finding = "the candidate is not random, yet the count is not Poisson"
-                raise fail("locality", finding, set=sets[k], sample=samples_of(clouds)[0])
+                raise fail("locality", finding, set=sets[k], sample=samples_of(realised)[0])
             excess = (counts[:, k] - mean) ** 2 - counts[:, k]
             finding = "the candidate is not random, yet the count's variance is not its mean"
             require_no_drift("locality", excess, 5 + 15 * mean, k, finding)

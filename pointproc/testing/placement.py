@@ -9,7 +9,7 @@ from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.geometry import Box, Region, orthants
 from pointproc.processes import PointProcess
-from pointproc.processes.simulation import realisation
+from pointproc.processes.simulation import runner
 
 NEARLY_ALL = 0.999
 _ORTHANTS_SEARCHED = 64
@@ -20,7 +20,7 @@ def occupied_orthants(
     process: PointProcess, domain: Region, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, float]]:
     """Yield the domain's far corner, and the mean up to it, in each well-filled orthant."""
-    options = [x for x in orthants(process.dim) if (process._sides * x >= 0).all()]
+    options = [x for x in orthants(process.dim) if (process.signs_of_points * x >= 0).all()]
     reaches = [domain.reach[x] for x in options if x in domain.reach][:_ORTHANTS_SEARCHED]
     totals = np.array([_total(process, reach) for reach in reaches])
     sizes = np.minimum(totals, 1e300)
@@ -32,11 +32,11 @@ def occupied_orthants(
 
 def bulk_of(process: PointProcess, rng: np.random.Generator) -> list[Box]:
     """Return boxes that hold all of a small process, whose points may all bear on one another."""
-    if process._trials is not None:
+    if process.independent_draws is not None:
         return []
     return [
         Box(corner_with_mean(process, reach, total, shortfall=1e-9))
-        for reach, total in occupied_orthants(process, process._domain, rng)
+        for reach, total in occupied_orthants(process, process.defined_on, rng)
         if total < _MOST_IN_BULK
     ]
 
@@ -83,7 +83,7 @@ def typical_corners(
     """
     box = Box(window)
     size = int(np.clip(_PILOT_POINTS / process.mean(box), 1, 20 * _PILOT_POINTS))
-    points = np.abs(process._path(realisation.realise([process], [box], size, rng), box).points)
+    points = np.abs(process.path_of(runner.realise([process], [box], size, rng), box).points)
     if not len(points):
         return window[None]
     levels = np.broadcast_to(np.reshape(levels, (len(levels), -1)), (len(levels), process.dim))

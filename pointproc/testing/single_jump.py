@@ -9,8 +9,9 @@ import numpy as np
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 from pointproc.geometry import Box, Rectangles, Region, increment
+from pointproc.normalisation import Normalisation
 from pointproc.processes import EmpiricalPointProcess, Filtration, SetIndexedProcess
-from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.realisations import Realisations
 from pointproc.testing.failures import fail
 from pointproc.testing.placement import rounding_at
 
@@ -30,7 +31,9 @@ def check_by_quadrature(
     With n above one, the other points lie in the increment's strong past. Given that past, the
     process is a single jump.
     """
-    trials = [x for x in _trials(process, candidate, filtration, rng) if x.rounding < 1e-4]
+    trials = [
+        x for x in independent_draws(process, candidate, filtration, rng) if x.rounding < 1e-4
+    ]
     for trial in trials:
         trial.check_positions(rng)
     for trial in trials:
@@ -70,7 +73,7 @@ class _Trial:
         return self.t - (1e-9 + self.rounding) * (self.t - self.close_to_t)
 
     def _original(self, local: Floats) -> Floats:
-        return np.asarray(self.process.local_map.at) + self._offsets(local)
+        return np.asarray(self.process.local_map.origin) + self._offsets(local)
 
     def _offsets(self, local: Floats) -> Floats:
         local_map = self.process.local_map
@@ -95,9 +98,8 @@ class _Trial:
         points = [self.process.law.sample(_PROBES, rng=rng), self._original(local)]
         for member in getattr(self.filtration, "processes", []):
             scale = member.local_map.scale_in(tuple(np.sign(self.t).astype(int).tolist()))
-            points += [np.add(member.local_map.at, scale * np.array(places[:3]))] * (
-                not any(member.at.tails)
-            )
+            if member.local_map == Normalisation(member.at.finite, member.scale):
+                points.append(np.add(member.local_map.at, scale * np.array(places[:3])))
         rows = np.concatenate(points)
         low, high = np.array(self.process.law.bounds, dtype=float).T
         return rows[((low < rows) & (rows < high)).all(axis=1)]
@@ -110,7 +112,7 @@ class _Trial:
             (1e-6 + self.rounding) * self._on_whole_box(),
         )
         orthant = tuple(signs.astype(int).tolist())
-        exits = self.filtration.exits(self.process, Cloud.of(points), orthant)
+        exits = self.filtration.exits(self.process, Realisations.of(points), orthant)
         at_risk = (exits > np.abs(self.s)).all(axis=1)
         values = self._values(points)
         for point, value in zip(points[~at_risk], values[~at_risk], strict=True):
@@ -159,7 +161,7 @@ def _grid(axes: Floats) -> Floats:
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
 
-def _trials(
+def independent_draws(
     process: EmpiricalPointProcess,
     candidate: SetIndexedProcess,
     filtration: Filtration,
@@ -167,7 +169,7 @@ def _trials(
 ) -> Iterator[_Trial]:
     """Put each increment's far corner on a draw from the law, where there is surely mass."""
     local_map = process.local_map
-    reach = (filtration.domain(process.dim) & candidate._domain).reach
+    reach = (filtration.domain(process.dim) & candidate.defined_on).reach
     signs = [
         x
         for x in process.measure.orthants_at(local_map.at)

@@ -8,8 +8,8 @@ from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Box, Rectangles, Region
 from pointproc.processes import EmpiricalPointProcess, PointProcess, SetIndexedProcess
-from pointproc.processes.point_process import MeasureProcess
-from pointproc.processes.simulation import realisation
+from pointproc.processes.measure_process import MeasureProcess
+from pointproc.processes.simulation import runner
 from pointproc.testing.failures import fail
 from pointproc.testing.guess import Guess, samples_of
 from pointproc.testing.placement import (
@@ -48,7 +48,7 @@ def check_against(
         )
         levels = np.concatenate([levels, np.outer(_LEVELS[-3:], np.ones(process.dim))])
         corners = typical_corners(process, window, levels[-3:] if is_slow else levels, rng)
-        points = max(process._trials or 0, mean) if isinstance(candidate, Guess) else mean
+        points = max(process.independent_draws or 0, mean) if isinstance(candidate, Guess) else mean
         size = int(
             np.clip((10 if is_slow else _POINTS) / min(points, max(mean, 1e6)), 2, _MOST_SAMPLES)
         )
@@ -68,9 +68,9 @@ def _compare_simulated(
     rng: np.random.Generator,
 ) -> None:
     box = Box(np.sign(corners[0]) * np.abs(corners).max(axis=0))
-    clouds = realisation.realise([process, truth, candidate], [box], size, rng)
-    right, given = (x._path(clouds, box)._on_boxes(corners) for x in (truth, candidate))
-    _require_equal(right, given, corners, samples_of(clouds))
+    realised = runner.realise([process, truth, candidate], [box], size, rng)
+    right, given = (x.path_of(realised, box).on_boxes(corners) for x in (truth, candidate))
+    _require_equal(right, given, corners, samples_of(realised))
 
 
 def _compare_in_the_tail(
@@ -101,7 +101,9 @@ def _compare_in_the_tail(
         ):
             return
         sample = process.law.sample(process.n, rng=rng)
-        sample[0] = np.add(local_map.at, local_map.to_original(Rectangles(offset, offset)).low[0])
+        sample[0] = np.add(
+            local_map.origin, local_map.to_original(Rectangles(offset, offset)).low[0]
+        )
         right = truth.evaluate([sample], corner)
         # A formula such as -log(1 - F) loses digits here, and may.
         _require_equal(

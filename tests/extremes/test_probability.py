@@ -4,7 +4,7 @@ from scipy import integrate, stats
 
 import pointproc as pp
 from pointproc import extremes
-from pointproc.extremes.box_probability import _pivotal_bound
+from pointproc.inference.pivots import extrapolation_bound
 from tests.helpers import close
 
 SAMPLE = stats.norm.ppf(pp.copulas.Clayton(1).sample(3000, rng=0))
@@ -13,7 +13,7 @@ SAMPLE = stats.norm.ppf(pp.copulas.Clayton(1).sample(3000, rng=0))
 @pytest.mark.parametrize(("k", "reach"), [(3, 2), (5, 0.19), (50, 0.001), (50, 0.03), (900, 0.1)])
 @pytest.mark.parametrize("upper", [False, True])
 def test_the_pivotal_bound_leaves_its_chance(k, reach, upper):
-    bound, mean = _pivotal_bound(k, reach, 0.025, upper), stats.gamma(k + 0.5)
+    bound, mean = extrapolation_bound(k, k, reach, 0.025, upper), stats.gamma(k + 0.5)
     beyond, pivot = mean.sf if upper else mean.cdf, stats.gamma(k)
     b = np.linspace(0, pivot.isf(1e-12), 20_001)
     chance = integrate.simpson(pivot.pdf(b) * beyond(np.exp(bound + reach * b)), x=b)

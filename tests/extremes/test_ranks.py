@@ -8,8 +8,9 @@ from scipy import optimize, stats
 
 import pointproc as pp
 from pointproc import extremes
-from pointproc.extremes.ranks import Ranks
-from pointproc.extremes.tied_ranks import spread_evenly
+from pointproc.extremes.corner.tail import nearest_rows
+from pointproc.extremes.corner.tied_ranks import spread_evenly
+from pointproc.normalisation.ranks import Ranks
 from tests.helpers import close
 
 SHAPES = st.tuples(st.integers(4, 40), st.integers(2, 4))
@@ -32,7 +33,7 @@ def test_ranking_only_the_nearest_rows_agrees_with_ranking_all(sample, data):
     k, powers = data.draw(st.integers(1, n)), np.array([1, 1.7, 1, 3])[:dim]
     points = stats.rankdata(sample * (1 - 2 * at), axis=0) / (n + 1)
     assert extremes.corner_path(sample, at=at).points == close(points)
-    found = Ranks(sample, at).nearest(k, powers, spread=False).distances
+    found = nearest_rows(Ranks(sample, at), k, powers, spread=False).distances
     assert len(found) >= k
     assert found == close(np.sort((points**powers).max(axis=1))[: len(found)])
 
@@ -51,7 +52,7 @@ def test_spreading_inverts_the_expected_count_across_many_magnitudes():
 
 def test_spreading_leaves_distinct_ranks_in_place():
     column = np.arange(100.0)
-    nearest = Ranks(np.c_[column, column], 0).nearest(10).distances
+    nearest = nearest_rows(Ranks(np.c_[column, column], 0), 10).distances
     assert nearest[:10] == close(np.arange(1, 11) / 101)
 
 

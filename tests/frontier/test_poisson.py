@@ -64,7 +64,7 @@ def test_the_depth_law_has_the_fitted_compensator_and_is_near_the_true_law():
     model = PoissonFrontier().fit(*sample(2000))
     law = model.depth_law_
     compensator = pp.StarCompensator(pp.SingleJumpProcess(law)).observe([2.0])
-    expected = np.exp(law.log_rate + law.model.log_compensator(np.array([0.1, 1.5])))
+    expected = np.exp(law.log_cumulative_hazard(np.array([0.1, 1.5])))
     assert compensator([0.1, 1.5]) == close(expected, rel=1e-7)
     assert expected == pytest.approx([0.1, 1.5], rel=0.2)  # the depths are standard exponential
     assert float(law.rate(0, 1).index) == pytest.approx(model.gamma_, rel=1e-2)

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
 
-from pointproc.frontier.posterior.depth import DepthModel
-from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior, least_move
+from pointproc.frontier.posterior.depth import DepthLaw
+from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior
+from pointproc.frontier.posterior.projection import least_move
+from pointproc.frontier.posterior.tilting import tilt
 
 
 def log_likelihood(depth, parameters, seen):
     """By differences of the compensator, and not from the model's own exponent."""
-    model = DepthModel(0.7, 0.4, parameters[1:])
+    model = DepthLaw(0.7, 0.4, parameters[1:])
     before, at, after = np.exp(
-        parameters[0] + model.log_compensator(np.outer([1 - 1e-5, 1, 1 + 1e-5], depth))
+        parameters[0] + model.log_cumulative_hazard(np.outer([1 - 1e-5, 1, 1 + 1e-5], depth))
     )
     return seen * np.log((after - before) / (2e-5 * depth)) - at
 
@@ -32,7 +34,7 @@ def test_tilted_moments_and_scores(mean, deviation, gamma, seen):
     weights = masses() / masses().sum()
     scores = [np.log(masses(step).sum() / masses(-step).sum()) / 2e-4 for step in 1e-4 * np.eye(5)]
     sites = np.array([[mean], [deviation**2], [parameters[0]]])
-    tilted = DepthModel(0.7, 0.4, parameters[1:]).tilt(*sites, np.array([seen]))
+    tilted = tilt(DepthLaw(0.7, 0.4, parameters[1:]), *sites, np.array([seen]))
     assert tilted.mean[0] == pytest.approx(weights @ depth, rel=2e-3)
     assert tilted.variance[0] == pytest.approx(np.cov(depth, aweights=weights, ddof=0), rel=1e-2)
     assert tilted.score[:, 0] == pytest.approx(scores, abs=2e-2)
@@ -40,15 +42,15 @@ def test_tilted_moments_and_scores(mean, deviation, gamma, seen):
 
 def test_equal_exponents_give_a_weibull_compensator():
     depth = np.array([1e-9, 0.3, 50])
-    found = DepthModel(0.7, 0.4, np.full(4, 2.5)).log_compensator(depth)
+    found = DepthLaw(0.7, 0.4, np.full(4, 2.5)).log_cumulative_hazard(depth)
     assert found == pytest.approx(2.5 * np.log(depth / 0.4))
 
 
 @pytest.mark.parametrize("mean", [-0.5, 0.1, 2])
-def test_the_expected_compensator(mean):
+def test_the_residuals_of(mean):
     belief = stats.logistic(mean, 0.1 * np.sqrt(3) / np.pi)
     chance, _ = integrate.quad(lambda s: -np.expm1(-s) * belief.pdf(s), 0, 5, epsabs=0)
-    found = DepthModel(1, 1, np.ones(4)).expected_compensator(*np.array([[mean], [0.1], [0]]))
+    found = DepthLaw(1, 1, np.ones(4)).residuals_of(*np.array([[mean], [0.1], [0]]))
     assert found[0] == pytest.approx(-np.log1p(-chance), rel=1e-3)
 
 

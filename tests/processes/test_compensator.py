@@ -21,8 +21,8 @@ class NoShortcuts(pp.Filtration):
     def __init__(self, inner):
         self.inner = inner
 
-    def exits(self, process, cloud, orthant):
-        return self.inner.exits(process, cloud, orthant)
+    def exits(self, process, drawn, orthant):
+        return self.inner.exits(process, drawn, orthant)
 
     def log_risk(self, process, u):
         return self.inner.log_risk(process, u)
@@ -113,7 +113,7 @@ def test_integrals_against_the_compensator_and_the_martingale():
 
 @pytest.mark.parametrize("filtration", ["minimal", "joint"])
 def test_simulation_agrees_with_observing_whole_samples(filtration):
-    """Strips and crowds must give the law that full samples give."""
+    """Strips and cell_counts must give the law that full samples give."""
     law, box = pp.copulas.FGM(1), pp.Box((-1, 1.5))
     N = pp.EmpiricalPointProcess(law, 4, at=(0.6, 0.3), scale=0.25)
     filtration = pp.JointFiltration([N], 1.5) if filtration == "joint" else N.filtration

@@ -138,8 +138,8 @@ class WrongRisk(pp.MinimalFiltration):
 
 
 class Lingering(pp.MinimalFiltration):
-    def exits(self, process, cloud, orthant):
-        return 1.1 * super().exits(process, cloud, orthant)
+    def exits(self, process, drawn, orthant):
+        return 1.1 * super().exits(process, drawn, orthant)
 
 
 class WrongShortcut(pp.MinimalFiltration):

@@ -10,12 +10,11 @@ from scipy.interpolate import BSpline
 
 from pointproc._util.checks import Floats, Integers
 from pointproc._util.chunks import chunks
+from pointproc.frontier import calibration
 
 MARGIN = 0.15  # how far the curve continues past the data, as a share of an axis
 MOST_SPLINED = 6  # with more inputs, polynomials stand in for the splines
-_PIECES, _MOST_PIECES = 4.7, 300  # times the cube root of n
-_PRODUCTS, _MOST_PRODUCTS = 3.5, 250  # times its square root
-_MILD_SKEW = 0.4  # log odds of the median's position that count as symmetric
+_MOST_PIECES, _MOST_PRODUCTS = 300, 250
 _VALUES_AT_ONCE = 2**20
 
 
@@ -36,7 +35,7 @@ class Axis:
             distinct = distinct + np.array([-1, 1])
         low, middle, high = distinct[0], np.median(distinct), distinct[-1]
         odds = np.clip(np.log(high - middle) - np.log(middle - low), -14, 14)
-        skew = np.copysign(max(2 * (abs(odds) - _MILD_SKEW), 1e-6), odds)
+        skew = np.copysign(max(2 * (abs(odds) - calibration.MILD_SKEW), 1e-6), odds)
         places = cls(low, high, skew, np.empty(0)).place(distinct)
         # Knots follow the data in part, so that neither a crowd nor a gap goes without.
         shares = 0.7 * places + 0.3 * np.linspace(0, 1, len(places))
@@ -85,9 +84,11 @@ class Basis:
     def of(cls, inputs: Floats, fineness: float) -> "Basis":
         """Return a basis that grows with the sample; a ``fineness`` of 1 suits the usual noise."""
         n, dim = inputs.shape
-        pieces = int(min(fineness * _PIECES * n ** (1 / 3), _MOST_PIECES / dim) / dim)
+        pieces = int(min(fineness * calibration.PIECES * n ** (1 / 3), _MOST_PIECES / dim) / dim)
         axes = tuple(Axis.of(column, max(pieces, 3)) for column in inputs.T)
-        degrees = _interactions(dim, min(fineness * _PRODUCTS * np.sqrt(n), _MOST_PRODUCTS))
+        degrees = _interactions(
+            dim, min(fineness * calibration.PRODUCTS * np.sqrt(n), _MOST_PRODUCTS)
+        )
         if dim > MOST_SPLINED:
             alone = [k * np.eye(dim, dtype=int) for k in range(1, 2 + min(3, 100 // dim))]
             degrees = np.vstack([np.zeros(dim, dtype=int), *alone, degrees])

@@ -6,16 +6,11 @@ import numpy as np
 from scipy import optimize, special
 
 from pointproc._util.checks import Booleans, Floats
+from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Basis
-from pointproc.frontier.posterior.prior import least_move
+from pointproc.frontier.posterior.projection import least_move
 
 _DRAWS = 4000
-# The posterior leans away from the data, and the normal fit to it is a little too narrow. These
-# factors, towards the data and away from them, were set by simulation.
-_WIDENING = np.array([[-1.07], [1.28]])
-_HIGH_GAMMA_WIDENING = 0.6  # above 3, the prior holds gamma back
-_UNRESOLVED = 0.06  # the splines' own error, as a share of their third differences
-_BAND_WIDENING = 0.35  # over gamma squared: the sharper the edge, the longer the tails
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,7 +22,7 @@ class Curve:
     mean, root : ndarray
         The mean of w, and a root of its covariance given gamma.
     with_gamma : ndarray
-        How w moves when log gamma rises by its standard deviation, ``gamma_doubt``.
+        How w moves when log gamma rises by its standard deviation, ``gamma_deviation``.
     amplitude : float
         How much the frontier may change over the range of an input, in units.
     anchors : ndarray
@@ -41,7 +36,7 @@ class Curve:
     root: Floats
     with_gamma: Floats
     gamma: float
-    gamma_doubt: float
+    gamma_deviation: float
     amplitude: float
     anchors: Floats
 
@@ -60,7 +55,7 @@ class Curve:
 
     def deviations(self, inputs: Floats) -> Floats:
         """Return the standard deviation given gamma, and that which gamma adds."""
-        root = np.c_[self.root, _UNRESOLVED * self.basis.unresolved(self.mean)]
+        root = np.c_[self.root, calibration.UNRESOLVED * self.basis.unresolved(self.mean)]
 
         def both(rows: Floats) -> Floats:
             return np.c_[np.linalg.norm(rows @ root, axis=1), np.abs(rows @ self.with_gamma)]
@@ -75,9 +70,13 @@ class Curve:
         The level is close to linear in gamma, whose logarithm is close to normal.
         """
         own, by_gamma = self.deviations(inputs)
-        steps = quantile * _WIDENING
-        stretch = np.array([[1], [1 + _HIGH_GAMMA_WIDENING * np.clip(self.gamma - 3, 0, 1)]])
-        by_gamma = by_gamma * stretch * special.exprel(stretch * steps * self.gamma_doubt)
+        steps = quantile * np.array(
+            [[-calibration.WIDENING_INWARDS], [calibration.WIDENING_OUTWARDS]]
+        )
+        stretch = np.array(
+            [[1], [1 + calibration.HIGH_GAMMA_WIDENING * np.clip(self.gamma - 3, 0, 1)]]
+        )
+        by_gamma = by_gamma * stretch * special.exprel(stretch * steps * self.gamma_deviation)
         return steps * np.hypot(own, by_gamma)
 
     def simultaneous(self, risk: float) -> float:
@@ -87,7 +86,7 @@ class Curve:
         # A draw is a direction times an independent chi length, whose tail is known exactly.
         draws = np.random.default_rng(0).standard_normal((errors.shape[1], _DRAWS))
         peaks = np.abs(errors @ draws).max(axis=0) / np.linalg.norm(draws, axis=0)
-        return (1 + _BAND_WIDENING / self.gamma**2) * optimize.brentq(
+        return (1 + calibration.BAND_WIDENING / self.gamma**2) * optimize.brentq(
             lambda q: special.chdtrc(len(draws), (q / peaks) ** 2).mean() - risk, 0, 50
         )
 

@@ -4,17 +4,17 @@ import numpy as np
 from scipy import spatial
 
 from pointproc._util.checks import Floats, Integers
+from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.curve import Curve
+from pointproc.frontier.posterior.initial_fit import InitialFit
 from pointproc.frontier.posterior.propagation import Propagation
 from pointproc.frontier.posterior.residuals import Depths
 from pointproc.frontier.posterior.sites import Sites, evenly, spread_out
-from pointproc.frontier.posterior.start import Start
 
 _FIRST_SAMPLE = 3000
 _GROWTH = 8.0
 _MOST_ROUNDS = 8
-_MOST_STRAYS = 0.008  # as a share of the sample
 _ANCHORS = 1500
 _TIE_WIDTH = 1e-3
 
@@ -32,29 +32,29 @@ def fit_curve(inputs: Floats, heights: Floats) -> tuple[Curve, Depths, Integers]
     stages = max(int(np.ceil(np.log(len(order) / _FIRST_SAMPLE) / np.log(_GROWTH))), 0)
     samples = [order[spread_out(np.full(len(order), _GROWTH**-k))] for k in range(stages, -1, -1)]
     first = places[samples[0]], scaled[samples[0]]
-    if (start := Start(basis, *first)).is_cramped:
-        start = Start(basis := Basis.of(inputs, fineness=3), *first)
+    if (start := InitialFit(basis, *first)).is_cramped:
+        start = InitialFit(basis := Basis.of(inputs, fineness=3), *first)
 
-    def sites_for(state: Start | Propagation, rows: Integers) -> Sites:
+    def sites_for(state: InitialFit | Propagation, rows: Integers) -> Sites:
         covariates = start.covariates(places[rows])
         stretches = state.stretches(covariates)
         return Sites.under(state.curve, basis, places[rows], scaled[rows], covariates, stretches)
 
     state = Propagation.first(sites_for(start, samples[0]), start.curve)
-    is_stray = np.zeros(len(heights), dtype=bool)
+    is_outlier = np.zeros(len(heights), dtype=bool)
     for sample in samples:
         for rounds_left in reversed(range(_MOST_ROUNDS)):
-            rows = sample[~is_stray[sample]]
+            rows = sample[~is_outlier[sample]]
             state = state.continued(sites_for(state, rows), is_final=sample is samples[-1])
             rows = rows[state.sites.rows]
-            allowance = max(int(_MOST_STRAYS * len(sample)) - is_stray.sum(), 0)
-            strays = rows[state.strays()[:allowance]]
+            allowance = max(int(calibration.MOST_OUTLIERS * len(sample)) - is_outlier.sum(), 0)
+            outliers = rows[state.outliers()[:allowance]]
             # A curve that has moved far leaves the sites badly chosen.
-            if not rounds_left or not (len(strays) or state.has_moved_far):
+            if not rounds_left or not (len(outliers) or state.has_moved_far):
                 break
-            is_stray[strays] = True
+            is_outlier[outliers] = True
 
-    root, with_gamma, gamma_doubt = state.uncertainty()
+    root, with_gamma, gamma_deviation = state.uncertainty()
     curve = Curve(
         basis=basis,
         level=level,
@@ -63,12 +63,12 @@ def fit_curve(inputs: Floats, heights: Floats) -> tuple[Curve, Depths, Integers]
         root=root,
         with_gamma=with_gamma,
         gamma=float(state.model.exponents[0]),
-        gamma_doubt=gamma_doubt,
+        gamma_deviation=gamma_deviation,
         amplitude=start.amplitude,
         anchors=_anchors(places[order]),
     )
     curve = _enveloping(curve, places[rows], heights[rows])
-    return curve, Depths.of(state, rows, start.covariates, unit), np.flatnonzero(is_stray)
+    return curve, Depths.of(state, rows, start.covariates, unit), np.flatnonzero(is_outlier)
 
 
 def _standard(heights: Floats) -> tuple[float, float]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
-from pointproc._util.checks import Booleans, Floats
+from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 
 _LONGEST_STEP = 1.5  # in any log variance
@@ -65,15 +65,15 @@ class Posterior:
 
     def improved_prior(self) -> Prior:
         """Return the prior after one scoring step up the evidence."""
-        gradient, doubt, _ = self._evidence
-        step = doubt @ (gradient @ doubt)
+        gradient, state_root, _ = self._evidence
+        step = state_root @ (gradient @ state_root)
         step /= max(1.0, np.abs(self.prior.loadings @ step).max() / _LONGEST_STEP)
         return replace(self.prior, state=self.prior.state + step)
 
-    def doubt_about_prior(self) -> Floats:
+    def root_from_prior(self) -> Floats:
         """Return a root of the covariance that the uncertain state adds, to first order."""
-        _, doubt, moves = self._evidence
-        return self.root @ (self._white_root.T @ moves) @ doubt
+        _, state_root, moves = self._evidence
+        return self.root @ (self._white_root.T @ moves) @ state_root
 
     @property
     def freedom(self) -> float:
@@ -93,18 +93,3 @@ class Posterior:
         information = moves.T @ learnt @ moves / 2 + (loadings.T * np.abs(excess)) @ loadings / 4
         values, vectors = np.linalg.eigh(information)
         return excess @ loadings / 2 - prior.state, vectors / np.sqrt(1 + np.abs(values)), moves
-
-
-def least_move(normals: Floats, deficits: Floats) -> tuple[Floats, Booleans]:
-    """Return the shortest v with ``normals @ v >= deficits``, and which constraints bind.
-
-    This is Lawson and Hanson's reduction to non-negative least squares.
-    """
-    lengths = np.linalg.norm(normals, axis=1).clip(1e-100)
-    if (worst := (deficits / lengths).max(initial=0)) <= 0:
-        return np.zeros(normals.shape[1]), np.zeros(len(normals), dtype=bool)
-    system = np.c_[normals, np.maximum(deficits, -1e6 * worst * lengths) / worst].T / lengths
-    target = np.eye(len(system))[-1]
-    multipliers, _ = optimize.nnls(system, target, maxiter=50 * sum(system.shape))
-    residual = system @ multipliers - target
-    return worst * residual[:-1] / max(-residual[-1], 1e-14), multipliers > 0

@@ -10,15 +10,16 @@ from dataclasses import replace
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers
-from pointproc.frontier.posterior.beliefs import USUAL_LOG_EXPONENTS, depth_prior
-from pointproc.frontier.posterior.depth import DepthModel, Tilted
-from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior, least_move
+from pointproc.frontier import calibration
+from pointproc.frontier.posterior.depth import DepthLaw
+from pointproc.frontier.posterior.hyperpriors import USUAL_LOG_EXPONENTS, depth_prior
+from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior
+from pointproc.frontier.posterior.projection import least_move
 from pointproc.frontier.posterior.sites import RESOLUTION, Sites
+from pointproc.frontier.posterior.tilting import Tilted, tilt
 
 _LEAST_EXPONENTS = np.array([0.25, 0.05, 0.05, 0.05])
 _LARGEST_EXPONENTS = np.array([6, 6, 4.5, 4.5])
-_NO_EDGE = 4.3
-_FALSE_STRAYS = 0.3
 _DAMPING = 0.6
 _LONGEST_STEP = 0.3  # in any depth parameter
 _SETTLING = 2  # sweeps that pass before any parameter moves
@@ -35,21 +36,21 @@ class Propagation:
         The frontier's coefficients, given the depth parameters.
     mean, variance : ndarray
         The frontier at the sites.
-    model : DepthModel
+    model : DepthLaw
     """
 
     def __init__(self, sites: Sites, start: Posterior, parameters: Floats, prior: Prior) -> None:
         """The parameters are log c, the log exponents less the usual ones, and log c's slopes."""
         self.sites, self._parameters, self._depth_prior = sites, parameters.copy(), prior
         exponents = np.exp(USUAL_LOG_EXPONENTS + parameters[_SHAPE])
-        self.model = DepthModel(sites.scale, sites.reference, exponents)
+        self.model = DepthLaw(sites.scale, sites.reference, exponents)
         # The start's likelihood stands in for the sites, and fades as damping lets them in.
         self._start, self._fading = start.likelihood, 1.0
         self._precisions, self._shifts = np.zeros((2, len(sites.heights)))
         self._observe(start)
         self._first_mean = self.mean
         depths = np.maximum(self.mean - sites.heights, 1e-3 * sites.reference)
-        exposure = np.exp(self._log_rates + self.model.log_compensator(depths))
+        exposure = np.exp(self._log_rates + self.model.log_cumulative_hazard(depths))
         self._parameters[0] += np.log(sites.seen.sum() / (exposure @ sites.design.weights))
 
     @classmethod
@@ -83,20 +84,20 @@ class Propagation:
         exponent = self.model.exponent(np.array([self.sites.reference]))
         return np.exp(np.clip(-covariates @ self.rates[1:] / exponent, -3, 3))
 
-    def strays(self) -> Integers:
+    def outliers(self) -> Integers:
         """Return the sites that lie too far out for the rest, worst first, if there is no edge.
 
         Data that thin out as fast as a high power are noisy, and a few of them
         would hold up the whole frontier. They are picked as in Benjamini and Hochberg's test.
         """
-        if self.model.exponents[:3].max() < _NO_EDGE:
+        if self.model.exponents[:3].max() < calibration.NO_EDGE:
             return np.empty(0, dtype=np.int64)
         seen, (mean, variance) = np.flatnonzero(self.sites.seen), self.cavities()
-        belief = (mean - self.sites.heights)[seen], np.sqrt(variance[seen])
-        residuals = self.model.expected_compensator(*belief, self._log_rates[seen])
+        depth = (mean - self.sites.heights)[seen], np.sqrt(variance[seen])
+        residuals = self.model.residuals_of(*depth, self._log_rates[seen])
         order = np.argsort(residuals)
         expected = np.arange(1, len(seen) + 1) / self.sites.design.weights.sum()
-        passing = np.flatnonzero(residuals[order] < _FALSE_STRAYS * expected)
+        passing = np.flatnonzero(residuals[order] < calibration.FALSE_OUTLIERS * expected)
         return seen[order[: passing.max(initial=-1) + 1]]
 
     def cavities(self) -> tuple[Floats, Floats]:
@@ -105,14 +106,14 @@ class Propagation:
         return self.mean + variance * (self._precisions * self.mean - self._shifts), variance
 
     def uncertainty(self) -> tuple[Floats, Floats, float]:
-        """Return the ``root``, ``with_gamma`` and ``gamma_doubt`` of a :class:`Curve`."""
+        """Return the ``root``, ``with_gamma`` and ``gamma_deviation`` of a :class:`Curve`."""
         of_gamma = self._depths.root[_SHAPE.start]
-        doubt = float(np.linalg.norm(of_gamma))
+        deviation = float(np.linalg.norm(of_gamma))
         by_depths = self._response @ self._depths.root
-        with_gamma = by_depths @ of_gamma / doubt
-        by_others = by_depths - np.outer(with_gamma, of_gamma / doubt)
-        root = np.c_[self.curve.root, by_others, self.curve.doubt_about_prior()]
-        return np.linalg.qr(root.T).R.T, with_gamma, doubt
+        with_gamma = by_depths @ of_gamma / deviation
+        by_others = by_depths - np.outer(with_gamma, of_gamma / deviation)
+        root = np.c_[self.curve.root, by_others, self.curve.root_from_prior()]
+        return np.linalg.qr(root.T).R.T, with_gamma, deviation
 
     @property
     def _log_rates(self) -> Floats:
@@ -145,7 +146,7 @@ class Propagation:
         """Move the factors towards their targets; return the undamped pull on the curve too."""
         heights, (mean, variance) = self.sites.heights, self.cavities()
         variance += RESOLUTION**2  # a faint noise in the heights, which bounds every factor
-        tilted = self.model.tilt(mean - heights, variance, self._log_rates, self.sites.seen)
+        tilted = tilt(self.model, mean - heights, variance, self._log_rates, self.sites.seen)
         target = tilted.mean + heights
         # Below gamma = 1 a point may widen the posterior. Only its pull on the mean is kept.
         precisions = np.maximum(1 / tilted.variance - 1 / variance, 0)

@@ -7,9 +7,9 @@ import numpy as np
 from pointproc._util.checks import Floats, Integers
 from pointproc._util.chunks import chunks
 from pointproc.frontier.posterior.curve import Curve
-from pointproc.frontier.posterior.depth import DepthLaw, DepthModel
+from pointproc.frontier.posterior.depth import DepthLaw
+from pointproc.frontier.posterior.initial_fit import Covariates
 from pointproc.frontier.posterior.propagation import Propagation
-from pointproc.frontier.posterior.start import Covariates
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Depths:
         point is left out.
     """
 
-    model: DepthModel
+    model: DepthLaw
     rates: Floats
     covariates: Covariates
     unit: float
@@ -48,7 +48,7 @@ class Depths:
     def law(self) -> DepthLaw:
         """The law at the average covariates, in the units of the heights."""
         scale, reference = self.unit * self.model.scale, self.unit * self.model.reference
-        return DepthLaw(DepthModel(scale, reference, self.model.exponents), self.rates[0])
+        return DepthLaw(scale, reference, self.model.exponents, float(self.rates[0]))
 
     def residuals(self, curve: Curve, inputs: Floats, heights: Floats) -> Floats:
         """Return minus the log chance of lying deeper than each point, given all the others."""
@@ -59,6 +59,6 @@ class Depths:
         log_rates = self.rates[0] + self.covariates(curve.basis.place(inputs)) @ self.rates[1:]
         residuals = np.empty(len(depths))
         for rows in chunks(len(depths)):
-            belief = depths[rows], np.sqrt(variances[rows])
-            residuals[rows] = self.model.expected_compensator(*belief, log_rates[rows])
+            depth = depths[rows], np.sqrt(variances[rows])
+            residuals[rows] = self.model.residuals_of(*depth, log_rates[rows])
         return residuals

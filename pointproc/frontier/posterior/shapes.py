@@ -23,7 +23,7 @@ MAX_MONOTONE_INPUTS = 10
 _NODES = 20_000
 _ROUNDS = 40
 _CUTS = 150  # of each kind, in a round
-_SLACK = 1e-5  # in the curve's units
+_TOLERANCE = 1e-5  # in the curve's units
 _RIPPLE = 4.0  # the steepest fall left for the table to remove, in deviations per axis
 _BATCH = 512
 _PROBES = 1000
@@ -97,16 +97,16 @@ def bent(
     whole curve far away. So the move towards the shape may stop short, and planes do the rest.
     """
     anchors = _Anchors(curve, X)
-    dents = partial(anchors.dents, link=link, bend=bend, directions=directions)
-    move = _projected(curve, X, link.heights(y), dents).mean - curve.mean
+    violations = partial(anchors.violations, link=link, bend=bend, directions=directions)
+    move = _projected(curve, X, link.heights(y), violations).mean - curve.mean
     probes = X[np.lexsort(X.T)[:: 1 + len(X) // _PROBES]]
     heights, deviations = curve(probes), np.hypot(*curve.deviations(probes))
-    doubts = np.hypot(*curve.deviations(curve.basis.inputs(curve.anchors)))
+    errors = np.hypot(*curve.deviations(curve.basis.inputs(curve.anchors)))
 
     def planes(choice: tuple[float, float], rows: Integers | slice) -> TangentPlanes:
         moved = replace(curve, mean=curve.mean + choice[0] * move)
         frame = link, bend, anchors.shares
-        tangents = anchors.tangents(moved, link, bend, directions, choice[1] * doubts)
+        tangents = anchors.tangents(moved, link, bend, directions, choice[1] * errors)
         return TangentPlanes(*frame, *tangents, X[rows], y[rows], curve.clearance)
 
     def misfit(choice: tuple[float, float]) -> float:
@@ -183,7 +183,7 @@ class _Anchors:
         tilts = np.where(bend * directions * tilts < 0, 0, tilts)
         return self.points, bend * link.outputs(heights), tilts
 
-    def dents(self, curve: Curve, link: Link, bend: int, directions: Floats) -> Constraints:
+    def violations(self, curve: Curve, link: Link, bend: int, directions: Floats) -> Constraints:
         """Return cuts where an anchor pokes through another's tangent, or a slope is wrong.
 
         In logarithms, the rise D from one to the other counts as expm1(D). A concave frontier
@@ -223,7 +223,7 @@ def _cut(rows: Floats) -> list[Floats]:
 
 def _worst(violations: Floats) -> Integers:
     """Return the largest violation and an even selection of the others."""
-    found = np.flatnonzero(violations > _SLACK)
+    found = np.flatnonzero(violations > _TOLERANCE)
     found = found[np.argsort(-violations[found])]
     return found[:: 1 + len(found) // _CUTS]
 

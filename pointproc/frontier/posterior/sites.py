@@ -8,12 +8,12 @@ from scipy import sparse
 
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.frozen import cached_property
+from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.prior import Likelihood, Posterior
+from pointproc.inference.thresholds import growing_count
 
 RESOLUTION = 1e-5  # of heights whose spread is 1
-_SEEN = 200  # times the cube root of n, so that the model grows more local
-_MOST_SEEN = 0.89  # as a share of n
 _CENSORED = 4000  # sites that stand for all the rest
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
@@ -89,17 +89,17 @@ class Sites:
         """
         fitted = basis.apply(lambda rows: rows @ curve.mean, places)
         depths = fitted - heights
-        doubts = basis.apply(lambda rows: np.linalg.norm(rows @ curve.root, axis=1), places)
+        errors = basis.apply(lambda rows: np.linalg.norm(rows @ curve.root, axis=1), places)
         n = len(depths)
-        wanted = min(_MOST_SEEN * n, _SEEN * n ** (1 / 3))
+        wanted = growing_count(n, calibration.SEEN, 1 / 3, least=1, most=calibration.MOST_SEEN * n)
         share = wanted / n
         low, high, cut, reference = np.quantile(depths / stretches, [0.25, 0.75, share, share / 2])
-        cuts = max(cut, 10 * RESOLUTION) * stretches + 2 * doubts
+        cuts = max(cut, 10 * RESOLUTION) * stretches + 2 * errors
         seen = depths < cuts
         if seen.sum() > 3 * wanted:  # the depths are below the resolution
             seen[np.argsort(depths - cuts)[int(3 * wanted) :]] = False
         chances = np.ones(len(seen))
-        chances[~seen] = np.minimum(_CENSORED * doubts[~seen] / doubts[~seen].sum(), 1)
+        chances[~seen] = np.minimum(_CENSORED * errors[~seen] / errors[~seen].sum(), 1)
         rows = np.r_[np.flatnonzero(seen), np.flatnonzero(~seen)[spread_out(chances[~seen])]]
         return cls(
             rows,

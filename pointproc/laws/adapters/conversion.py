@@ -39,6 +39,7 @@ def as_law(obj: Any) -> Law:
 
     Examples
     --------
+    >>> import numpy as np
     >>> round(as_law(stats.norm()).log_mass(at=40, offset=np.inf), 6)
     -804.608442
     """

@@ -1,5 +1,6 @@
 """The density and the draws of a standard normal or Student vector."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from scipy import linalg
 
 from pointproc._util.checks import Floats
-from pointproc.laws.elliptical.line import Line
+from pointproc.laws.elliptical.line import Intervals, Line
 
 
 def norm(parts: Sequence[Any]) -> Floats:
@@ -17,7 +18,7 @@ def norm(parts: Sequence[Any]) -> Floats:
     return reduce(np.hypot, parts, np.zeros(1)) if (length == np.inf).any() else length
 
 
-class StandardVector:
+class StandardVector(ABC):
     """Student's law, or the normal, with unit scales and a correlation matrix."""
 
     def __init__(self, correlation: Floats, df: float) -> None:
@@ -33,6 +34,10 @@ class StandardVector:
         if self.dim > 1:  # 1 - rho**2 would round as rho nears ±1
             self.root[1, 1] = np.sqrt((1 - correlation[0, 1]) * (1 + correlation[0, 1]))
         self._whiten = linalg.solve_triangular(self.root, np.eye(self.dim), lower=True)
+
+    @abstractmethod
+    def log_masses(self, boxes: Intervals) -> Floats:
+        """Return the log probabilities of boxes, whose sides have shape ``(m, d)``."""
 
     def whitened(self, z: Sequence[Floats]) -> list[Floats]:
         """Return the uncorrelated parts of the first coordinates, from one array per axis."""

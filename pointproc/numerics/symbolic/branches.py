@@ -69,7 +69,7 @@ def choose(expr: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     if not has_branches(expr):
         return expr
     if isinstance(expr, sp.Piecewise):
-        branch = next((value for value, when in expr.args if _holds(when, sign)), sp.nan)
+        branch = next((value for value, when in expr.args if holds(when, sign)), sp.nan)
         return choose(branch, sign)
     args = [choose(arg, sign) for arg in expr.args]
     match expr:
@@ -83,14 +83,14 @@ def choose(expr: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     return expr.func(*args)
 
 
-def _holds(condition: sp.Basic, sign: Callable[[sp.Expr], int]) -> bool:
+def holds(condition: sp.Basic, sign: Callable[[sp.Expr], int]) -> bool:
     if condition in (sp.true, sp.false):
         return bool(condition)
     if isinstance(condition, sp.And | sp.Or):
         combine = all if isinstance(condition, sp.And) else any
-        return combine(_holds(part, sign) for part in condition.args)
+        return combine(holds(part, sign) for part in condition.args)
     if not condition.is_Relational:
-        return _holds(condition.to_nnf(), sign)
+        return holds(condition.to_nnf(), sign)
     return bool(condition.func(sign(choose(condition.lhs - condition.rhs, sign)), 0))
 
 

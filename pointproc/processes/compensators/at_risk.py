@@ -1,10 +1,10 @@
 """The one compensator formula: the number at risk, integrated against dF / R."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,64 +16,66 @@ from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles, Region, as_region, by_orthant
 from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
 from pointproc.processes.compensators.filtrations import Filtration
-from pointproc.processes.compensators.hazards import ConstantHazard, Hazard
+from pointproc.processes.compensators.hazard_measures import ConstantHazard, Hazard
 from pointproc.processes.compensators.stopped_sums import sum_stopped
+from pointproc.processes.measure_process import MeasureProcess
 from pointproc.processes.paths.path import Path, common_region
 from pointproc.processes.paths.point_path import PointPath
-from pointproc.processes.process import Needs, SetIndexedProcess
-from pointproc.processes.simulation.cloud import Cloud
-from pointproc.processes.simulation.sources import Sample, Source
-
-if TYPE_CHECKING:
-    from pointproc.processes.point_process import MeasureProcess
+from pointproc.processes.process import SetIndexedProcess, Wrapper
+from pointproc.processes.simulation.realisations import Realisations
+from pointproc.processes.simulation.sources import IidSource, Realised, Request, Requests
 
 _PAIRS_PER_CALL = 2**19
 
 
-class AtRiskIntegral(Frozen, SetIndexedProcess):
+class FilteredProcess(MeasureProcess):
+    """A process with a mean measure and a filtration of its own, and so with a compensator."""
+
+    filtration: Filtration
+
+    def compensator_under(self, filtration: Filtration | None) -> SetIndexedProcess:
+        return AtRiskIntegral(self, self.filtration if filtration is None else filtration)
+
+
+class AtRiskIntegral(Frozen, Wrapper):
     """The compensator of a process that has a mean measure, under one of its filtrations."""
 
-    def __init__(self, process: "MeasureProcess", filtration: Filtration) -> None:
+    process: MeasureProcess
+
+    def __init__(self, process: MeasureProcess, filtration: Filtration) -> None:
         filtration.check(process)
         self.process, self.filtration = process, filtration
-
-    @property
-    def dim(self) -> int:
-        return self.process.dim
 
     def mean(self, region: Region) -> float:
         self.filtration.swept(as_region(region, self.dim))
         return self.process.mean(region)
 
-    def _expected(self, f: Weight, region: Region) -> float:
-        return self.process._expected(f, region)
-
     @property
-    def _domain(self) -> Region:
-        return common_region(self.process._domain, self.filtration.domain(self.dim))
+    def defined_on(self) -> Region:
+        return common_region(self.process.defined_on, self.filtration.domain(self.dim))
 
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
         for region in regions:
-            self.process._offsets(region)  # refuses an orthant without a scale
+            self.process.offsets_of(region)  # refuses an orthant without a scale
         swept = [self.filtration.swept(region) for region in regions]
         wanted = self.filtration.reads(self.process, Rectangles.concatenate(swept)) if swept else []
-        yield self.process._source, list(wanted)
+        yield Request(self.process.point_source, list(wanted))
 
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
-        cloud = clouds[self.process._source]
-        if cloud.is_observed and isinstance(source := self.process._source, Sample):
-            source.require_possible(cloud)
-        return CompensatorPath(self, cloud, self.process._path(clouds, region))
+    def path_of(self, realised: Realised, region: Region | None) -> Path:
+        drawn = realised[self.process.point_source]
+        if drawn.is_observed and isinstance(source := self.process.point_source, IidSource):
+            source.require_possible(drawn)
+        return CompensatorPath(self, drawn, self.process.path_of(realised, region))
 
 
 class CompensatorPath(Path):
     """The path of a compensator: each point adds H on the part of a set where it is at risk."""
 
-    _symbol = r"\Lambda"
+    latex_name = r"\Lambda"
 
-    def __init__(self, compensator: AtRiskIntegral, cloud: Cloud, counts: PointPath) -> None:
+    def __init__(self, compensator: AtRiskIntegral, drawn: Realisations, counts: PointPath) -> None:
         self._process, self._filtration = compensator.process, compensator.filtration
-        self._cloud, self._counts = self._filtration.population(cloud), counts
+        self._drawn, self._counts = self._filtration.population(drawn), counts
         self.region = common_region(counts.region, self._filtration.domain(counts.dim))
 
     @property
@@ -81,19 +83,21 @@ class CompensatorPath(Path):
         return self._counts.points
 
     def _exits(self, orthant: Orthant) -> Floats:
-        """Return the exits as unsigned offsets; zero for a stand-in that stands for no one."""
-        exits = self._filtration.exits(self._process, self._cloud, orthant)
-        crowds = self._cloud.crowds
-        present = np.r_[crowds.any(axis=0), np.ones(len(exits) - crowds.shape[1], dtype=bool)]
+        """Return the exits as unsigned offsets; zero for a placeholder that stands for no one."""
+        exits = self._filtration.exits(self._process, self._drawn, orthant)
+        cell_counts = self._drawn.cell_counts
+        present = np.r_[
+            cell_counts.any(axis=0), np.ones(len(exits) - cell_counts.shape[1], dtype=bool)
+        ]
         return np.where(present[:, None], exits, 0) * self._process.local_map.scale_in(orthant)
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         parts = [region.rectangles for region in sets]
         values = self._on_rectangles(Rectangles.concatenate(parts), f, self._pairwise)
         stops = np.cumsum([len(part) for part in parts])
         return np.column_stack([part.sum(axis=1) for part in np.split(values, stops[:-1], axis=1)])
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         return self._on_rectangles(Rectangles.between(corners), f, self._from_the_centre)
 
     def _on_rectangles(
@@ -104,11 +108,11 @@ class CompensatorPath(Path):
     ) -> Floats:
         local_map = self._process.local_map
         boxes = local_map.to_offsets(local)
-        values, solid = np.zeros((self._cloud.size, len(boxes))), np.flatnonzero(boxes.solid)
+        values, solid = np.zeros((self._drawn.size, len(boxes))), np.flatnonzero(boxes.solid)
         for orthant, rows in by_orthant(boxes.far[solid]):
             hazard = self._filtration.hazard(self._process, orthant)
             if f is not None or not isinstance(hazard, ConstantHazard):
-                self._process._require_density_on(local[solid[rows]], f)
+                self._process.require_density_on(local[solid[rows]], f)
             total = partial(add_up, orthant, boxes[solid[rows]])
             values[:, solid[rows]] = (
                 total(hazard) if f is None else self._weighted(total, orthant, f)
@@ -127,14 +131,14 @@ class CompensatorPath(Path):
         sizes = np.abs(boxes.far)
         exits = np.minimum(self._exits(orthant), sizes.max(axis=0))
         at_risk = np.asarray((exits > 0).all(axis=1))
-        count = at_risk.sum() / self._cloud.size
+        count = at_risk.sum() / self._drawn.size
         if count * len(sizes) > 2**self.dim * (count + len(sizes)):
             sizes = np.minimum(sizes, exits[at_risk].max(axis=0))
             with suppress(AccuracyError):  # the pairs are integrated one by one instead
                 terms = hazard.separable(np.r_[sizes, exits[at_risk]] * orthant)
                 groups = [
                     (exits[rows[keep]] * orthant, weights[keep])
-                    for rows, weights in self._cloud.replications()
+                    for rows, weights in self._drawn.replications()
                     for keep in [at_risk[rows] & (weights > 0)]
                 ]
                 parts = (sum_stopped(term, groups, sizes * orthant) for term in terms)
@@ -144,7 +148,7 @@ class CompensatorPath(Path):
     def _pairwise(self, orthant: Orthant, boxes: Rectangles, hazard: Hazard) -> Floats:
         """Add, over the points, the hazard of the part of each rectangle before their exit."""
         exits = self._exits(orthant)
-        values = np.empty((self._cloud.size, len(boxes)))
+        values = np.empty((self._drawn.size, len(boxes)))
         for columns in chunks(len(boxes), _PAIRS_PER_CALL // max(1, len(exits))):
             chunk = boxes[columns]
             near, far = np.abs(chunk.near), np.abs(chunk.far)
@@ -157,5 +161,5 @@ class CompensatorPath(Path):
             shares = np.zeros(through.shape)
             shares[whole] = through[whole] * hazards[: len(whole), None]
             shares[box, point] = hazards[len(whole) :]
-            values[:, columns] = self._cloud.total(shares.T)
+            values[:, columns] = self._drawn.total(shares.T)
         return values

@@ -4,7 +4,6 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,19 +14,17 @@ from pointproc.geometry import Cube, Orthant, Rectangles, Region, as_region, by_
 from pointproc.measures import Measure
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
-from pointproc.processes.compensators.hazards import (
+from pointproc.processes.compensators.hazard_measures import (
     ConstantHazard,
     Hazard,
     IntegratedHazard,
     LineHazard,
     ProductHazard,
 )
-from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.measure_process import MeasureProcess
 from pointproc.processes.simulation.partition import Partition, Patch, log_masses, patches
-from pointproc.processes.simulation.sources import Sample, Scatter
-
-if TYPE_CHECKING:
-    from pointproc.processes.point_process import MeasureProcess
+from pointproc.processes.simulation.realisations import Realisations
+from pointproc.processes.simulation.sources import IidSource, PoissonSource
 
 
 class Filtration(ABC):
@@ -43,8 +40,8 @@ class Filtration(ABC):
     >>> import pointproc as pp
     >>> from scipy import stats
     >>> class RightOnly(Filtration):
-    ...     def exits(self, process, cloud, orthant):
-    ...         z = process.local(cloud)
+    ...     def exits(self, process, drawn, orthant):
+    ...         z = process.local(drawn)
     ...         return np.where(z > 0, z, np.inf)
     ...     def log_risk(self, process, u):
     ...         return np.log1p(-process.law.mass(process.at, process.scale * u))
@@ -54,49 +51,51 @@ class Filtration(ABC):
     """
 
     @abstractmethod
-    def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
+    def exits(self, process: MeasureProcess, drawn: Realisations, orthant: Orthant) -> Floats:
         """Return, for each point, the corner e: it is at risk at u just when ``abs(u) <= e``.
 
         The result has shape ``(n, d)``, in local units. It is zero for a point that is never at
-        risk in this orthant, and infinite for one that always is. ``cloud.points`` is the
-        sample, and ``process.local(cloud)`` its local coordinates.
+        risk in this orthant, and infinite for one that always is. ``drawn.points`` is the
+        sample, and ``process.local(drawn)`` its local coordinates.
         """
 
     @abstractmethod
-    def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
+    def log_risk(self, process: MeasureProcess, u: Floats) -> Floats:
         """Return log R, at local points of shape ``(m, d)`` that share an orthant."""
 
-    def check(self, process: "MeasureProcess") -> None:
+    def check(self, process: MeasureProcess) -> None:
         """Raise unless this is a filtration of the process."""
-        if not isinstance(process._source, Sample):
+        if not isinstance(process.point_source, IidSource):
             raise ValueError(f"{self} depletes a sample; a Poisson process has PoissonFiltration")
 
     def domain(self, dim: int) -> Region:
         """Return the region that the index sweeps."""
         return Cube(np.inf, dim)
 
-    def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Iterable[Patch]:
+    def reads(self, process: MeasureProcess, rectangles: Rectangles) -> Iterable[Patch]:
         """Say what the compensator on local rectangles depends on: by default, every point."""
         return patches(
-            Centre.origin(process._source.dim), Rectangles.whole(process._source.dim), located=True
+            Centre.origin(process.point_source.dim),
+            Rectangles.whole(process.point_source.dim),
+            located=True,
         )
 
-    def population(self, cloud: Cloud) -> Cloud:
+    def population(self, drawn: Realisations) -> Realisations:
         """Return those who can be at risk."""
-        return cloud
+        return drawn
 
-    def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
+    def hazard(self, process: MeasureProcess, orthant: Orthant) -> Hazard:
         """Return dF / R in one orthant. A closed form here must agree with the quadrature."""
         return self.quadrature(process, orthant)
 
-    def quadrature(self, process: "MeasureProcess", orthant: Orthant) -> IntegratedHazard:
+    def quadrature(self, process: MeasureProcess, orthant: Orthant) -> IntegratedHazard:
         """Return dF / R in one orthant, straight from the formula."""
         scale = process.local_map.scale_in(orthant)
         return IntegratedHazard(
             process.measure, process.local_map.at, lambda x: self.log_risk(process, x / scale)
         )
 
-    def strong_past(self, process: "MeasureProcess", region: Region, sample: ArrayLike) -> Booleans:
+    def strong_past(self, process: MeasureProcess, region: Region, sample: ArrayLike) -> Booleans:
         """Return which points of a sample the strong past of an increment has seen.
 
         They are the points that are at risk nowhere in the increment. A set that holds the
@@ -112,16 +111,16 @@ class Filtration(ABC):
         """
         self.check(process)
         rectangles = self.swept(as_region(region, process.dim))
-        cloud = Cloud.of(as_sample(sample, process._source.dim))
-        seen = np.full(len(cloud.owners), np.zeros(process.dim) not in region)
+        drawn = Realisations.of(as_sample(sample, process.point_source.dim))
+        seen = np.full(len(drawn.replication), np.zeros(process.dim) not in region)
         for orthant, rows in by_orthant(rectangles.far):
-            exits = self._sightings(process, cloud, orthant)
+            exits = self._seen_at(process, drawn, orthant)
             for near in np.abs(rectangles.near[rows]):
                 seen &= ~(exits > near).all(axis=1)
         return seen
 
-    def _sightings(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return self.exits(process, cloud, orthant)
+    def _seen_at(self, process: MeasureProcess, drawn: Realisations, orthant: Orthant) -> Floats:
+        return self.exits(process, drawn, orthant)
 
     def swept(self, region: Region) -> Rectangles:
         """Return the rectangles of a set, which must lie where the index sweeps."""
@@ -158,14 +157,14 @@ class MinimalFiltration(Frozen, Filtration):
     array([1., 2.])
     """
 
-    def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return _own_places(process.local(cloud), orthant)
+    def exits(self, process: MeasureProcess, drawn: Realisations, orthant: Orthant) -> Floats:
+        return _own_places(process.local(drawn), orthant)
 
-    def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
+    def log_risk(self, process: MeasureProcess, u: Floats) -> Floats:
         orthant, local_map = _orthant_of(u), process.local_map
         return _log_future(process.measure, local_map.at, orthant, u * local_map.scale_in(orthant))
 
-    def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Iterable[Patch]:
+    def reads(self, process: MeasureProcess, rectangles: Rectangles) -> Iterable[Patch]:
         """Points beyond the sets in every coordinate are only counted."""
         offsets = process.local_map.to_offsets(rectangles)
         offsets = offsets[offsets.solid]
@@ -175,10 +174,10 @@ class MinimalFiltration(Frozen, Filtration):
                 Rectangles.between(corner[None] * orthant, np.inf * np.array(orthant))
                 for corner in (first, last)
             )
-            yield from process._patches(future.minus(beyond), located=True)
-            yield from process._patches(beyond, located=False)
+            yield from process.patches_for(future.minus(beyond), located=True)
+            yield from process.patches_for(beyond, located=False)
 
-    def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
+    def hazard(self, process: MeasureProcess, orthant: Orthant) -> Hazard:
         factors: list[tuple[Hazard, slice]] = []
         for factor in process.measure.factors:
             start = factors[-1][1].stop if factors else 0
@@ -213,15 +212,17 @@ class JointFiltration(Frozen, Filtration):
     2.0
     """
 
-    def __init__(self, processes: Iterable["MeasureProcess"], half_width: float) -> None:
+    def __init__(self, processes: Iterable[MeasureProcess], half_width: float) -> None:
         self.processes = tuple(processes) if isinstance(processes, Iterable) else (processes,)
         self.half_width = as_positive(half_width, "half_width")
-        sources = {x._source if hasattr(x, "at") else None for x in self.processes}
-        if len(sources) != 1 or not isinstance(sample := sources.pop(), Sample):
+        sources = {x.point_source if hasattr(x, "at") else None for x in self.processes}
+        if len(sources) != 1 or not isinstance(sample := sources.pop(), IidSource):
             raise ValueError("a joint filtration needs empirical processes with equal law and n")
         self._sample = sample
         for one, other in itertools.combinations((x.local_map for x in self.processes), 2):
-            if _overlap(self._window(one), self._window(other), other.at.offset_from(one.at)):
+            if _overlap(
+                self._window(one), self._window(other), other.origin.offset_from(one.origin)
+            ):
                 raise ValueError(
                     f"the windows at {one.centre} and {other.centre} overlap; "
                     "use a smaller half_width or scale, or a larger n"
@@ -233,9 +234,9 @@ class JointFiltration(Frozen, Filtration):
             local_map.to_offsets(self.domain(len(local_map.at)).rectangles)
         )
 
-    def check(self, process: "MeasureProcess") -> None:
+    def check(self, process: MeasureProcess) -> None:
         if not any(
-            x._source == process._source and x.local_map == process.local_map
+            x.point_source == process.point_source and x.local_map == process.local_map
             for x in self.processes
         ):
             raise ValueError(f"{process} is not one of the joint filtration's processes")
@@ -243,15 +244,15 @@ class JointFiltration(Frozen, Filtration):
     def domain(self, dim: int) -> Region:
         return Cube(self.half_width, dim)
 
-    def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
+    def exits(self, process: MeasureProcess, drawn: Realisations, orthant: Orthant) -> Floats:
         exits = np.array(np.inf)
         for member in self.processes:
-            local = member.local(cloud)
-            inside = self.domain(member.dim)._holds(local)[:, None]
+            local = member.local(drawn)
+            inside = self.domain(member.dim).holds(local)[:, None]
             exits = np.where(inside, _own_places(local, orthant), exits)
         return exits
 
-    def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
+    def log_risk(self, process: MeasureProcess, u: Floats) -> Floats:
         logs = np.full(len(u), self._log_outside)
         orthant, floor = _orthant_of(u), self._log_outside + np.log(1e-12)
         for member in self.processes:
@@ -260,13 +261,14 @@ class JointFiltration(Frozen, Filtration):
             logs = np.logaddexp(logs, member.measure.log_masses(member.local_map.at, unseen, floor))
         return logs
 
-    def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Sequence[Patch]:
+    def reads(self, process: MeasureProcess, rectangles: Rectangles) -> Sequence[Patch]:
         windows = (
-            patches(x.local_map.at, self._window(x.local_map), located=True) for x in self.processes
+            patches(x.local_map.origin, self._window(x.local_map), located=True)
+            for x in self.processes
         )
         return [patch for window in windows for patch in window]
 
-    def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
+    def hazard(self, process: MeasureProcess, orthant: Orthant) -> Hazard:
         hazard = self.quadrature(process, orthant)
         if process.dim == len(self.processes) == 1:
             return LineHazard(hazard.measure, hazard.at, hazard.log_risk)
@@ -306,27 +308,29 @@ class PoissonFiltration(Frozen, Filtration):
     4.0
     """
 
-    def check(self, process: "MeasureProcess") -> None:
-        if not isinstance(process._source, Scatter):
+    def check(self, process: MeasureProcess) -> None:
+        if not isinstance(process.point_source, PoissonSource):
             raise ValueError(f"{process} is not a Poisson process: its points deplete its sample")
 
-    def population(self, cloud: Cloud) -> Cloud:
-        """One unit that is at risk for ever stands for the endless population."""
-        at, rows = cloud.blocks[0]
+    def population(self, drawn: Realisations) -> Realisations:
+        """A Poisson process depletes nothing, so the number at risk is constant: it counts as 1."""
+        at, rows = drawn.blocks[0]
         nobody = np.empty(0, dtype=np.int64)
-        return Cloud([(at, np.full((1, rows.shape[1]), np.nan))], np.ones((cloud.size, 1)), nobody)
+        return Realisations(
+            [(at, np.full((1, rows.shape[1]), np.nan))], np.ones((drawn.size, 1)), nobody
+        )
 
-    def exits(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return np.full_like(process.local(cloud), np.inf)
+    def exits(self, process: MeasureProcess, drawn: Realisations, orthant: Orthant) -> Floats:
+        return np.full_like(process.local(drawn), np.inf)
 
-    def log_risk(self, process: "MeasureProcess", u: Floats) -> Floats:
+    def log_risk(self, process: MeasureProcess, u: Floats) -> Floats:
         return np.full(len(u), -np.log(process.weight))
 
-    def reads(self, process: "MeasureProcess", rectangles: Rectangles) -> Sequence[Patch]:
+    def reads(self, process: MeasureProcess, rectangles: Rectangles) -> Sequence[Patch]:
         return []
 
-    def hazard(self, process: "MeasureProcess", orthant: Orthant) -> Hazard:
+    def hazard(self, process: MeasureProcess, orthant: Orthant) -> Hazard:
         return ConstantHazard(process.measure, process.local_map.at, np.log(process.weight))
 
-    def _sightings(self, process: "MeasureProcess", cloud: Cloud, orthant: Orthant) -> Floats:
-        return _own_places(process.local(cloud), orthant)
+    def _seen_at(self, process: MeasureProcess, drawn: Realisations, orthant: Orthant) -> Floats:
+        return _own_places(process.local(drawn), orthant)

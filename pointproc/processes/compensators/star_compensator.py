@@ -1,21 +1,12 @@
 """The *-compensator of any point process that knows its own."""
 
-from collections.abc import Mapping, Sequence
-
-import sympy as sp
-
 from pointproc._util.frozen import Frozen
-from pointproc.geometry import Region
-from pointproc.measures.integration.weights import Weight
 from pointproc.processes.compensators.filtrations import Filtration
-from pointproc.processes.paths.path import Path
 from pointproc.processes.point_process import PointProcess
-from pointproc.processes.process import Needs, SetIndexedProcess
-from pointproc.processes.simulation.cloud import Cloud
-from pointproc.processes.simulation.sources import Source
+from pointproc.processes.process import SetIndexedProcess, Wrapper
 
 
-class StarCompensator(Frozen, SetIndexedProcess):
+class StarCompensator(Frozen, Wrapper):
     """The increasing Λ for which N - Λ has mean zero on every increment, given its strong past.
 
     With F the law and R(u) the probability of being at risk at u::
@@ -40,6 +31,8 @@ class StarCompensator(Frozen, SetIndexedProcess):
     1.45
     """
 
+    process: PointProcess
+
     def __init__(self, process: PointProcess, filtration: Filtration | None = None) -> None:
         if not isinstance(process, PointProcess):
             raise TypeError(
@@ -52,28 +45,8 @@ class StarCompensator(Frozen, SetIndexedProcess):
             )
         self.process = process
         self.filtration = getattr(process, "filtration", None) if filtration is None else filtration
-        self._formula = process._compensator(filtration)
+        self._formula = process.compensator_under(filtration)
 
     @property
-    def dim(self) -> int:
-        return self.process.dim
-
-    @property
-    def _domain(self) -> Region:
-        return self._formula._domain
-
-    @property
-    def _coordinates(self) -> tuple[sp.Symbol, ...]:
-        return self.process._coordinates
-
-    def mean(self, region: Region) -> float:
-        return self._formula.mean(region)
-
-    def _expected(self, f: Weight, region: Region) -> float:
-        return self._formula._expected(f, region)
-
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        return self._formula._needs(regions, within=within)
-
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
-        return self._formula._path(clouds, region)
+    def inner(self) -> SetIndexedProcess:
+        return self._formula

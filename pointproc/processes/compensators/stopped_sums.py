@@ -75,14 +75,17 @@ def _pieces(
 ) -> Iterator[tuple[int, _Side, Floats]]:
     """Yield runs of at most ``step`` exits of one group. Small groups share their features."""
     exits, weights = map(np.concatenate, zip(*groups, strict=True))
-    owners = np.arange(len(groups)).repeat([len(x) for x, _ in groups])
+    replication = np.arange(len(groups)).repeat([len(x) for x, _ in groups])
     for rows in chunks(
-        len(exits), min(step, max(step // 32, int(np.bincount(owners).max(initial=0))))
+        len(exits), min(step, max(step // 32, int(np.bincount(replication).max(initial=0))))
     ):
-        side, starts = _Side(term, exits[rows]), np.flatnonzero(np.diff(owners[rows], prepend=-1))
+        side, starts = (
+            _Side(term, exits[rows]),
+            np.flatnonzero(np.diff(replication[rows], prepend=-1)),
+        )
         for run in map(slice, starts, [*starts[1:], None]):
             yield (
-                owners[rows][run][0],
+                replication[rows][run][0],
                 side.part(run) if len(starts) > 1 else side,
                 weights[rows][run],
             )

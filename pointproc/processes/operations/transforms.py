@@ -17,10 +17,10 @@ from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import symbols
 from pointproc.processes.compensators.filtrations import Filtration
 from pointproc.processes.paths.path import Path
-from pointproc.processes.point_process import BuiltInProcess, PointProcess, as_point_process
-from pointproc.processes.process import Needs, SetIndexedProcess, Wrapper
-from pointproc.processes.simulation.cloud import Cloud
-from pointproc.processes.simulation.sources import Source
+from pointproc.processes.point_process import DerivedProcess, PointProcess, as_point_process
+from pointproc.processes.process import SetIndexedProcess, Wrapper
+from pointproc.processes.simulation.realisations import Realisations
+from pointproc.processes.simulation.sources import Realised, Requests
 
 _ZERO = sp.S.Zero
 
@@ -49,9 +49,9 @@ def transform(process: PointProcess, maps: Mapping[sp.Symbol, Any]) -> PointProc
     >>> standard.mean(pp.Box(7))
     7.0
     """
-    sides = as_point_process(process)._sides
+    sides = as_point_process(process).signs_of_points
     domains = [(_ZERO if side > 0 else -sp.oo, _ZERO if side < 0 else sp.oo) for side in sides]
-    found = as_maps(maps, domains, process._coordinates)
+    found = as_maps(maps, domains, process.stated_in)
     if any(g(_ZERO) != 0 for g in found):
         raise ValueError(f"each map must keep 0 in place, which {maps} does not")
     return _Transformed(process, _Maps(tuple(found)))
@@ -91,8 +91,8 @@ class _Preimage(Region):
         boxes = Rectangles.between(self.maps.inverse(boxes.low), self.maps.inverse(boxes.high))
         return boxes[boxes.solid]
 
-    def _holds(self, points: Floats) -> Booleans:
-        return self.region._holds(self.maps(points))
+    def holds(self, points: Floats) -> Booleans:
+        return self.region.holds(self.maps(points))
 
 
 def _image(region: Region, maps: _Maps) -> Region:
@@ -107,17 +107,17 @@ def _image(region: Region, maps: _Maps) -> Region:
 
 class _MovedPath(Path):
     def __init__(self, path: Path, maps: _Maps, region: Region) -> None:
-        self._path, self._maps, self.region, self._symbol = path, maps, region, path._symbol
+        self._path, self._maps, self.region, self.latex_name = path, maps, region, path.latex_name
 
     @property
     def points(self) -> Floats:
         return self._maps(self._path.points)
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
-        return self._path._on_sets([_Preimage(x, self._maps) for x in sets], self._maps.before(f))
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        return self._path.on_sets([_Preimage(x, self._maps) for x in sets], self._maps.before(f))
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        return self._path._on_boxes(self._maps.inverse(corners), self._maps.before(f))
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._path.on_boxes(self._maps.inverse(corners), self._maps.before(f))
 
 
 class _Moved(Frozen, Wrapper):
@@ -128,37 +128,34 @@ class _Moved(Frozen, Wrapper):
         return _Preimage(as_region(region, self.dim), self.maps)
 
     @cached_property
-    def _domain(self) -> Region:
-        return _image(self.process._domain, self.maps)
+    def defined_on(self) -> Region:
+        return _image(self.process.defined_on, self.maps)
 
     def mean(self, region: Region) -> float:
         return self.process.mean(self.back(region))
 
-    def _expected(self, f: Weight, region: Region) -> float:
-        return self.process._expected(self.maps.before(f), self.back(region))
+    def mean_of(self, f: Weight, region: Region) -> float:
+        return self.process.mean_of(self.maps.before(f), self.back(region))
 
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        return self.process._needs(list(map(self.back, regions)), within=within)
+    def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
+        return self.process.requests(list(map(self.back, regions)), within=within)
 
-    def _path(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Path:
-        path = self.process._path(clouds, region and self.back(region))
-        return _MovedPath(path, self.maps, region or self._domain)
+    def path_of(self, realised: Realised, region: Region | None) -> Path:
+        path = self.process.path_of(realised, region and self.back(region))
+        return _MovedPath(path, self.maps, region or self.defined_on)
 
 
-class _Transformed(Wrapper, BuiltInProcess):
-    process: _Moved
-
+class _Transformed(DerivedProcess):
     def __init__(self, process: PointProcess, maps: _Maps) -> None:
-        self.original, self.maps = process, maps
-        self.process = _Moved(process, maps)
+        self.process, self.maps = process, maps
+
+    @cached_property
+    def inner(self) -> _Moved:
+        return _Moved(self.process, self.maps)
 
     @property
-    def _trials(self) -> float | None:
-        return self.original._trials
-
-    @property
-    def _sides(self) -> Floats:
-        return self.original._sides * [g.sign for g in self.maps.maps]
+    def signs_of_points(self) -> Floats:
+        return self.process.signs_of_points * [g.sign for g in self.maps.maps]
 
     def log_intensity(self, points: ArrayLike) -> Floats:
         local = as_rows(points, self.dim, "points", infinite=False)[0]
@@ -167,18 +164,15 @@ class _Transformed(Wrapper, BuiltInProcess):
         inside = ((ends[0] < local) & (local < ends[1])).all(axis=1)
         slopes = sum(g.log_slope(_ZERO, x) for g, x in zip(back.maps, local[inside].T, strict=True))
         logs = np.full(len(local), -np.inf)
-        logs[inside] = self.original.log_intensity(back(local[inside])) + slopes
+        logs[inside] = self.process.log_intensity(back(local[inside])) + slopes
         return logs
 
-    def _needs(self, regions: Sequence[Region], *, within: bool) -> Needs:
-        return self.process._needs(regions, within=within)
+    def points_of(self, realised: Realised, region: Region | None) -> Realisations:
+        drawn = self.process.points_of(realised, region and self.inner.back(region))
+        return drawn.moved_to(self.maps(drawn.points))
 
-    def _points(self, clouds: Mapping[Source, Cloud], region: Region | None) -> Cloud:
-        cloud = self.original._points(clouds, region and self.process.back(region))
-        return cloud.moved_to(self.maps(cloud.points))
-
-    def _compensator(self, filtration: Filtration | None) -> SetIndexedProcess:
-        return _Moved(self.original._compensator(filtration), self.maps)
+    def compensator_under(self, filtration: Filtration | None) -> SetIndexedProcess:
+        return _Moved(self.process.compensator_under(filtration), self.maps)
 
     def __repr__(self) -> str:
-        return f"transform({self.original}, {in_symbols(self.maps.maps, 'z')})"
+        return f"transform({self.process}, {in_symbols(self.maps.maps, 'z')})"

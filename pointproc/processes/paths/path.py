@@ -29,18 +29,22 @@ class Path(ABC):
     ----------
     region : Region
         Where it was observed. A set that reaches outside is an error.
+    latex_name : str
+        What its plots call it.
+    stated_in : tuple of sympy.Symbol
+        The symbols that the process's law was stated in, which :meth:`integrate` recognises.
     """
 
     region: Region
-    _symbol: str
-    _coordinates: tuple[sp.Symbol, ...] = ()  # that the process's law was stated in
+    latex_name: str
+    stated_in: tuple[sp.Symbol, ...] = ()
 
     @abstractmethod
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         """Return each replication's value on each set, or its integral of f there."""
 
     @abstractmethod
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         """Return the same for many boxes."""
 
     @property
@@ -61,19 +65,21 @@ class Path(ABC):
         where : Region, sequence of Region, or array_like of shape (d,) or (m, d)
             An array holds the corners t.
         """
-        values, single = self._values(where)
+        values, single = self.by_replication(where)
         return one_or_many(values[0], single)
 
-    def _values(self, where: Region | Sequence[Region] | ArrayLike) -> tuple[NDArray[Any], bool]:
+    def by_replication(
+        self, where: Region | Sequence[Region] | ArrayLike
+    ) -> tuple[NDArray[Any], bool]:
         """Return every replication's values, and whether a single one was asked for."""
         if isinstance(where, Region):
-            return self._on_sets([self._observed(where)]), True
+            return self.on_sets([self._observed(where)]), True
         if isinstance(where, list | tuple) and any(isinstance(x, Region) for x in where):
-            return self._on_sets([self._observed(region) for region in where]), False
+            return self.on_sets([self._observed(region) for region in where]), False
         corners, single = as_rows(where, self.dim, "corners")  # type: ignore[arg-type]
         if not (inside := self.region.covers(Rectangles.between(corners))).all():
             self._observed(Box(corners[~inside][0]))
-        return self._on_boxes(corners), single
+        return self.on_boxes(corners), single
 
     def integrate(self, f: Any, region: Region | None = None) -> float:
         """Return the integral of f against the path; for points, the sum of f over them.
@@ -93,8 +99,8 @@ class Path(ABC):
         """
         where = self.region if region is None else self._observed(region)
         if isinstance(f, Region):
-            return float(self._on_sets([where & f])[0, 0])
-        return float(self._on_sets([where], as_weight(f, self.dim, self._coordinates))[0, 0])
+            return float(self.on_sets([where & f])[0, 0])
+        return float(self.on_sets([where], as_weight(f, self.dim, self.stated_in))[0, 0])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the value on [0, t] against t, with the points, in one or two dimensions."""
@@ -122,11 +128,8 @@ class CombinedPath(Path):
     def __init__(self, terms: Sequence[tuple[float, Path]]) -> None:
         self.terms = tuple(terms)
         self.region = reduce(common_region, (path.region for _, path in terms))
-        self._symbol = " ".join(
-            f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):.3g}'}"
-            f"{path._symbol}"
-            for weight, path in terms
-        ).removeprefix("+ ")
+        names = [_coefficient(weight) + path.latex_name for weight, path in terms]
+        self.latex_name = " ".join(names).removeprefix("+ ")
 
     @property
     def points(self) -> Floats:
@@ -140,11 +143,11 @@ class CombinedPath(Path):
     def _combine(self, value: Callable[[Path], Any]) -> Any:
         return sum(weight * value(path) for weight, path in self.terms)
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
-        return self._combine(lambda path: path._on_sets(sets, f))
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        return self._combine(lambda path: path.on_sets(sets, f))
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        return self._combine(lambda path: path._on_boxes(corners, f))
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._combine(lambda path: path.on_boxes(corners, f))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the value on [0, t] against t; on a line, with each term beside it."""
@@ -155,34 +158,34 @@ class WeightedPath(Path):
     """The path whose value on a set is the integral of a function against another path."""
 
     def __init__(self, path: Path, weight: Weight, symbol: str) -> None:
-        self._path, self._weight, self._symbol, self.region = path, weight, symbol, path.region
+        self._path, self._weight, self.latex_name, self.region = path, weight, symbol, path.region
 
     @property
     def points(self) -> Floats:
         return self._path.points
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
-        return self._path._on_sets(sets, self._weight * f)
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        return self._path.on_sets(sets, self._weight * f)
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        return self._path._on_boxes(corners, self._weight * f)
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._path.on_boxes(corners, self._weight * f)
 
 
 class RestrictedPath(Path):
     """The path whose value on a set is another's, on the part of it within a fixed set."""
 
     def __init__(self, path: Path, part: Region, region: Region) -> None:
-        self._path, self._part, self.region, self._symbol = path, part, region, path._symbol
+        self._path, self._part, self.region, self.latex_name = path, part, region, path.latex_name
 
     @property
     def points(self) -> Floats:
         return self._path.points
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
-        return self._path._on_sets([region & self._part for region in sets], f)
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        return self._path.on_sets([region & self._part for region in sets], f)
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        return self._on_sets([Box(corner) for corner in corners], f)
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self.on_sets([Box(corner) for corner in corners], f)
 
 
 def common_region(one: Region, other: Region) -> Region:
@@ -190,3 +193,8 @@ def common_region(one: Region, other: Region) -> Region:
     if other in (one, Cube(np.inf, one.dim)) or other.covers(one.rectangles).all():
         return one
     return other if one.covers(other.rectangles).all() else one & other
+
+
+def _coefficient(weight: float) -> str:
+    sign = "- " if weight < 0 else "+ "
+    return sign if abs(weight) == 1 else f"{sign}{abs(weight):.3g}"

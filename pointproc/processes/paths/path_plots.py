@@ -1,23 +1,36 @@
 """Pictures of paths."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats
-from pointproc.geometry import Rectangles
+from pointproc.geometry import Rectangles, Region
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from pointproc.processes.paths.path import Path
-
 _CURVE_STEPS, _SURFACE_STEPS = 400, 120
 
 
-def window(path: "Path", ax: "Axes | None") -> "Axes":
+class Drawable(Protocol):
+    """What a picture asks of a :class:`Path`."""
+
+    region: Region
+    latex_name: str
+
+    @property
+    def dim(self) -> int: ...
+
+    @property
+    def points(self) -> Floats: ...
+
+    def __call__(self, where: Any) -> Any: ...
+
+
+def window(path: Drawable, ax: "Axes | None") -> "Axes":
     """Draw the points of a path in the plane, on its shaded region."""
     low, high = _view(path)
     ax = drawing.axes(ax, "$t_1$", "$t_2$")
@@ -28,7 +41,7 @@ def window(path: "Path", ax: "Axes | None") -> "Axes":
     return ax
 
 
-def values(path: "Path", ax: "Axes | None", terms: Sequence["Path"] = ()) -> "Axes":
+def values(path: Drawable, ax: "Axes | None", terms: Sequence[Drawable] = ()) -> "Axes":
     """Draw the value of a path on [0, t] against t."""
     if path.dim > 2:
         raise ValueError(f"a path can be drawn in one or two dimensions, not {path.dim}")
@@ -37,9 +50,9 @@ def values(path: "Path", ax: "Axes | None", terms: Sequence["Path"] = ()) -> "Ax
     if path.dim == 1:
         jumps = points[:, 0] if len(points) < 10 * _CURVE_STEPS else np.empty(0)
         t = np.unique(np.r_[np.linspace(low, high, _CURVE_STEPS)[:, 0], jumps, jumps * (1 - 1e-9)])
-        curves = [(x._symbol, _where_observed(x, path, t[:, None])) for x in (path, *terms)]
+        curves = [(x.latex_name, _where_observed(x, path, t[:, None])) for x in (path, *terms)]
         ax = drawing.axes(
-            ax, "$t$", "value on $[0, t]$" if terms else f"${path._symbol}$ on $[0, t]$"
+            ax, "$t$", "value on $[0, t]$" if terms else f"${path.latex_name}$ on $[0, t]$"
         )
         for symbol, heights in curves:
             drawing.curve(ax, t, heights, f"${symbol}$")
@@ -51,13 +64,15 @@ def values(path: "Path", ax: "Axes | None", terms: Sequence["Path"] = ()) -> "Ax
     middles = np.meshgrid((x[1:] + x[:-1]) / 2, (y[1:] + y[:-1]) / 2, indexing="ij")
     heights = _where_observed(path, path, np.stack(middles, axis=-1).reshape(-1, 2))
     ax = drawing.axes(ax, "$t_1$", "$t_2$")
-    label = f"${path._symbol}$ on $[0, t]$"
-    drawing.surface(ax, x, y, heights.reshape(middles[0].shape), label, signed="-" in path._symbol)
+    label = f"${path.latex_name}$ on $[0, t]$"
+    drawing.surface(
+        ax, x, y, heights.reshape(middles[0].shape), label, signed="-" in path.latex_name
+    )
     drawing.scatter(ax, points)
     return ax
 
 
-def _view(path: "Path") -> tuple[Floats, Floats]:
+def _view(path: Drawable) -> tuple[Floats, Floats]:
     """Return the corners of the region; where it has no end, the points set one."""
     rectangles = path.region.rectangles
     if not len(rectangles):
@@ -69,7 +84,7 @@ def _view(path: "Path") -> tuple[Floats, Floats]:
     return low, np.where(high > low, high, low + 1)
 
 
-def _where_observed(term: "Path", path: "Path", corners: Floats) -> Floats:
+def _where_observed(term: Drawable, path: Drawable, corners: Floats) -> Floats:
     observed = path.region.covers(Rectangles.between(corners))
     if observed.sum() < 2:
         raise ValueError(f"the picture shows boxes [0, t], and none lies in {path.region}")

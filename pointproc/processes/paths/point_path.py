@@ -13,7 +13,6 @@ from pointproc._util.checks import (
     as_floats,
     as_rows,
     as_sample,
-    require_dimension,
 )
 from pointproc._util.chunks import chunks
 from pointproc._util.frozen import cached_property
@@ -23,13 +22,15 @@ from pointproc.geometry.kernels import KernelLike, as_kernel, log_kernel_sums
 from pointproc.geometry.search.windows import Pairs, Windows
 from pointproc.measures.integration.weights import Weight
 from pointproc.normalisation import Normalisation, Scale
-from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.paths import path_plots
 from pointproc.processes.paths.path import Path
-from pointproc.processes.simulation.cloud import Cloud
+from pointproc.processes.simulation.realisations import Realisations
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+SHOWN = "marks"  # the name, among a realisation's marks, of those that a path shows
 
 
 class PointPath(Path):
@@ -39,10 +40,12 @@ class PointPath(Path):
     ----------
     sample : array_like of shape (n, d) or (n,)
         The points y, in original coordinates.
-    at : number or sequence of numbers, optional
+    at : number, sequence of numbers or Normalisation, optional
         The centre; by default the origin.
     scale : float, sequence of floats, or mapping from orthant to either
         The local coordinates are ``(y - at) / scale``.
+    marks : array_like of shape (n, q) or (n,), optional
+        Further values of each point, which no map changes.
 
     Examples
     --------
@@ -51,15 +54,24 @@ class PointPath(Path):
     (array([-4., -2.,  4.]), 1, array([2, 0, 1]))
     """
 
-    _symbol = "N"
+    latex_name = "N"
 
-    def __init__(self, sample: ArrayLike, at: Any = None, scale: Scale = 1.0) -> None:
+    def __init__(
+        self,
+        sample: ArrayLike,
+        at: Any = None,
+        scale: Scale = 1.0,
+        *,
+        marks: ArrayLike | None = None,
+    ) -> None:
         points = as_sample(sample)
-        centre = Centre.origin(points.shape[1]) if at is None else Centre.of(at)
-        require_dimension(len(centre), points.shape[1], "the centre")
-        local_map, cloud = Normalisation(centre, scale), Cloud.of(points)
-        offsets = local_map.from_original(cloud.offsets(local_map.at))
-        self._cloud = cloud.moved_to(local_map.to_local(offsets))
+        local_map, drawn = Normalisation.of(at, scale, points.shape[1]), Realisations.of(points)
+        if marks is not None:
+            if len(values := as_sample(marks)) != len(points):
+                raise ValueError(f"there are {len(points)} points, but {len(values)} marks")
+            drawn = drawn.marked(SHOWN, values)
+        offsets = local_map.from_original(drawn.offsets(local_map.origin))
+        self._drawn = drawn.moved_to(local_map.to_local(offsets))
         self.region = local_map.domain(
             lambda: [signs for signs, _ in by_orthant(offsets)],
             lambda signs: bool((offsets * signs > 0).all(axis=1).any()),
@@ -67,26 +79,34 @@ class PointPath(Path):
         self._is_whole = True
 
     @classmethod
-    def _of(cls, cloud: Cloud, region: Region, *, is_whole: bool) -> "PointPath":
+    def of(cls, drawn: Realisations, region: Region, *, is_whole: bool) -> "PointPath":
+        """Return the path of local points, which are known on a region or, if whole, everywhere."""
         path = cls.__new__(cls)
-        path._cloud, path.region, path._is_whole = cloud, region, is_whole
+        path._drawn, path.region, path._is_whole = drawn, region, is_whole
         return path
 
     @cached_property
     def _local(self) -> Floats:
-        return self._cloud.points
+        return self._drawn.points
 
     @cached_property
     def points(self) -> Floats:
         """The points in the region, in local coordinates, of shape ``(n, d)``. Read-only."""
-        located = self._local[self._cloud.crowds.shape[1] :]
+        located = self._local[self._drawn.placeholders :]
         points = located[self._keeps(located)]
         points.flags.writeable = False
         return points
 
-    def _on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+    @property
+    def marks(self) -> Floats:
+        """The marks of ``points``, of shape ``(n, q)``; q is 0 unless the path was given some."""
+        marks = self._drawn.marks.get(SHOWN, np.empty((len(self._drawn), 0)))
+        first = self._drawn.placeholders
+        return marks[first:][self._keeps(self._local[first:])]
+
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         def shares(region: Region) -> NDArray[Any]:
-            inside = region._holds(self._local)
+            inside = region.holds(self._local)
             if f is None:
                 return inside
             values = np.zeros(len(inside))
@@ -96,19 +116,19 @@ class PointPath(Path):
         parts = []
         for some in chunks(len(sets), 2**22 // max(1, len(self._local))):
             by_point = np.array([shares(region) for region in sets[some]]).T
-            parts.append(self._cloud.total(by_point))
+            parts.append(self._drawn.total(by_point))
         totals = np.hstack(parts)
         if f is None and totals.max(initial=0) >= 2.0**63:
             raise TooLarge("a count is past the limit of 2^63; use a smaller set")
         return totals.astype(np.int64) if f is None else totals
 
-    def _on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        parts = (self._local[rows] for rows in self._cloud.located_rows())
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        parts = (self._local[rows] for rows in self._drawn.located_rows())
         present = (points[self._keeps(points)] for points in parts)
         return np.array([sum_in_boxes(x, corners, None if f is None else f(x)) for x in present])
 
     def _keeps(self, points: Floats) -> Booleans:
-        return ~np.isnan(points[:, 0]) if self._is_whole else self.region._holds(points)
+        return ~np.isnan(points[:, 0]) if self._is_whole else self.region.holds(points)
 
     def nearest_distances(self, k: int) -> Floats:
         """Return the k smallest Euclidean distances from the centre, in local coordinates.

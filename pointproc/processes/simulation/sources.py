@@ -1,9 +1,10 @@
-"""Where points come from: the one sample, or Poisson scatter, that several processes may read."""
+"""Where points come from: a sample, or Poisson points, that several processes may read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from pointproc.laws import Law
 from pointproc.measures import Measure
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.simulation import random_counts
-from pointproc.processes.simulation.cloud import Cloud
 from pointproc.processes.simulation.partition import Partition, Patch, log_masses
+from pointproc.processes.simulation.realisations import Realisations
 
 _MOST_POISSON_MEAN = 1e290
 
@@ -23,7 +24,7 @@ _MOST_POISSON_MEAN = 1e290
 class Plan:
     """How to draw replications, and what one of them costs."""
 
-    draw: Callable[[int, np.random.Generator], Cloud]
+    draw: Callable[[int, np.random.Generator], Realisations]
     points: float  # expected number that are located
     cells: int
 
@@ -41,27 +42,60 @@ class Source(ABC):
         """The number of its points, if that is fixed."""
         return None
 
-    @property
-    def is_part(self) -> bool:
-        """Whether it is one of the independent parts of a superposition."""
-        return False
-
     @abstractmethod
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         """Return the plan that realises these patches exactly."""
 
-    def observe(self, samples: Sequence[Floats]) -> Cloud:
+    def observe(self, samples: Sequence[Floats]) -> Realisations:
         """Return the replications with these points."""
         for points in samples:
             if self.size not in (None, len(points)):
                 raise ValueError(
                     f"the process has n = {self.size}, but the sample has {len(points)} points"
                 )
-        return Cloud.of(*samples)
+        return Realisations.of(*samples)
+
+
+class Mark(NamedTuple):
+    """An independent draw from a law for each point. Equal marks of a source are drawn once."""
+
+    name: Hashable
+    law: Law
+
+
+class Request(NamedTuple):
+    """What a process must know of one source: its points in some patches, and their marks."""
+
+    source: Source
+    patches: Sequence[Patch]
+    marks: tuple[Mark, ...] = ()
+
+
+Requests: TypeAlias = Iterable[Request]
+Realised: TypeAlias = Mapping[Source, Realisations]
 
 
 @dataclass(frozen=True)
-class Sample(Source):
+class Copy(Source):
+    """A source that is drawn apart from its equals, unless they have the same label."""
+
+    source: Source
+    label: Hashable
+
+    @property
+    def dim(self) -> int:
+        return self.source.dim
+
+    @property
+    def size(self) -> int | None:
+        return self.source.size
+
+    def plan(self, wanted: tuple[Patch, ...]) -> Plan:
+        return self.source.plan(wanted)
+
+
+@dataclass(frozen=True)
+class IidSource(Source):
     """n independent draws from a law. Cell counts are multinomial, whatever n is."""
 
     law: Law
@@ -81,16 +115,16 @@ class Sample(Source):
     def size(self) -> int:
         return self.n
 
-    def require_possible(self, cloud: Cloud) -> None:
+    def require_possible(self, drawn: Realisations) -> None:
         """Raise if a user's sample has points that the law cannot give."""
-        points, (low, high) = cloud.points, self.law.extent(Centre.origin(self.dim))
-        slack = 2 * np.spacing(np.abs(points))
-        if ((points < low - slack) | (points > high + slack)).any():
+        points, (low, high) = drawn.points, self.law.extent(Centre.origin(self.dim))
+        rounding = 2 * np.spacing(np.abs(points))
+        if ((points < low - rounding) | (points > high + rounding)).any():
             raise ValueError("the sample has points outside the law's support")
 
 
 @dataclass(frozen=True)
-class Scatter(Source):
+class PoissonSource(Source):
     """A Poisson process with mean ``weight * measure``. Cell counts are independent."""
 
     measure: Measure
@@ -133,20 +167,20 @@ def _draw(
     draw_counts: Callable[[int, np.random.Generator], Floats],
     size: int,
     rng: np.random.Generator,
-) -> Cloud:
+) -> Realisations:
     found = draw_counts(size, rng)
     occupied = [(k, cell) for k, cell in enumerate(cells) if found[:, k].any()]
     counted = [k for k, cell in occupied if not cell.located]
     blocks = [(cells[k].at, _somewhere_in(measure, cells[k])) for k in counted]
     blocks.append((Centre.origin(measure.dim), np.full((1, measure.dim), np.nan)))
-    owners = [np.empty(0, dtype=np.int64)]
+    replication = [np.empty(0, dtype=np.int64)]
     for k, (at, low, high, located) in occupied:
         if located:
-            owners.append(np.arange(size).repeat(found[:, k].astype(np.int64)))
+            replication.append(np.arange(size).repeat(found[:, k].astype(np.int64)))
             blocks.append(
-                (at, measure.draw_in(at, np.array(low), np.array(high), len(owners[-1]), rng))
+                (at, measure.draw_in(at, np.array(low), np.array(high), len(replication[-1]), rng))
             )
-    return Cloud(blocks, found[:, [*counted, -1]], np.concatenate(owners))
+    return Realisations(blocks, found[:, [*counted, -1]], np.concatenate(replication))
 
 
 def _somewhere_in(measure: Measure, cell: Patch) -> Floats:

@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pointproc._util.checks import Floats
+from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import MOST_SPLINED, Basis
-from pointproc.frontier.posterior.beliefs import frontier_prior
+from pointproc.frontier.posterior.hyperpriors import frontier_prior
 from pointproc.frontier.posterior.prior import Posterior
 from pointproc.frontier.posterior.sites import RESOLUTION, Design
 
-_EXPECTILE = 0.85
 _ROUNDS = 8
-_CRAMPED = 0.4
 _FIRST_AMPLITUDE = 0.5
 
 
-class Start:
+class InitialFit:
     """The guess, and what it says about scales.
 
     Attributes
@@ -38,7 +37,7 @@ class Start:
             residuals = heights - fitted
             # Huber's weights bound the pull of a point that lies far out on either side.
             pulls = np.clip(residuals, low - spread, high + spread)
-            sides = np.where(residuals > 0, _EXPECTILE, 1 - _EXPECTILE)
+            sides = np.where(residuals > 0, calibration.EXPECTILE, 1 - calibration.EXPECTILE)
             weights = sides * np.abs(pulls).clip(RESOLUTION) / np.abs(residuals).clip(RESOLUTION)
             noise = np.mean((sides * pulls) ** 2) / unexplained**2 + RESOLUTION**2
             precisions = weights * sides.mean() / noise
@@ -46,7 +45,7 @@ class Start:
             prior, fitted = curve.improved_prior(), design.values(curve.mean)
             unexplained = max(1 - curve.freedom / len(heights), 0.2)
 
-        self.is_cramped = curve.freedom > _CRAMPED * len(curve.mean)
+        self.is_cramped = curve.freedom > calibration.CRAMPED * len(curve.mean)
         self.amplitude = float(np.hypot(fitted.std(), spread / 2))
         # The hyperprior moves to the new amplitude, while the variances stay as they were learnt.
         change, state = 2 * np.log(self.amplitude / _FIRST_AMPLITUDE), prior.state.copy()

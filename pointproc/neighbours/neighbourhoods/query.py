@@ -10,11 +10,13 @@ from pointproc._util.checks import Booleans, Floats, Integers, as_count, as_rows
 from pointproc.geometry.search.balls import log_volume_in_box
 from pointproc.geometry.search.nearest import Neighbours, nearest
 from pointproc.inference.pivots import GammaPivot
-from pointproc.neighbours import flatness
-from pointproc.neighbours.reference import slack_for_width
-from pointproc.neighbours.rounding import are_crowded, tie_error
-from pointproc.neighbours.sample import Sample
-from pointproc.neighbours.space import FARTHEST, Space
+from pointproc.inference.samples.prepared import PreparedSample
+from pointproc.inference.samples.rounding import are_crowded, tie_error
+from pointproc.inference.thresholds import growing_count
+from pointproc.neighbours import calibration
+from pointproc.neighbours.neighbourhoods import flatness
+from pointproc.neighbours.neighbourhoods.metric import FARTHEST, Metric
+from pointproc.neighbours.neighbourhoods.wide_balls import allowance_for_width
 
 
 def default_k(n: int, dim: int) -> int:
@@ -28,7 +30,7 @@ def default_k(n: int, dim: int) -> int:
     >>> [default_k(2000, dim) for dim in (1, 2, 3, 5)]
     [32, 23, 7, 3]
     """
-    return int(np.clip(0.3 * n ** (4 / (dim + 4)) / dim, 3, 32))
+    return int(growing_count(n, calibration.NEIGHBOURS / dim, 4 / (dim + 4), least=3, most=32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +41,19 @@ class Neighbourhoods:
     ----------
     pivot : GammaPivot
         Of each density. The exposure is infinite outside a known support.
-    slack : ndarray of shape (2, m)
+    allowance : ndarray of shape (2, m)
         How far each interval's log bounds move down and up.
     centres, radii : ndarray of shapes (m, d) and (m,)
         In the coordinates of the metric.
     """
 
     pivot: GammaPivot
-    slack: Floats
+    allowance: Floats
     centres: Floats
     radii: Floats
 
 
-class Survey:
+class Query:
     """A sample and the points at which its density is wanted, checked against each other."""
 
     def __init__(
@@ -59,7 +61,7 @@ class Survey:
     ) -> None:
         if method not in ("ball", "two-sided"):
             raise ValueError(f"method must be 'ball' or 'two-sided', not {method!r}")
-        self.sample = Sample.of(sample, support)
+        self.sample = PreparedSample.of(sample, support)
         n, dim, sides = self.sample.size, self.sample.dim, 1 if method == "ball" else 2
         if sides == 2 and dim > 1:
             raise ValueError(f"the two-sided estimator needs one dimension, not {dim}")
@@ -70,42 +72,46 @@ class Survey:
         self.method, self.count = method, sides * self.k
         if self.count > n:
             raise ValueError(f"k = {self.k} needs {self.count} points, but the sample has n = {n}")
-        self.space = Space(self.sample, scale)
-        self.space.require_in_range(self.at)
+        self.metric = Metric(self.sample, scale)
+        self.metric.require_in_range(self.at)
         is_sample = np.array_equal(self.at, self.sample.given.T)
-        self.centres = self.space.place(self.sample.columns.T if is_sample else self.at)
+        self.centres = self.metric.place(self.sample.columns.T if is_sample else self.at)
 
     def measure(self, workers: int = -1) -> Neighbourhoods:
         """Search for the neighbours of every query."""
-        space, n, m = self.space, self.sample.size, len(self.at)
+        metric, n, m = self.metric, self.sample.size, len(self.at)
         low, high = (-np.inf, np.inf) if self.sample.support is None else self.sample.support
-        wanted = np.flatnonzero(((self.at < low) | (self.at > high)) @ np.ones(space.dim) == 0)
+        wanted = np.flatnonzero(((low <= self.at) & (self.at <= high)).all(axis=1))
         inside = self.centres.take(wanted, axis=0)
-        radii, own, slack = np.zeros(m), np.zeros(m, dtype=np.int64), np.zeros((2, m))
-        size = min(max(self.count + 1, flatness.WITNESSES), n)
-        for found in nearest(space.points, inside, size, workers=workers):
+        radii, own, allowance = np.zeros(m), np.zeros(m, dtype=np.int64), np.zeros((2, m))
+        size = min(max(self.count + 1, calibration.EXAMINED), n)
+        for found in nearest(metric.points, inside, size, workers=workers):
             rows, at = wanted[found.centres], inside.take(found.centres, axis=0)
             own[rows] = mine = self._own(found, rows)
             radii[rows] = reach = found.distances[np.arange(len(rows)), self.count - 1 + mine]
             if (tied := self._are_tied(found, at, reach)).any():
                 raise tie_error(self.at[rows[tied][0]])
-            if size >= flatness.WITNESSES:
-                slack[0, rows], slack[1, rows] = flatness.slack(
-                    found, mine, self.count, *space.rooms(at), may_end=not space.is_known
+            if size >= calibration.EXAMINED:
+                allowance[0, rows], allowance[1, rows] = flatness.bias_allowance(
+                    found,
+                    mine,
+                    self.count,
+                    *metric.distances_to_faces(at),
+                    may_end=not metric.is_known,
                 )
-        if size >= flatness.WITNESSES and not (self.sample.is_small or space.is_bounded):
-            slack = np.maximum(
-                slack, slack_for_width(space.points, self.centres, radii, self.count)
+        if size >= calibration.EXAMINED and not (self.sample.is_small or metric.is_bounded):
+            allowance = np.maximum(
+                allowance, allowance_for_width(metric.points, self.centres, radii, self.count)
             )
         centres, logs = self.centres.copy(), np.full(m, np.inf)
         if self.method == "ball":
-            logs[wanted] = log_volume_in_box(radii[wanted], *space.rooms(inside))
+            logs[wanted] = log_volume_in_box(radii[wanted], *metric.distances_to_faces(inside))
         elif len(wanted):
             left, right = self._two_sided(wanted, own[wanted])
             centres[wanted, 0], radii[wanted] = (left + right) / 2, (right - left) / 2
             logs[wanted] = np.log(right - left)
-        pivot = GammaPivot(self.count, np.log(n - own) + logs + space.log_cell)
-        return Neighbourhoods(pivot, slack, centres, radii)
+        pivot = GammaPivot(self.count, np.log(n - own) + logs + metric.log_cell)
+        return Neighbourhoods(pivot, allowance, centres, radii)
 
     def _own(self, found: Neighbours, rows: Integers) -> Integers:
         """Return 1 for each query that is one of the sample's points, and so no neighbour."""
@@ -119,8 +125,8 @@ class Survey:
 
     def _are_tied(self, found: Neighbours, at: Floats, radii: Floats) -> Booleans:
         """Which balls have no radius beyond rounding error, or repeat a value too often."""
-        tied = radii <= 1e-15 * np.einsum("md->m", np.abs(at)) + 1 / FARTHEST
-        for column in self.space.tied_columns:
+        tied = radii <= 1e-15 * np.abs(at).sum(axis=1) + 1 / FARTHEST
+        for column in self.metric.tied_columns:
             values = column[found.rows]
             suspects = np.flatnonzero(are_crowded(values, 3))
             lengths = np.linalg.norm(found.offsets[:, suspects], axis=0)
@@ -133,12 +139,12 @@ class Survey:
 
     def _two_sided(self, rows: Integers, own: Integers) -> tuple[Floats, Floats]:
         """Return the kth neighbours below and above. A short side runs to the edge instead."""
-        space, line, at = self.space, self.space.points[:, 0], self.centres[rows, 0]
+        metric, line, at = self.metric, self.metric.points[:, 0], self.centres[rows, 0]
         first = np.searchsorted(line, at, side="right") - own - self.k
         last = first + self.count - 1 + own
         shift = np.maximum(-first, 0) - np.maximum(last + 1 - len(line), 0)
-        edges = np.r_[space.low, space.high]
-        are_faces = np.isfinite(edges) & space.is_known
+        edges = np.r_[metric.low, metric.high]
+        are_faces = np.isfinite(edges) & metric.is_known
         if (shift != 0).all() and not are_faces[(shift < 0).astype(int)].any():
             raise ValueError(
                 f"the two-sided estimator needs k = {self.k} neighbours on each side, and at "

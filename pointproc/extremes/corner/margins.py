@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pointproc._util.checks import Floats
-from pointproc.extremes.box_probability import Counted
-from pointproc.extremes.tail import usual_count
-from pointproc.extremes.tied_ranks import NoFit, describe_ties, require_fittable, tied_span
+from pointproc.errors import NoFit
+from pointproc.extremes import calibration
+from pointproc.extremes.corner.tied_ranks import describe_ties, require_fittable
+from pointproc.inference.binomial import Counted
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc.inference.thresholds import usual_count
+from pointproc.normalisation.ranks import tied_span
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def in_quadrature(estimate: float, one: Floats, other: Floats) -> Floats:
 def margin(ordered: Floats, level: float, column: int) -> Counted | FittedMargin:
     """Return the probability of lying strictly below a level: a count, or a fit to 4√n values."""
     n = len(ordered)
-    usual = usual_count(n, 4)
+    usual = usual_count(n, calibration.MARGIN_ROWS)
     if (hits := int(np.searchsorted(ordered, level))) >= usual:
         return Counted(hits, n + 1)
     count = min(int(np.searchsorted(ordered, ordered[usual - 1], side="right")), n - 1)

@@ -8,16 +8,16 @@ from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.geometry.search.balls import log_ball_volume
+from pointproc.neighbours import calibration
 
 _QUARTILES_APART = 2 * special.ndtri(0.75)
-_BIAS_TO_NOISE = (0.6, 1.0)  # at the mode: where the widening starts, and where it is whole
 
 
-def slack_for_width(points: Floats, centres: Floats, radii: Floats, k: int) -> Floats:
+def allowance_for_width(points: Floats, centres: Floats, radii: Floats, k: int) -> Floats:
     """Return how far to move each interval's log bounds down and up; zero unless k is too large."""
     n, dim = points.shape
     bias_at_mode = special.chdtri(dim, 1 - k / (n + 1)) * dim / (2 * dim + 4)
-    weight = np.interp(bias_at_mode * np.sqrt(k), _BIAS_TO_NOISE, (0, 1))
+    weight = np.interp(bias_at_mode * np.sqrt(k), calibration.BIAS_TO_NOISE, (0, 1))
     if weight == 0:
         return np.zeros((2, 1))
     lower, middle, upper = np.quantile(points, [0.25, 0.5, 0.75], axis=0)

@@ -1,26 +1,10 @@
-"""Tied values: where they lie, how to spread them, and when they defeat a fit."""
+"""Tied values: how to spread them, and when they defeat a fit."""
 
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers
-
-# Intervals lose their level past these: the mean squared blur, and capped points over √k.
-_MOST_BLUR, _MOST_CAPPED = 2.5, 0.7
-# The same for ties that are left in heaps: their median blur, times √k.
-_MOST_HEAPED = 0.8
-
-
-class NoFit(ValueError):
-    """The points beyond a threshold are too few, too tied or too bunched to fit a tail."""
-
-
-def tied_span(ordered: Floats, values: Floats) -> tuple[Integers, Integers]:
-    """Return how many of the ordered values come before each of them, and up to its last tie."""
-    before = np.searchsorted(ordered, values)
-    through = np.array(before + 1)
-    tied = ordered.take(through, mode="clip") == values  # most are not, and need no second search
-    through[tied] = np.searchsorted(ordered, values[tied], side="right")
-    return before, through
+from pointproc.errors import NoFit
+from pointproc.extremes import calibration
 
 
 def spread_evenly(low: Floats, high: Floats) -> Floats:
@@ -49,7 +33,7 @@ def describe_ties(
 
 def require_small_heaps(ties: Floats) -> None:
     """Raise if points at their average ranks bias a fit by a good part of its sampling error."""
-    if np.median(ties[:, 0]) * np.sqrt(len(ties)) > _MOST_HEAPED:
+    if np.median(ties[:, 0]) * np.sqrt(len(ties)) > calibration.MOST_HEAPED:
         raise NoFit(
             "the sample is so rounded that average ranks bias method='gpd' by more than its "
             "interval or test allows for; the default method spreads the ties"
@@ -61,9 +45,9 @@ def require_fittable(ties: Floats, least: int, source: str) -> None:
     blur, capped = ties.T
     if len(ties) < least:
         fault = f"a tail fit needs at least {least}; it takes more data or a lower quantile"
-    elif capped.sum() > max(_MOST_CAPPED * np.sqrt(len(ties)), 3):
+    elif capped.sum() > max(calibration.MOST_CAPPED * np.sqrt(len(ties)), 3):
         fault = f"{capped.sum():.0f} are tied at the very end of a column, as if it were capped"
-    elif np.mean(blur**2) > _MOST_BLUR:
+    elif np.mean(blur**2) > calibration.MOST_BLUR:
         fault = "too many are tied for a tail fit, as if a column were coarsely rounded"
     else:
         return

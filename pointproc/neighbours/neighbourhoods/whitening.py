@@ -8,13 +8,13 @@ import numpy as np
 
 from pointproc._util.checks import Booleans, Floats
 from pointproc.geometry.search.nearest import nearest
-from pointproc.neighbours.sample import Sample
+from pointproc.inference.samples.prepared import PreparedSample
+from pointproc.neighbours import calibration
 
 _ROUNDS = 15
-_ELONGATED, _LOCALLY_ELONGATED = 3.0, 1.5  # ratios of variances, beyond what chance gives
 
 
-def local_shape(sample: Sample) -> Floats | None:
+def local_shape(sample: PreparedSample) -> Floats | None:
     """Return a matrix that maps a ball to it, in units of the spreads; None if a ball will do."""
     if sample.dim == 1 or sample.is_small:
         return None
@@ -38,12 +38,12 @@ def _fit(pilot: Floats, strictness: float) -> Floats | None:
     scatter, log_radius = _neighbourhoods(pilot)
     if len(central) > 5 * dim:
         whole, elongation = _whiten(np.cov(central.T))
-        if elongation > _ELONGATED * chance:
+        if elongation > calibration.ELONGATED * chance:
             other, other_log_radius = _neighbourhoods(pilot @ whole)
             if other_log_radius < log_radius:
                 root, scatter = whole, other
     step, elongation = _whiten(scatter)
-    if elongation > _LOCALLY_ELONGATED * chance:
+    if elongation > calibration.LOCALLY_ELONGATED * chance:
         root = step if root is None else root @ step
         for _ in range(_ROUNDS):  # each round finds the neighbours anew
             root = root @ _whiten(_neighbourhoods(pilot @ root)[0])[0]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc.errors import NoFit
 
 _FEWEST_REPEATED_VALUES = 10
 _LARGEST_ROUNDED_SHARE = 0.25  # a grid is too coarse if one value holds more of the sample
@@ -84,9 +85,9 @@ def are_crowded(values: Floats, k: int) -> Booleans:
     return repeats >= min(max(k - 1, 2), max(k / 4, 4))
 
 
-def tie_error(point: Any) -> ValueError:
+def tie_error(point: Any) -> NoFit:
     """Return the error for a point whose neighbours are tied."""
-    return ValueError(
+    return NoFit(
         f"the neighbours of {np.ravel(point).tolist()} have too many ties (duplicate values) to "
         "come from a density, and fine rounding does not explain them. Drop duplicated rows, treat "
         "an atom or a discrete column separately, or pass a rounded column untransformed"

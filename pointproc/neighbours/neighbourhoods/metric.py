@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats
-from pointproc.neighbours.metric import local_shape
-from pointproc.neighbours.sample import Sample
+from pointproc.inference.samples.prepared import PreparedSample
+from pointproc.neighbours import calibration
+from pointproc.neighbours.neighbourhoods.whitening import local_shape
+from pointproc.normalisation import Normalisation
 
 FARTHEST = 1e100
-_MOST_OBLIQUE = 2  # the ratio of the axes of an ellipse with correlation 0.6
 
 
-class Space:
+class Metric:
     """A sample in the coordinates of its metric.
 
     Attributes
@@ -26,7 +27,7 @@ class Space:
         The log volume of a unit cube, in the user's units.
     """
 
-    def __init__(self, sample: Sample, scale: ArrayLike | None) -> None:
+    def __init__(self, sample: PreparedSample, scale: ArrayLike | None) -> None:
         faces = np.isfinite(np.inf if sample.support is None else sample.support)
         self.dim, self.is_known = sample.dim, sample.support is not None
         self.is_bounded = bool(faces.all())
@@ -36,8 +37,9 @@ class Space:
             widths = np.linalg.norm(shape, axis=0)
             self._units = self._units * widths / widths.max()
             # Whitening would shear a box, and the exact volume needs square faces.
-            if not faces.any() and np.linalg.cond(shape / widths) > _MOST_OBLIQUE:
+            if not faces.any() and np.linalg.cond(shape / widths) > calibration.MOST_OBLIQUE:
                 self._whitening = np.linalg.inv(shape / widths)
+        self._local_map = Normalisation.of(None, self._units, sample.dim)
         columns = sample.ordered if sample.dim == 1 else sample.columns
         self.points = self.place(columns.T)
         self.tied_columns = [columns[axis] for axis in np.flatnonzero(sample.tied)]
@@ -51,10 +53,7 @@ class Space:
 
     def place(self, points: Floats) -> Floats:
         """Return points of shape ``(m, d)`` in these coordinates."""
-        with np.errstate(over="ignore"):
-            scaled = np.empty(points.shape)
-            for axis, unit in enumerate(self._units):
-                np.divide(points[:, axis], unit, out=scaled[:, axis])
+        scaled = np.ascontiguousarray(self._local_map.to_local(points))
         if self._whitening is None:
             return scaled
         # Unlike a matrix product, this rounds a row alike in every array that holds it.
@@ -65,6 +64,6 @@ class Space:
         if (np.abs(points) / FARTHEST > self._units).any():
             raise ValueError(f"a point is over {FARTHEST:.0e} times the sample's spread away")
 
-    def rooms(self, centres: Floats) -> tuple[Floats, Floats]:
+    def distances_to_faces(self, centres: Floats) -> tuple[Floats, Floats]:
         """Return the distances to the faces below and above; the box stretches to each centre."""
         return np.maximum(centres - self.low, 0), np.maximum(self.high - centres, 0)

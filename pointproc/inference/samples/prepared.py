@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Booleans, Floats, as_floats, as_sample
 from pointproc._util.frozen import cached_property
-from pointproc.neighbours.rounding import rounding_step, unround
+from pointproc.inference.samples.rounding import rounding_step, unround
 
 _ROWS_PER_COLUMN = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class PreparedSample:
     """The columns of a sample, with what a search needs to know of each.
 
     Attributes
@@ -32,7 +32,7 @@ class Sample:
     support: Floats | None
 
     @classmethod
-    def of(cls, sample: ArrayLike, support: ArrayLike | None = None) -> "Sample":
+    def of(cls, sample: ArrayLike, support: ArrayLike | None = None) -> "PreparedSample":
         """Check a sample against its support, and undo its rounding."""
         given = np.ascontiguousarray(as_sample(sample).T)
         if (n := given.shape[1]) < 2:

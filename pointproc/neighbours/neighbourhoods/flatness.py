@@ -20,24 +20,14 @@ from scipy import special
 
 from pointproc._util.checks import Floats, Integers
 from pointproc.geometry.search.nearest import Neighbours
-from pointproc.neighbours.profiles import profiles
-
-WITNESSES = 32  # the fewest neighbours that are examined
-
-# A widening starts at the first of two p-values, and is whole at the second.
-_EDGE = (0.2, 0.02)
-_SLOPE = (1e-3, 1e-5)
-_BEND = (0.02, 1e-3)
-# Likewise in standard errors of bias. A smooth law is seldom as convex as an exponential slope.
-_SLOPE_NOISE = (0.8, 2.5)
-_BEND_NOISE = (0.5, 1.0)
-_EMPTY_AT_AN_EDGE, _EMPTY = 1e-3, 1e-7
+from pointproc.neighbours import calibration
+from pointproc.neighbours.neighbourhoods.profiles import profiles
 
 
 class _Shape(NamedTuple):
     """How the neighbours of each centre lie in their ball, whose radius is taken as 1."""
 
-    witnesses: Integers
+    examined: Integers
     shrinkage: Floats  # the radius of the estimate's own ball
     log_boxed: Floats  # roughly, the share of that ball in the box
     first: Floats  # the distance to the nearest
@@ -53,21 +43,21 @@ class _Shape(NamedTuple):
         centroids = np.einsum("dmk->md", found.offsets) / (count * reach)[:, None]
         squares = np.einsum("mk,mk->m", found.distances, found.distances) / reach**2
         lean, log_boxed = _length(centroids), np.zeros(size)
-        cut = np.flatnonzero((np.minimum(below, above) < reach[:, None]) @ np.ones(dim))
+        cut = np.flatnonzero((np.minimum(below, above) < reach[:, None]).any(axis=1))
         if len(cut):
             ball = profiles(dim)
-            rooms = np.minimum(np.array([below[cut], above[cut]]) / reach[cut, None], 1)
-            log_boxed[cut] = np.log(ball.share(*rooms / shrinkage[cut, None])).sum(axis=1)
-            deviations = np.maximum(ball.share(*rooms), 0.5) ** 0.75  # a face narrows its axis
-            centroids[cut] = (centroids[cut] - ball.centroid(*rooms)) / deviations
-            gauges = _squared_gauges(found.offsets[:, cut] / reach[cut, None], *rooms)
+            faces = np.minimum(np.array([below[cut], above[cut]]) / reach[cut, None], 1)
+            log_boxed[cut] = np.log(ball.share(*faces / shrinkage[cut, None])).sum(axis=1)
+            deviations = np.maximum(ball.share(*faces), 0.5) ** 0.75  # a face narrows its axis
+            centroids[cut] = (centroids[cut] - ball.centroid(*faces)) / deviations
+            gauges = _squared_gauges(found.offsets[:, cut] / reach[cut, None], *faces)
             squares[cut] = gauges.sum(axis=1)
             first[cut] = np.sqrt(np.where(gauges > 0, gauges, 1).min(axis=1))
         square = (squares - 1) / (count - 1)  # the farthest is on the sphere by definition
         return cls(count, shrinkage, log_boxed, first, square, lean, _length(centroids))
 
 
-def slack(
+def bias_allowance(
     found: Neighbours, own: Integers, k: int, below: Floats, above: Floats, *, may_end: bool
 ) -> Floats:
     """Return how far to move each interval's log bounds down and up, in shape ``(2, m)``.
@@ -75,7 +65,7 @@ def slack(
     Parameters
     ----------
     found : Neighbours
-        At least ``WITNESSES`` for each centre.
+        At least ``calibration.EXAMINED`` for each centre.
     own : ndarray of shape (m,)
         1 where the nearest is the centre itself, and 0 elsewhere.
     k : int
@@ -87,15 +77,16 @@ def slack(
     """
     size, dim = below.shape
     ball, shape = profiles(dim), _Shape.of(found, own, k, below, above)
-    lopsidedness = shape.surplus * np.sqrt(shape.witnesses * (dim + 2))
-    bulge = (shape.square * (dim + 2) - dim) * np.sqrt(
-        (shape.witnesses - 1) * (dim + 4) / (4 * dim)
+    lopsidedness = shape.surplus * np.sqrt(shape.examined * (dim + 2))
+    bulge = (shape.square * (dim + 2) - dim) * np.sqrt((shape.examined - 1) * (dim + 4) / (4 * dim))
+    steep, bent = (
+        _widening_weight(lopsidedness, dim, calibration.SLOPE),
+        _widening_weight(np.abs(bulge), 1, calibration.BEND),
     )
-    steep, bent = _evidence(lopsidedness, dim, _SLOPE), _evidence(np.abs(bulge), 1, _BEND)
-    edge = _evidence(lopsidedness, dim, _EDGE) * may_end
+    edge = _widening_weight(lopsidedness, dim, calibration.EDGE) * may_end
     at_edge = (steep > 0) | (shape.log_boxed < np.log(0.51))
-    chance = np.where(at_edge, _EMPTY_AT_AN_EDGE, _EMPTY)
-    is_empty = shape.first**dim > 1 - chance ** (1 / (shape.witnesses - 1))
+    chance = np.where(at_edge, calibration.EMPTY_AT_AN_EDGE, calibration.EMPTY)
+    is_empty = shape.first**dim > 1 - chance ** (1 / (shape.examined - 1))
 
     rows = np.flatnonzero(steep + bent + edge)
     shape, is_hollow = _Shape._make(field[rows] for field in shape), bulge[rows] > 0
@@ -106,15 +97,15 @@ def slack(
         ball.slope.log_bias(shape.lean, shape.shrinkage) - shape.log_boxed,
         ball.slope.log_bias(np.minimum(shape.lean, shape.surplus), shape.shrinkage),
     )
-    slope = np.maximum(steep, bent * is_hollow) * _beyond_noise(slope, k, _SLOPE_NOISE)
+    slope = np.maximum(steep, bent * is_hollow) * _beyond_noise(slope, k, calibration.SLOPE_NOISE)
     bend = ball.bend.log_bias(shape.square, shape.shrinkage**2)
     # Hollowness lengthens the centroid without narrowing the directions.
     directions = shape.lean / np.sqrt(np.maximum(shape.square * (dim + 2) / dim, 1))
     lost = np.maximum(shape.log_boxed - ball.log_share_in_support(directions, shape.shrinkage), 0)
 
     moves = np.zeros((2, size))
-    moves[0, rows] = np.maximum(slope, bent * _beyond_noise(bend, k, _BEND_NOISE))
-    moves[1, rows] = edge * lost + bent * _beyond_noise(-bend, k, _BEND_NOISE)
+    moves[0, rows] = np.maximum(slope, bent * _beyond_noise(bend, k, calibration.BEND_NOISE))
+    moves[1, rows] = edge * lost + bent * _beyond_noise(-bend, k, calibration.BEND_NOISE)
     moves[0, is_empty], moves[1, is_empty] = np.inf, 0
     return moves
 
@@ -129,19 +120,20 @@ def _squared_gauges(offsets: Floats, below: Floats, above: Floats) -> Floats:
     Under a flat density that has the same law as the radius in a whole ball.
     """
     gauges = np.einsum("dmk,dmk->mk", offsets, offsets)
-    for offset, *rooms in zip(offsets, -below.T, above.T, strict=True):
-        for room in rooms:
-            rows = np.flatnonzero((np.abs(room) < 1) & (room != 0))
-            towards = np.maximum(offset[rows] / room[rows, None], 0)
+    for offset, *faces in zip(offsets, -below.T, above.T, strict=True):
+        for face in faces:
+            rows = np.flatnonzero((np.abs(face) < 1) & (face != 0))
+            towards = np.maximum(offset[rows] / face[rows, None], 0)
             gauges[rows] = np.maximum(gauges[rows], towards**2)
     return gauges
 
 
-def _evidence(lengths: Floats, dim: int, pvalues: tuple[float, float]) -> Floats:
-    """Return a weight from 0 to 1 for how much too long would-be standard normal vectors are."""
+def _widening_weight(lengths: Floats, dim: int, pvalues: tuple[float, float]) -> Floats:
+    """Ramp from 0 to 1 as the chi-squared p-value of some lengths falls between two levels."""
     start, whole = np.sqrt(special.chdtri(dim, pvalues))
     return np.clip((lengths - start) / (whole - start), 0, 1)
 
 
 def _beyond_noise(log_bias: Floats, k: int, errors: tuple[float, float]) -> Floats:
+    """Return a bias, ramped up from nothing as it passes between two multiples of the noise."""
     return log_bias * np.interp(np.sqrt(k) * log_bias, errors, (0, 1))

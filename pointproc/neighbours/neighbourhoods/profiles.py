@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special
 
 from pointproc._util.checks import Floats
+from pointproc.neighbours import calibration
 
 _CUTS = np.linspace(-1, 1, 401)
 _RATES = 0.2 * np.sinh(np.linspace(-7, 7, 141))
 _NARROWEST_CONE = 1e-3  # as a share of the ball
-_DEPTH_ERROR = 0.3  # how far an edge may be nearer than the centroid puts it
 
 
 class Tilt(NamedTuple):
@@ -69,7 +69,9 @@ class Profiles:
     def log_share_in_support(self, centroid: Floats, shrinkage: Floats) -> Floats:
         """Return how much of a smaller ball lies within an edge that gives this centroid."""
         depth = np.interp(centroid, *self._depths)
-        cap = np.interp(np.maximum(depth, (depth - _DEPTH_ERROR) / shrinkage), _CUTS, self._shares)
+        cap = np.interp(
+            np.maximum(depth, (depth - calibration.DEPTH_ERROR) / shrinkage), _CUTS, self._shares
+        )
         return np.log(np.where(depth > 0, cap, np.interp(centroid, *self._cones)))
 
 

@@ -1,35 +1,18 @@
-"""What is believed before the data: the priors on the frontier and on the law of depths.
-
-A spread is the prior standard deviation of a log variance. The constants were chosen by
-simulation on g1, g2 and random frontiers, and not on the held-out designs of the benchmarks.
-"""
+"""The priors on the frontier and on the law of depths. Their sizes are in ``calibration``."""
 
 import numpy as np
 from scipy import linalg
 
 from pointproc._util.checks import Floats
+from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Axis, Basis
 from pointproc.frontier.posterior.prior import Prior
 
-# Log variances, relative to the square of the frontier's amplitude, each with its spread.
-_LEVEL = 6.0, 0.0
-_SLOPE = -0.3, 1.5
-_BUMPS = {0.3: (-0.8, 1.8), 0.12: (-1.6, 1.8), 0.05: (-6.5, 1.8)}  # by width
-_KINKS = -0.5, 0.8
-_JUMPS = -7.4, 1.4
-_INTERACTIONS = -3.0, 2.0
-_COMMON_SPREAD = 0.85
-_REGIONAL_SPREAD, _REGION_WIDTH, _POINT_SPREAD = 2.5, 0.067, 0.6  # of kinks and jumps
-_KINK_LENGTH = 0.22
-_DECAY = 4.5  # a polynomial's variance falls like this power of its degree
+_LEVEL = 6.0, 0.0  # a log variance so large that the level is free, and no spread
 
 # How the four log exponents of the depths follow log gamma, and the three ways to bend from that.
 # With no bend, the law is close to a Gamma law.
 _MODES = np.array([[1, 1, 0.58, 0], [0, 0, 0.42, 1], [0, 0, 1, 0], [0, -1, -0.58, 0]]).T
-_MODE_DEVIATIONS = 0.5, 0.15, 0.11, 0.1
-_BEND_SPREADS = 1.85, 1.6  # shared, and each one's own
-_RATE_DEVIATION, _RATE_SPREAD = 0.07, 2.1  # of log c across the inputs
-
 USUAL_LOG_EXPONENTS = np.log(1.8) * _MODES[:, 0]
 
 
@@ -41,7 +24,7 @@ def frontier_prior(basis: Basis, amplitude: float) -> Prior:
     base = np.concatenate([part.base for part in parts]) + np.log(amplitude**2 / len(basis.axes))
     loadings = linalg.block_diag(*(part.loadings for part in parts))
     atoms = linalg.block_diag(*(part.atoms for part in parts))
-    return Prior.of(atoms, base, np.c_[np.full(len(base), _COMMON_SPREAD), loadings])
+    return Prior.of(atoms, base, np.c_[np.full(len(base), calibration.COMMON_SPREAD), loadings])
 
 
 def depth_prior(covariates: int) -> Prior:
@@ -49,14 +32,14 @@ def depth_prior(covariates: int) -> Prior:
 
     Bends and slopes are small unless the data ask for them, and then they may be large.
     """
-    slopes = np.full(covariates, _RATE_DEVIATION / np.sqrt(covariates))
+    slopes = np.full(covariates, calibration.RATE_DEVIATION / np.sqrt(covariates))
     loadings = linalg.block_diag(
         np.zeros((2, 0)),
-        np.c_[np.full(3, _BEND_SPREADS[0]), _BEND_SPREADS[1] * np.eye(3)],
-        _RATE_SPREAD * np.c_[np.ones(covariates), np.eye(covariates)],
+        np.c_[np.full(3, calibration.BEND_SPREADS[0]), calibration.BEND_SPREADS[1] * np.eye(3)],
+        calibration.RATE_SPREAD * np.c_[np.ones(covariates), np.eye(covariates)],
     )
     atoms = linalg.block_diag(1, _MODES, np.eye(covariates))
-    return Prior.of(atoms, 2 * np.log(np.r_[100, _MODE_DEVIATIONS, slopes]), loadings)
+    return Prior.of(atoms, 2 * np.log(np.r_[100, calibration.MODE_DEVIATIONS, slopes]), loadings)
 
 
 def _along(axis: Axis) -> Prior:
@@ -64,16 +47,16 @@ def _along(axis: Axis) -> Prior:
     u = axis.centres
     between = (u[1:] + u[:-1]) / 2
     # Kinks of equal variance add up to a Matérn-3/2 process. Those beyond an end look alike.
-    shares = np.gradient(u) / _KINK_LENGTH + np.r_[0.5, np.zeros(len(u) - 2), 0.5]
-    kinks = np.exp(-np.abs(u[:, None] - u) / _KINK_LENGTH) * np.sqrt(shares)
-    gaps = (u[:, None] - between) / _KINK_LENGTH
-    jumps = np.sign(gaps) * np.exp(-np.abs(gaps)) * np.sqrt(np.diff(u) / _KINK_LENGTH)
+    shares = np.gradient(u) / calibration.KINK_LENGTH + np.r_[0.5, np.zeros(len(u) - 2), 0.5]
+    kinks = np.exp(-np.abs(u[:, None] - u) / calibration.KINK_LENGTH) * np.sqrt(shares)
+    gaps = (u[:, None] - between) / calibration.KINK_LENGTH
+    jumps = np.sign(gaps) * np.exp(-np.abs(gaps)) * np.sqrt(np.diff(u) / calibration.KINK_LENGTH)
     families = [
         (np.ones((len(u), 1)), _LEVEL),
-        (np.sqrt(12) * (u[:, None] - 0.5), _SLOPE),
-        *((_bumps(u, width, beyond=2 * width), size) for width, size in _BUMPS.items()),
-        (kinks, _KINKS),
-        (jumps, _JUMPS),
+        (np.sqrt(12) * (u[:, None] - 0.5), calibration.SLOPE),
+        *((_bumps(u, width, beyond=2 * width), size) for width, size in calibration.BUMPS.items()),
+        (kinks, calibration.KINKS),
+        (jumps, calibration.JUMPS),
     ]
     atoms, sizes = zip(*families, strict=True)
     membership = np.eye(len(families)).repeat([block.shape[1] for block in atoms], axis=0)
@@ -81,8 +64,8 @@ def _along(axis: Axis) -> Prior:
 
     places = np.r_[u, between]
     local = np.c_[
-        _REGIONAL_SPREAD * _bumps(places, _REGION_WIDTH),
-        _POINT_SPREAD * _bumps(places, max(1 / len(u), 0.01)),
+        calibration.REGIONAL_SPREAD * _bumps(places, calibration.REGION_WIDTH),
+        calibration.POINT_SPREAD * _bumps(places, max(1 / len(u), 0.01)),
     ]
     local = np.pad(local, [(len(membership) - len(local), 0), (0, 0)])
     return Prior.of(
@@ -100,17 +83,17 @@ def _bumps(places: Floats, width: float, beyond: float = 0) -> Floats:
 
 def _polynomials(basis: Basis) -> Prior:
     """Return variances that fall with the degree, at a pace that is learnt for each input."""
-    degrees, (log_variance, spread) = basis.degrees, _INTERACTIONS
+    degrees, (log_variance, spread) = basis.degrees, calibration.INTERACTIONS
     used = degrees > 0
     order, total = used.sum(axis=1) - 2, degrees.sum(axis=1)
     frequency = np.log(np.linalg.norm(degrees, axis=1).clip(1) / np.sqrt(2))
-    base = log_variance - np.log(len(basis.axes) / 2) - _DECAY * frequency - order
+    base = log_variance - np.log(len(basis.axes) / 2) - calibration.DECAY * frequency - order
     shared = np.c_[np.full(len(base), spread), frequency, 0.3 * (total - 2), order]
     by_input = np.c_[used, 0.7 * np.log(degrees.clip(1))]
     if not basis.splined:
         # The level, and each input alone, owe nothing to the size of the interactions.
         alone = order < 0
-        base[alone] = _SLOPE[0] - _DECAY * np.log(total[alone].clip(1))
+        base[alone] = calibration.SLOPE[0] - calibration.DECAY * np.log(total[alone].clip(1))
         base[total == 0] = _LEVEL[0] + np.log(len(basis.axes))
         shared = np.c_[shared * ~alone[:, None], spread * (alone & (total > 1))]
     return Prior.of(np.eye(len(base)), base, np.c_[shared, by_input])

@@ -1,0 +1,28 @@
+"""The constants of joint extremes that no theorem sets.
+
+``python -m examples.benchmarks.constants extremes`` measures what each one does.
+"""
+
+# How many rows lie beyond a default threshold, as multiples of √n. More rows give a narrower
+# interval, until the bias of a lower threshold costs it its coverage.
+PIVOT_ROWS = 1.0
+PARETO_ROWS = (2.0, 4.0)  # in a wide cube, and in a narrow one
+PROBABILITY_ROWS = 1.15  # over d - 1
+MARGIN_ROWS = 4.0
+TEST_ROWS = 9.0  # with fewer, the test has little power
+BEND_ROWS = 10.0  # with fewer, the bend is mostly noise, which widens the interval
+
+# With fewer rows in all, the Pareto likelihood too often has no maximum.
+FEWEST_ROWS_FOR_GPD = 250
+# Times (1 - quantile)**(1/3): how far below 1 a dependent law's shape may lie at a finite
+# threshold. Without it, the test rejects Student's copula too often.
+TEST_ALLOWANCE = 1 / 6
+# The bounds on shape / scale in the fit of a bend. Without them, noise widens the interval.
+BEND_RANGE = (1 / 4, 3.0)
+# From a cube with a larger side, negative dependence may yet fade, as Frank's does.
+WIDE_SIDE = 0.2
+
+# Ties cost an interval its level past these, so the fit is refused.
+MOST_BLUR = 2.5  # the mean square of the log width of a row's ties
+MOST_CAPPED = 0.7  # rows tied at the very end of a column, over √k
+MOST_HEAPED = 0.8  # the median log width of ties that are left in heaps, times √k

@@ -1,0 +1,1 @@
+"""The rows nearest to a corner of the ranks, and the probabilities of boxes there."""

@@ -1,0 +1,12 @@
+"""The constants of :func:`fit_limit` that no theorem sets.
+
+``python -m examples.benchmarks.constants inference`` measures what each one does.
+"""
+
+# The score of a trend in the spacings at which a power law is taken to bend. With a lower one,
+# chance ends the search early, and the intervals are wider than they need be.
+TREND = 1.5
+# The bias of the index that is tolerated, in standard errors. A larger one loses coverage.
+BIAS_TO_NOISE = 0.4
+# The fewest points that are chosen. With fewer, an interval says next to nothing.
+FEWEST_CHOSEN = 12

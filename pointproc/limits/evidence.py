@@ -1,0 +1,145 @@
+"""What a study found, and its verdicts."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pointproc._util import drawing
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import cached_property
+from pointproc._util.results import table
+from pointproc.limits.approach import EXACT, Approach
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LEVEL = 0.01
+_SETTLED, _ROUNDING = 0.05, 1e-8
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Study:
+    """The evidence for a Poisson limit. The verdicts are those of the largest n.
+
+    Attributes
+    ----------
+    n : tuple of int
+    size : int
+        The number of replications for each n.
+    limit_mean : ndarray of shape (centres, sets)
+    mean : ndarray of shape (len(n), centres, sets)
+        The exact expected counts.
+    compensator_mean, compensator_std : ndarray of that shape, or None
+        None where no compensator is known.
+    poisson_pvalue : ndarray of shape (len(n),)
+        That every count is Poisson with the limit's mean; by Bonferroni over Pearson's tests.
+    independence_pvalue : ndarray of shape (len(n),)
+        That counts on disjoint sets, and at distinct centres, are independent in pairs; by
+        Bonferroni over Fisher's tests. It is 1 where there is no such pair.
+    """
+
+    n: tuple[int, ...]
+    size: int
+    limit_mean: Floats
+    mean: Floats
+    compensator_mean: Floats | None
+    compensator_std: Floats | None
+    poisson_pvalue: Floats
+    independence_pvalue: Floats
+    _approach: Approach | None = None
+
+    def _worst(self, errors: Floats) -> Floats:
+        """Return, for each n, the largest error relative to the limit's mean."""
+        return (errors / np.where(self.limit_mean > 0, self.limit_mean, 1)).max(axis=(1, 2))
+
+    @property
+    def mean_error(self) -> Floats:
+        """For each n, the largest relative error of an expected count."""
+        return self._worst(np.abs(self.mean - self.limit_mean))
+
+    @property
+    def compensator_error(self) -> Floats | None:
+        """For each n, the largest relative root mean square of Λ(A) less the limit's mean."""
+        if self.compensator_mean is None or self.compensator_std is None:
+            return None
+        return self._worst(np.hypot(self.compensator_mean - self.limit_mean, self.compensator_std))
+
+    @property
+    def error(self) -> Floats:
+        """The compensator's error, or the mean's where there is no compensator."""
+        return self.mean_error if self.compensator_error is None else self.compensator_error
+
+    @property
+    def order(self) -> float | None:
+        """The p for which the error falls like n**-p, at the last two n that are above rounding."""
+        n, error = (x[self.error > _ROUNDING][-2:] for x in (np.array(self.n, float), self.error))
+        return float(np.log(error[0] / error[1]) / np.log(n[1] / n[0])) if len(n) == 2 else None
+
+    @property
+    def settles(self) -> bool:
+        """Whether the error is rounding, or is below 5% and fell by a fifth in the last step.
+
+        The exact mean must also tend to the limit's, as far as extrapolation in n can tell.
+        """
+        return _has_settled(self.error) and self.mean_converges
+
+    @cached_property
+    def mean_converges(self) -> bool:
+        """Whether the exact expected counts tend to the limit's, and not merely come close."""
+        if self._approach is None:
+            return bool(self.mean_error[-1] < EXACT or _has_settled(self.mean_error))
+        return self._approach.tends_to(self.limit_mean)
+
+    @property
+    def is_poisson(self) -> bool:
+        """Whether the counts pass, at level 0.01."""
+        return bool(self.poisson_pvalue[-1] > LEVEL)
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether the pairs of counts pass, at level 0.01."""
+        return bool(self.independence_pvalue[-1] > LEVEL)
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether all three verdicts are for the limit. A true one fails about 2% of studies."""
+        return self.settles and self.is_poisson and self.is_independent
+
+    def __repr__(self) -> str:
+        columns = {
+            "n": [f"{n:.6g}" for n in self.n],
+            "mean error": [f"{x:.2e}" for x in self.mean_error],
+            "compensator error": [f"{x:.2e}" for x in self.error],
+            "Poisson p": [f"{x:.3g}" for x in self.poisson_pvalue],
+            "independence p": [f"{x:.3g}" for x in self.independence_pvalue],
+        }
+        subject = "compensator"
+        if self.compensator_error is None:
+            del columns["compensator error"]
+            subject = "mean (no compensator is known)"
+        verdicts = {
+            f"The {subject} settles on the limit's mean": self.settles,
+            "The counts are Poisson": self.is_poisson,
+            "Disjoint sets and distinct centres are independent": self.is_independent,
+        }
+        lines = [f"{claim}: {'yes' if holds else 'NO'}" for claim, holds in verdicts.items()]
+        pace = [] if self.order is None else [f"The error goes like n^{-self.order:.2f}."]
+        return "\n".join([table(columns), *lines, *pace])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the errors and the p-values against n. Errors below rounding are left out."""
+        ax = drawing.axes(ax, "sample size $n$", "relative error, or p-value")
+        series = [
+            ("error of the mean", self.mean_error, "o"),
+            ("error of the compensator", self.compensator_error, "s"),
+            ("p-value: Poisson", self.poisson_pvalue.clip(1e-12), "^"),
+            ("p-value: independent", self.independence_pvalue.clip(1e-12), "v"),
+        ]
+        drawing.against_n(ax, self.n, series, floor=1e-13)
+        return ax
+
+
+def _has_settled(errors: Floats) -> bool:
+    *earlier, last = errors
+    return bool(last < _ROUNDING or (last < _SETTLED and earlier and last < 0.8 * earlier[-1]))

@@ -1,0 +1,31 @@
+"""The constants of the density's intervals that no theorem sets.
+
+``python -m examples.benchmarks.constants neighbours`` measures what each one does.
+"""
+
+# The default k is this, times n**(4 / (d + 4)) / d. With more, the bias costs coverage.
+NEIGHBOURS = 0.3
+# The fewest neighbours that are examined for flatness. Fewer would not show an edge.
+EXAMINED = 32
+
+# A widening starts at the first of two p-values, and is whole at the second.
+EDGE = (0.2, 0.02)  # for an unknown edge, which leaves part of the ball empty
+SLOPE = (1e-3, 1e-5)  # for a steep tail, where the ball's mean density exceeds its centre's
+BEND = (0.02, 1e-3)  # for a peak or a hollow
+# Likewise in standard errors of bias, so that a bias which is lost in the noise widens nothing.
+SLOPE_NOISE = (0.8, 2.5)
+BEND_NOISE = (0.5, 1.0)
+# The same for a ball that is nearly as wide as the sample, whose bias is judged by a normal law.
+BIAS_TO_NOISE = (0.6, 1.0)
+# How far an edge may be nearer than the neighbours' centroid puts it, in radii.
+DEPTH_ERROR = 0.3
+# The p-values of an empty core at which the density may be zero: next to an edge, and elsewhere.
+EMPTY_AT_AN_EDGE = 1e-3
+EMPTY = 1e-7
+
+# Ratios of variances, beyond what chance gives, at which a sample is whitened: as a whole, and
+# within neighbourhoods. A round ball across a thin ridge would be mostly empty.
+ELONGATED = 3.0
+LOCALLY_ELONGATED = 1.5
+# The ratio of an ellipse's axes that is left unwhitened, which keeps the bounding box's faces.
+MOST_OBLIQUE = 2
