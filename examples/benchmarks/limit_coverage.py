@@ -1,7 +1,7 @@
 """Measure the coverage of `fit_limit` with its own k: ``limit_coverage [samples per law]``."""
 
 import sys
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import stats
@@ -33,13 +33,20 @@ CASES = {
 }
 
 
-def trial(name, n, rng):
-    """Whether the index and the mass of a box that holds 0.1 points are covered; k; the width."""
-    law, at, orthant, index = CASES[name]
+@cache
+def setting(name, n):
+    """The law, and the offset of a box that holds 0.1 of n points."""
+    law, at, orthant, _ = CASES[name]
     limit = pp.PoissonLimit(law, at)
-    fit = fit_limit(limit.law.sample(n, rng=rng), at, orthant=orthant)
+    return limit.law, limit.scale(10 * n, orthant) * np.atleast_1d(orthant)
+
+
+def trial(name, n, rng):
+    """Whether the index and the mass of a small box are covered; k; and the index's log width."""
+    (law, offset), (_, at, orthant, index) = setting(name, n), CASES[name]
+    fit = fit_limit(law.sample(n, rng=rng), at, orthant=orthant)
     low, high = fit.confidence_interval()
-    least, most = fit.mass_interval(limit.scale(10 * n, orthant) * np.atleast_1d(orthant))
+    least, most = fit.mass_interval(offset)
     return low <= index <= high, least <= 0.1 / n <= most, fit.k, np.log(high / low)
 
 

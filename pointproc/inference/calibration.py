@@ -6,7 +6,8 @@
 # The score of a trend in the spacings at which a power law is taken to bend. With a lower one,
 # chance ends the search early, and the intervals are wider than they need be.
 TREND = 1.5
-# The bias of the index that is tolerated, in standard errors. A larger one loses coverage.
-BIAS_TO_NOISE = 0.4
+# The bias of the index that is aimed at, in standard errors. The bend is often seen late, so
+# the true bias is larger, and a higher aim loses coverage.
+BIAS_TO_NOISE = 0.12
 # The fewest points that are chosen. With fewer, an interval says next to nothing.
 FEWEST_CHOSEN = 12

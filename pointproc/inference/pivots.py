@@ -130,7 +130,9 @@ def extrapolation_bound(count: float, k: int, reach: float, chance: float, upper
 
     def surplus(x: float) -> float:
         if reach_is_wider:
-            chances = tails[not upper if reach > 0 else upper](k, np.maximum((np.log(nodes) - x) / reach, 0))
+            chances = tails[not upper if reach > 0 else upper](
+                k, np.maximum((np.log(nodes) - x) / reach, 0)
+            )
         else:
             chances = tails[upper](count + 0.5, np.exp(x + reach * nodes))
         return float(np.average(chances, weights=_WEIGHTS)) - chance

@@ -5,6 +5,8 @@ import numpy as np
 from pointproc._util.checks import Floats
 from pointproc.inference import calibration
 
+_PILOT = 30  # the fewest points from which the index is estimated to choose k
+
 
 def growing_count(n: int, multiple: float, power: float, least: float, most: float) -> float:
     """Return ``multiple * n**power``, within bounds. With a power below 1, both errors vanish."""
@@ -35,7 +37,14 @@ def count_before_bend(distances: Floats) -> int:
     starts = stops // 2
     is_straight = (squares[stops] - squares[starts]) / (stops - starts) < calibration.TREND**2
     bend = int(stops[is_straight].max(initial=1))
+    # The bend biases the index too, which is therefore estimated again after a first cut.
     order = totals[bend - 1] / bend
-    bias_at_bend = calibration.TREND * np.sqrt(1 + 2 * order) / order
-    share = min(calibration.BIAS_TO_NOISE / bias_at_bend, 1) ** (1 / (order + 0.5))
-    return int(np.clip(bend * share, calibration.FEWEST_CHOSEN, len(distances)))
+    first = max(_cut_back(bend, order), min(bend, _PILOT))
+    order = min(order, totals[first - 1] / first, 1)
+    return int(np.clip(_cut_back(bend, order), calibration.FEWEST_CHOSEN, len(distances)))
+
+
+def _cut_back(bend: int, order: float) -> int:
+    """Return the k at which a bias of order ``k**order`` is tolerable, if it shows at the bend."""
+    bias_at_bend = calibration.TREND * np.sqrt(1 + 2 * order) / order  # in standard errors
+    return int(bend * min(calibration.BIAS_TO_NOISE / bias_at_bend, 1) ** (1 / (order + 0.5)))

@@ -9,6 +9,7 @@ from scipy import special
 from pointproc._util.checks import Booleans, Floats
 from pointproc.laws.law import Law
 from pointproc.measures import Support
+from pointproc.numerics.evaluation.logspace import log_one_minus_exp, log_subtract
 from pointproc.numerics.symbolic.exact import Centre
 
 _NODES, _WEIGHTS = special.roots_sh_legendre(48)
@@ -84,8 +85,7 @@ class HazardLaw(Law):
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         """Survive to the start, and then jump within the rise of H."""
         before, after = (self._log_cumulative(at[0] + end[:, 0]) for end in (low, high))
-        log_rise = after + np.log(-np.expm1(before - after))
-        log_jump = np.where(log_rise < -40, log_rise, np.log(-np.expm1(-np.exp(log_rise))))
+        log_jump = log_one_minus_exp(log_subtract(after, before))
         logs = np.where((after > -np.inf) & (before < np.inf), log_jump - np.exp(before), -np.inf)
         if (is_close := after - before < _NARROW).any():
             logs[is_close] = super().log_box(at, low[is_close], high[is_close])

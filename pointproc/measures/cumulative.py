@@ -78,7 +78,7 @@ class CdfMeasure(SymbolicMeasure):
         sections = np.zeros(low.shape, dtype=bool)
         sections[:, 0] = low[:, 0] == high[:, 0]
         boxes = Rectangles(np.where(sections, np.nextafter(low, -np.inf), low), high)
-        for ray, rows, start, width in rays.split(self.knots(at), at, boxes):
+        for ray, rows, start, width in rays.split(self.knots(at), self.bounds, at, boxes):
             sides = np.where(sections[rows], _Side.SECTION, (start == 0) + 2 * (width == np.inf))
             codes = sides @ len(_Side) ** np.arange(self.dim)
             for code in np.unique(codes):

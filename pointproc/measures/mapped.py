@@ -81,7 +81,9 @@ class MappedMeasure(Frozen, Measure):
     def _back(self, at: Centre, offsets: Floats, source: Centre) -> Floats:
         """Return the preimages, as offsets from ``source``. An infinite side has the far end."""
         axes = zip(self.maps, at.exact, offsets.T, source.exact, strict=True)
-        return np.column_stack([g.ends_of_preimages(*axis) for g, *axis in axes])
+        found = np.column_stack([g.ends_of_preimages(*axis) for g, *axis in axes])
+        # The map's domain may be far wider than the support, and its ends are no place to be near.
+        return np.where(np.isinf(offsets), offsets * [g.sign for g in self.maps], found)
 
     def _forth(self, source: Centre, offsets: Floats, at: Centre) -> Floats:
         axes = zip(self.maps, source.exact, offsets.T, at.exact, strict=True)

@@ -166,7 +166,10 @@ class Measure(ABC):
         """Whether the density changes branch along a curve, which rules out shared tables."""
         origin = Centre.origin(self.dim)
         parts = rays.split(
-            self.knots(origin), origin, Rectangles.whole(self.dim).clip(*self.extent(origin))
+            self.knots(origin),
+            self.bounds,
+            origin,
+            Rectangles.whole(self.dim).clip(*self.extent(origin)),
         )
         return self.has_density and any(self.integrand(ray).cuts for ray, *_ in parts)
 

@@ -157,7 +157,7 @@ def products(draw):
 def compensators(draw):
     """One point beyond an interval gives it the log ratio of two tails."""
     model = draw(models)
-    low, high = draw(intervals(model))
+    low, high = draw(intervals(model).filter(lambda ends: not at_an_end(model, ends[1])))
 
     def ask():
         law = model.build()

@@ -62,3 +62,24 @@ def test_a_side_between_two_narrow_modes():
     assert law.mass(0, 2.0**120) == close(0.5)
     share = np.mean(law.sample_box(0, 2.0**120, 4000, rng=0) < 1)
     assert share == pytest.approx(0.25, abs=0.031)  # 4.5 deviations: a false alarm in 1e5
+
+
+def test_a_logarithm_whose_argument_cancels_at_an_irrational_centre():
+    law, step = pp.as_law(stats.lognorm(7.5, 1.7e9, 0.125)), 8.5124536544406e-09
+    expected = np.diff(stats.lognorm(7.5, 0, 0.125).cdf([step, step + 1e-4]))[0]
+    assert law.mass(sp.cbrt(sp.Rational(4.913e27)), 1e-4) == close(expected)
+
+
+def test_a_far_component_of_a_mapped_mixture():
+    far = pp.DensityLaw(sp.Rational(1, 30), {x: (1.7e9, 1.7e9 + 30)})
+    law = pp.MixtureLaw([far, stats.uniform(100)], [0.5, 0.5]).mapped({x: x**3})
+    level = (1.7e9 + 1) ** 3
+    share = float((sp.cbrt(sp.Rational(level)) - 17 * 10**8).evalf(30)) / 30
+    assert law.cdf([level, 5e27]) == close([0.5 + share / 2, 1])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_inner_knot_that_rounds_to_the_end_of_a_side(sign):
+    law, far = pp.as_law(stats.genlogistic(1, 100, 8)), sign * 2.0**68
+    below = stats.logistic.cdf(-12.5)
+    assert law.mass(sp.Rational(far), -far) == close(below if sign < 0 else 1 - below)

@@ -20,7 +20,10 @@ from pointproc.numerics.symbolic.exact import Centre
 
 
 class Integrable(Protocol):
-    """What quadrature asks of a measure; :class:`Measure` describes the three."""
+    """What quadrature asks of a measure; :class:`Measure` describes each member."""
+
+    @property
+    def bounds(self) -> Sequence[tuple[sp.Expr, sp.Expr]]: ...
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]: ...
 
@@ -77,7 +80,7 @@ def parts_of(
     measure: Integrable, at: Centre, boxes: Rectangles
 ) -> Iterator[tuple[Ray, Booleans, Floats, Floats]]:
     """Split boxes at the knots. Far from those, steps and waves get an anchor of their own."""
-    for ray, rows, start, width in rays.split(measure.knots(at), at, boxes):
+    for ray, rows, start, width in rays.split(measure.knots(at), measure.bounds, at, boxes):
         first = start.min(axis=0)
         if (is_far := (start + width).max(axis=0) - first < 1e-2 * first).any():
             breaks = finder(measure, ray)(start, start + width, EFFORTS[0])

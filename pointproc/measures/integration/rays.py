@@ -49,6 +49,27 @@ class _Stretch:
     border: float
     border_rest: float  # the same, where the next anchor is only one float away
 
+    @np.errstate(invalid="ignore")
+    def parts_of(self, low: Floats, high: Floats, is_end: bool) -> tuple[Booleans, Floats, Floats]:
+        """Return which sides meet it, and their parts' distances from the anchor and widths.
+
+        A side that ends at the float nearest to an end of the support ends at that end.
+        """
+        near, far = (low, high) if self.sign > 0 else (high, low)
+        first, last = sorted([self.position, self.border])
+        lower, upper = np.maximum(low, first), np.minimum(high, last)
+        met, width = lower < upper, upper - lower
+        start = lower - self.position if self.sign > 0 else self.position - upper
+        if rest := self.sign * self.rest:
+            from_anchor = start == 0
+            if rest < 0 and not is_end:  # a sliver lies between the anchor and its float
+                from_anchor &= near != self.position
+                met |= (far == self.position) & (low < high)
+            start, width = np.where(from_anchor, 0, start - rest), width - rest * from_anchor
+        if rest := self.sign * self.border_rest:
+            width = width + rest * ((upper if self.sign > 0 else lower) == self.border)
+        return met, start, width
+
 
 @lru_cache(maxsize=1024)
 @locked
@@ -94,22 +115,19 @@ def sides_of(low: float, high: float) -> list[tuple[int, float, float]]:
 
 
 def split(
-    knots: Sequence[Sequence[sp.Expr]], at: Centre, boxes: Rectangles
+    knots: Sequence[Sequence[sp.Expr]],
+    bounds: Sequence[tuple[sp.Expr, sp.Expr]],
+    at: Centre,
+    boxes: Rectangles,
 ) -> Iterator[tuple[Ray, Booleans, Floats, Floats]]:
     """Yield each ray, which boxes meet it, and where their parts start and how wide they are."""
     axes = []
     for axis, (points, centre) in enumerate(zip(knots, at.exact, strict=True)):
         parts = []
         for stretch in _stretches(tuple(points), centre):
-            low = np.maximum(boxes.low[:, axis], min(stretch.position, stretch.border))
-            high = np.minimum(boxes.high[:, axis], max(stretch.position, stretch.border))
-            if (met := low < high).any():
-                start = low - stretch.position if stretch.sign > 0 else stretch.position - high
-                width = high - low
-                if rest := stretch.sign * stretch.rest:  # an end that rounds to the anchor is on it
-                    start, width = (start - rest) * (start > 0), width - rest * (start == 0)
-                if rest := stretch.sign * stretch.border_rest:
-                    width = width + rest * ((high if stretch.sign > 0 else low) == stretch.border)
+            ends = boxes.low[:, axis], boxes.high[:, axis]
+            met, start, width = stretch.parts_of(*ends, stretch.anchor in bounds[axis])
+            if met.any():
                 parts.append((stretch.anchor, stretch.sign, met, start, width))
         axes.append(parts)
     require_few_orthants(sum(len(parts) > 1 for parts in axes))

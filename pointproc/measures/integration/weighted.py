@@ -45,6 +45,7 @@ class WeightedMeasure:
     ) -> None:
         measure.require_density()
         self.measure, self.at, self.log_factor, self.weight = measure, at, log_factor, weight
+        self.bounds = measure.bounds
         formulas = [] if weight is None else weight.weight.formulas
         self._parts = [measure, *(_outline(formula, measure, at) for formula in formulas)]
 

@@ -110,9 +110,9 @@ def exp(value: Signed) -> Signed:
 
 
 def log(value: Signed) -> Signed:
-    """Return the logarithm; NaN for a negative number."""
-    error = np.where(value.error < 0.5, value.error, np.inf)
-    return Signed.of(np.where(value.sign < 0, np.nan, value.log), error)
+    """Return the logarithm; NaN for a negative number, and for one that may be zero."""
+    is_positive = (value.sign >= 0) & np.less(value.error, 0.5)
+    return Signed.of(np.where(is_positive, value.log, np.nan), value.error)
 
 
 def log_subtract(larger: Any, smaller: Any) -> Any:
