@@ -2,14 +2,24 @@ import re
 import runpy
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
+import grimp
 import pytest
 
 import pointproc as pp
 from examples import gaussian_corner
 from examples.benchmarks import __main__ as benchmarks
-from examples.benchmarks import calibration, copulas, extremes, rates, sample_size
+from examples.benchmarks import (
+    constants,
+    copulas,
+    extremes,
+    rates,
+    sample_size,
+    size_and_power,
+)
 from examples.benchmarks.jobs import JOBS
 
 ROOT = Path(__file__).parents[1]
@@ -53,7 +63,8 @@ def test_every_benchmark_job_runs(capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("study", "arguments", "last"),
     [
-        (calibration, [1], "power: Clayton(0.5)"),
+        (size_and_power, [1], "power: Clayton(0.5)"),
+        (constants, ["neighbours", 0], "MOST_OBLIQUE"),
         (copulas, [100], "Worst relative error in 80 corners"),
         (extremes, [[500]], "`chi`"),
         (rates, [1], " generated |"),
@@ -64,6 +75,21 @@ def test_every_benchmark_job_runs(capsys, monkeypatch):
 def test_the_long_studies_run_reduced(study, arguments, last, capsys):
     study.main(*arguments)
     assert last in capsys.readouterr().out.splitlines()[-1]
+
+
+@pytest.mark.parametrize("consumer", constants.ALTERNATIVES)
+def test_every_tuned_constant_is_measured(consumer):
+    module = import_module(f"pointproc.{consumer}.calibration")
+    assert {name for name in vars(module) if name.isupper()} == set(
+        constants.ALTERNATIVES[consumer]
+    )
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = grimp.build_graph("pointproc", cache_dir=None)
+    TopologicalSorter(
+        {x: graph.find_modules_directly_imported_by(x) for x in graph.modules}
+    ).prepare()
 
 
 def test_the_table_of_theorems_names_real_tests():

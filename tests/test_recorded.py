@@ -96,6 +96,17 @@ CALLS = {
     "gap": lambda: neighbours.gap_test(POINTS[:, 0], 0.5, 20).pvalue,
     "frontier": poisson_frontier,
     "concave frontier": lambda: poisson_frontier(monotone=True, concave=True),
+    "ratio": lambda: neighbours.equality_test(POINTS, QUERIES[:2]).confidence_interval(),
+    "limit fit": lambda: [
+        (r := pp.inference.fit_limit(PAIRS, (1, 1))).k,
+        *r.mass_interval([-1e-6] * 2),
+    ],
+    "envelope": lambda: (
+        diagnostics.check_model(PAIRS[:100, 0], stats.uniform(), rng=0).envelope().high[::20]
+    ),
+    "normal limit": lambda: (
+        frontier.PowerKernelFrontier().fit(PAIRS[:, :1], PAIRS[:, 1]).asymptotic_interval(GRID)
+    ),
     "comparators": comparators,
 }
 

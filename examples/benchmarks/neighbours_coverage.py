@@ -100,6 +100,16 @@ def clusters(dim, apart=100.0):
     )
 
 
+def stripes():
+    """Two thin ridges side by side, to which neither the spreads nor the covariance fit."""
+    ridge = normal(2, rho=0.9999)
+    return replace(
+        ridge,
+        draw=lambda size, rng: ridge.draw(size, rng) + rng.integers(2, size=(size, 1)) * [2, -2],
+        pdf=lambda x: ridge.pdf(x) / 2,
+    )
+
+
 def rounded(case, step):
     return replace(case, draw=lambda size, rng: step * np.round(case.draw(size, rng) / step))
 

@@ -1,23 +1,22 @@
 """Seeded simulations of the density. Each check's false-alarm rate is at most FALSE_ALARM."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import stats
 
-from examples.benchmarks.neighbours_coverage import ball, clusters, normal, product, rounded, trial
+from examples.benchmarks.neighbours_coverage import (
+    ball,
+    clusters,
+    normal,
+    product,
+    rounded,
+    stripes,
+    trial,
+)
 from pointproc.neighbours import density
 from tests.helpers import FALSE_ALARM, assert_mean, assert_uniform
 
 UNIFORM = stats.uniform()
-# Two thin ridges side by side, to which neither the columns' spreads nor the covariance fit.
-RIDGE = normal(2, rho=0.9999)
-STRIPES = replace(
-    RIDGE,
-    draw=lambda size, rng: RIDGE.draw(size, rng) + rng.integers(2, size=(size, 1)) * [2, -2],
-    pdf=lambda x: RIDGE.pdf(x) / 2,
-)
 
 
 def assert_covers(case, least, most=1.0, samples=60, **options):
@@ -44,7 +43,7 @@ def test_coverage_in_a_normal_law(dim, k):
         normal(3, rho=0.999),
         clusters(3),
         clusters(5, apart=100 * np.eye(5)[0]),
-        STRIPES,
+        stripes(),
         rounded(normal(1), 0.25),
         rounded(normal(2), 0.25),
     ],

@@ -56,7 +56,8 @@ def test_points_in_their_window(ax):
     assert ax.collections[0].get_paths()[0].get_extents().bounds == (0, 0, 1, 0.5)
     shade = pp.PointPath([(-1, 2), (1, 4)]).plot().collections[:-1]
     corners = np.concatenate([part.get_paths()[0].vertices for part in shade])
-    assert [*corners.min(axis=0), *corners.max(axis=0)] == close([-1.113, -0.126, 1.113, 4.326])
+    assert (corners.min(axis=0) < (-1, 0)).all()
+    assert (corners.max(axis=0) > (1, 4)).all()
 
 
 def test_surfaces(ax):

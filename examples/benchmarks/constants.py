@@ -1,0 +1,209 @@
+"""Measure what each tuned constant does: ``constants [consumer] [share of the usual samples]``.
+
+Each constant in a ``calibration`` module is replaced in turn by a plainer value, and the same
+seeded samples are analysed again. A row shows the design on which coverage falls most, the one on
+which the intervals widen most, and for frontiers the one on which the error grows most.
+"""
+
+import sys
+from functools import partial
+from importlib import import_module
+from unittest.mock import patch
+
+import numpy as np
+from scipy import special, stats
+
+import pointproc as pp
+from examples.benchmarks import extremes_coverage as joint
+from examples.benchmarks import frontier_designs, limit_coverage
+from examples.benchmarks import neighbours_coverage as near
+from examples.benchmarks.frontier_accuracy import HARD
+from examples.benchmarks.timing import header, row
+
+NEVER, NO_NOISE, ABSENT = (1e-200, 1e-300), (0, 1e-9), (-30, 0.1)
+ALTERNATIVES = {
+    "inference": {"TREND": 0.8, "BIAS_TO_NOISE": 0.5, "FEWEST_CHOSEN": 5},
+    "neighbours": {
+        "NEIGHBOURS": 1.5,
+        "EXAMINED": 12,
+        "EDGE": NEVER,
+        "SLOPE": NEVER,
+        "BEND": NEVER,
+        "SLOPE_NOISE": NO_NOISE,
+        "BEND_NOISE": NO_NOISE,
+        "BIAS_TO_NOISE": (1e8, 1e9),
+        "DEPTH_ERROR": 0,
+        "EMPTY_AT_AN_EDGE": 1e-7,
+        "EMPTY": 0,
+        "ELONGATED": np.inf,
+        "LOCALLY_ELONGATED": np.inf,
+        "MOST_OBLIQUE": np.inf,
+    },
+    "extremes": {
+        "PIVOT_ROWS": 4,
+        "PARETO_ROWS": (10, 10),
+        "PROBABILITY_ROWS": 4,
+        "MARGIN_ROWS": 12,
+        "TEST_ROWS": 3,
+        "BEND_ROWS": 2,
+        "FEWEST_ROWS_FOR_GPD": 0,
+        "TEST_ALLOWANCE": 0,
+        "BEND_RANGE": (1, 1),
+        "WIDE_SIDE": 1,
+        "MOST_BLUR": np.inf,
+        "MOST_CAPPED": np.inf,
+        "MOST_HEAPED": np.inf,
+    },
+    "frontier": {
+        "SLOPE": ABSENT,
+        "BUMPS": {},
+        "KINKS": ABSENT,
+        "JUMPS": ABSENT,
+        "INTERACTIONS": ABSENT,
+        "DECAY": 0,
+        "KINK_LENGTH": 0.03,
+        "COMMON_SPREAD": 0.05,
+        "REGIONAL_SPREAD": 0,
+        "REGION_WIDTH": 0.5,
+        "POINT_SPREAD": 0,
+        "MODE_DEVIATIONS": (0.5, 0.5, 0.5, 0.5),
+        "BEND_SPREADS": (0, 0),
+        "RATE_DEVIATION": 1e-4,
+        "RATE_SPREAD": 0,
+        "PIECES": 1.5,
+        "PRODUCTS": 0.3,
+        "CRAMPED": 1,
+        "MILD_SKEW": 0,
+        "EXPECTILE": 0.5,
+        "SEEN": 20,
+        "MOST_SEEN": 0.999,
+        "NO_EDGE": 0,
+        "MOST_OUTLIERS": 0,
+        "FALSE_OUTLIERS": 0.01,
+        "WIDENING_INWARDS": 1,
+        "WIDENING_OUTWARDS": 1,
+        "HIGH_GAMMA_WIDENING": 0,
+        "UNRESOLVED": 0,
+        "BAND_WIDENING": 0,
+    },
+}
+
+
+# A trial gives a coverage, the log of a width, and the log of an error; NaN where it has none.
+def limit_trial(name, rng):
+    covered, _, _, width = limit_coverage.trial(name, 5000, rng)
+    return covered, np.log(width), np.nan
+
+
+def density_trial(case, k, rng):
+    at = case.queries(near.QUERIES, rng)
+    found = pp.neighbours.density(case.draw(case.n, rng), at, k, case.support)
+    (low, high), truth = found.confidence_interval(), case.pdf(at)
+    return (
+        np.mean((low <= truth) & (truth <= high)),
+        np.log(np.mean((high - low) / found.estimate)),
+        np.nan,
+    )
+
+
+def extremes_trial(case, n, measure, rng):
+    """A refusal misses nothing. For a test, coverage is the share of right verdicts."""
+    try:
+        found, width = measure(case, special.ndtri(case.copula.sample(n, rng=rng)))
+    except pp.NoFit:
+        return 1, np.nan, np.nan
+    is_right = found == (case.eta < 1) if measure is joint.Case.rejects else found
+    return is_right, np.log(width), np.nan
+
+
+def frontier_trial(design, method, rng):
+    grid, model = design.grid(), pp.frontier.PoissonFrontier().fit(*design.sample(rng))
+    inner = grid[(np.abs(grid - 0.5) < 0.4).all(axis=1)]
+    (low, high), truth = getattr(model, method)(inner), design.frontier(*inner.T)
+    hits = (low <= truth) & (truth <= high)
+    error = np.abs(model.predict(grid) - design.frontier(*grid.T)).mean()
+    covered = hits.all() if method == "predict_band" else hits.mean()
+    return covered, np.log(np.mean(high - low)), np.log(error)
+
+
+def designs_of(consumer):
+    """Return the usual number of samples, and a trial for each design."""
+    if consumer == "inference":
+        names = "Pareto(3) at ∞", "gamma(3) at 0", "Student(4) at ∞", "Frank(5) at (1, 1)"
+        return 200, {name: partial(limit_trial, name) for name in names}
+    if consumer == "neighbours":
+        cases = {
+            "normal, d = 3": (near.normal(3), None),
+            "normal, d = 3, k = 400": (near.normal(3), 400),
+            "normal, 99% contour": (near.normal(2, level=0.99), None),
+            "normal, 99.9% contour": (near.normal(2, level=0.999).unknown, None),
+            "normal, correlation 0.999": (near.normal(3, rho=0.999), None),
+            "two thin ridges": (near.stripes(), None),
+            "a disc's edge": (near.ball(2), None),
+            "inside a ball's edge": (near.ball(3, depth=0.3), None),
+            "outside a disc": (near.ball(2, depth=-0.3), None),
+            "far outside a disc": (near.ball(2, depth=-1), None),
+            "Cauchy margins": (near.product(stats.cauchy(), 2), None),
+        }
+        return 100, {name: partial(density_trial, *case) for name, case in cases.items()}
+    if consumer == "extremes":
+        eta, pivot, test = joint.Case.eta_interval, joint.METHODS["Pivot"], joint.Case.rejects
+        measures = [
+            ("Frank(5)", "η", 2000, eta),
+            ("Frank(5)", "η, n = 60", 60, eta),
+            ("Frank(5)", "pivot", 2000, pivot),
+            ("Frank(10)", "P", 2000, joint.Case.probability),
+            ("Frank(-5)", "P", 2000, joint.Case.probability),
+            ("Gumbel(2)", "levels", 2000, joint.EVENTS["Levels at 1/n"]),
+            ("Student(0.5, 4)", "size", 2000, test),
+            ("Gaussian(0.5)", "power", 2000, test),
+            ("Gumbel(2)", "η, rounded", 2000, partial(joint.rounded, 1.5, eta)),
+            ("Gumbel(2)", "η, capped", 2000, partial(joint.capped, 0.03, eta)),
+            ("Gumbel(2)", "heaps", 2000, partial(joint.rounded, 0.3, joint.METHODS['`"gpd"`'])),
+        ]
+        laws = joint.USUAL | joint.HARDER
+        return 100, {
+            f"{law}, {label}": partial(extremes_trial, joint.Case(*laws[law]), n, measure)
+            for law, label, n, measure in measures
+        }
+    one, two = frontier_designs.ONE_INPUT, frontier_designs.TWO_INPUTS
+    chosen = [one[k] for k in (2, 3, 5, 9, 14, 16, 20)] + [two[2], HARD[0], HARD[2]]
+    trials = {x.name: partial(frontier_trial, x, "predict_interval") for x in chosen}
+    return 12, trials | {"band": partial(frontier_trial, one[13], "predict_band")}
+
+
+def outcomes(trials, samples):
+    """Return an array of shape (designs, samples, 3), always from the same seeds."""
+    seeds = range(samples)
+    return np.array(
+        [[run(np.random.default_rng(k)) for k in seeds] for run in trials.values()], float
+    )
+
+
+def worst(changes, names, form):
+    """Describe the largest mean of some paired changes, with its standard error."""
+    changes = np.ma.masked_invalid(changes)
+    if not changes.count():
+        return ""
+    k = changes.mean(axis=1).argmax()
+    error = changes[k].std() / np.sqrt(changes[k].count())
+    return f"{changes[k].mean():{form}} ± {error:{form}} ({names[k]})"
+
+
+def main(only=None, share=1):
+    for consumer in [only] if only else ALTERNATIVES:
+        module, (samples, trials) = (
+            import_module(f"pointproc.{consumer}.calibration"),
+            designs_of(consumer),
+        )
+        samples = max(1, int(float(share) * samples))
+        tuned = outcomes(trials, samples)
+        header(f"`{consumer}`", "Instead", "Coverage lost", "Log width gained", "Log error gained")
+        for name, value in ALTERNATIVES[consumer].items():
+            with patch.object(module, name, value):
+                changes = (outcomes(trials, samples) - tuned) * [-1, 1, 1]
+            row(name, value, *(worst(x, list(trials), ".3f") for x in np.moveaxis(changes, 2, 0)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
