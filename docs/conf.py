@@ -1,15 +1,22 @@
 """Sphinx settings. Build with ``sphinx-build -W docs docs/_build``."""
 
+import sys
+from pathlib import Path
+
 import pointproc
 
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent))
+from docs.reference import write_pages  # noqa: E402
+
+write_pages(HERE / "api")
+
 project, release = "pointproc", pointproc.__version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 exclude_patterns = ["_build"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
-autodoc_default_options = {"members": True, "show-inheritance": True}
-autodoc_inherit_docstrings = False
-autodoc_member_order = "bysource"
+autosummary_generate = False
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 # Several results have an `estimate`; a bare name in a docstring needs no link.

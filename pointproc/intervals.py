@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 from pointproc._util.checks import as_probability
 
+__all__ = ["ConfidenceInterval"]
+
 
 class ConfidenceInterval(NamedTuple):
     """Lower and upper bounds: numbers for one estimate, arrays for several."""

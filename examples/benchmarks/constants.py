@@ -15,12 +15,11 @@ from scipy import special, stats
 
 import pointproc as pp
 from examples.benchmarks import extremes_coverage as joint
-from examples.benchmarks import frontier_designs, limit_coverage
+from examples.benchmarks import frontier_constants, limit_coverage
 from examples.benchmarks import neighbours_coverage as near
-from examples.benchmarks.frontier_accuracy import HARD
 from examples.benchmarks.timing import header, row
 
-NEVER, NO_NOISE, ABSENT = (1e-200, 1e-300), (0, 1e-9), (-30, 0.1)
+NEVER, NO_NOISE = (1e-200, 1e-300), (0, 1e-9)
 ALTERNATIVES = {
     "inference": {"TREND": 0.8, "BIAS_TO_NOISE": 0.5, "FEWEST_CHOSEN": 5},
     "neighbours": {
@@ -54,38 +53,7 @@ ALTERNATIVES = {
         "MOST_CAPPED": np.inf,
         "MOST_HEAPED": np.inf,
     },
-    "frontier": {
-        "SLOPE": ABSENT,
-        "BUMPS": {},
-        "KINKS": ABSENT,
-        "JUMPS": ABSENT,
-        "INTERACTIONS": ABSENT,
-        "DECAY": 0,
-        "KINK_LENGTH": 0.03,
-        "COMMON_SPREAD": 0.05,
-        "REGIONAL_SPREAD": 0,
-        "REGION_WIDTH": 0.5,
-        "POINT_SPREAD": 0,
-        "MODE_DEVIATIONS": (0.5, 0.5, 0.5, 0.5),
-        "BEND_SPREADS": (0, 0),
-        "RATE_DEVIATION": 1e-4,
-        "RATE_SPREAD": 0,
-        "PIECES": 1.5,
-        "PRODUCTS": 0.3,
-        "CRAMPED": 1,
-        "MILD_SKEW": 0,
-        "EXPECTILE": 0.5,
-        "SEEN": 20,
-        "MOST_SEEN": 0.999,
-        "NO_EDGE": 0,
-        "MOST_OUTLIERS": 0,
-        "FALSE_OUTLIERS": 0.01,
-        "WIDENING_INWARDS": 1,
-        "WIDENING_OUTWARDS": 1,
-        "HIGH_GAMMA_WIDENING": 0,
-        "UNRESOLVED": 0,
-        "BAND_WIDENING": 0,
-    },
+    "frontier": frontier_constants.ALTERNATIVES,
 }
 
 
@@ -114,16 +82,6 @@ def extremes_trial(case, n, measure, rng):
         return 1, np.nan, np.nan
     is_right = found == (case.eta < 1) if measure is joint.Case.rejects else found
     return is_right, np.log(width), np.nan
-
-
-def frontier_trial(design, method, rng):
-    grid, model = design.grid(), pp.frontier.PoissonFrontier().fit(*design.sample(rng))
-    inner = grid[(np.abs(grid - 0.5) < 0.4).all(axis=1)]
-    (low, high), truth = getattr(model, method)(inner), design.frontier(*inner.T)
-    hits = (low <= truth) & (truth <= high)
-    error = np.abs(model.predict(grid) - design.frontier(*grid.T)).mean()
-    covered = hits.all() if method == "predict_band" else hits.mean()
-    return covered, np.log(np.mean(high - low)), np.log(error)
 
 
 def designs_of(consumer):
@@ -166,10 +124,7 @@ def designs_of(consumer):
             f"{law}, {label}": partial(extremes_trial, joint.Case(*laws[law]), n, measure)
             for law, label, n, measure in measures
         }
-    one, two = frontier_designs.ONE_INPUT, frontier_designs.TWO_INPUTS
-    chosen = [one[k] for k in (2, 3, 5, 9, 14, 16, 20)] + [two[2], HARD[0], HARD[2]]
-    trials = {x.name: partial(frontier_trial, x, "predict_interval") for x in chosen}
-    return 12, trials | {"band": partial(frontier_trial, one[13], "predict_band")}
+    return frontier_constants.designs()
 
 
 def outcomes(trials, samples):
@@ -200,7 +155,7 @@ def main(only=None, share=1):
         tuned = outcomes(trials, samples)
         header(f"`{consumer}`", "Instead", "Coverage lost", "Log width gained", "Log error gained")
         for name, value in ALTERNATIVES[consumer].items():
-            with patch.object(module, name, value):
+            with patch.object(module, name, value), np.errstate(invalid="ignore"):
                 changes = (outcomes(trials, samples) - tuned) * [-1, 1, 1]
             row(name, value, *(worst(x, list(trials), ".3f") for x in np.moveaxis(changes, 2, 0)))
 

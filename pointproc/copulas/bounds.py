@@ -16,6 +16,11 @@ from pointproc.rates.symbolic.cones import directions
 class Independence(Family):
     """The copula ``C(u) = prod(u_i)``, in ``dim`` dimensions.
 
+    Parameters
+    ----------
+    dim : int
+        The dimension d.
+
     Examples
     --------
     >>> Independence(dim=3).tail_dependence()
@@ -35,6 +40,11 @@ class Independence(Family):
 
 class Comonotone(Family):
     """The copula ``C(u) = min(u_i)`` of equal coordinates, in ``dim`` dimensions.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension d.
 
     Examples
     --------

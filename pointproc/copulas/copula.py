@@ -27,6 +27,16 @@ class Copula(CopulaBase):
 
         That is the law of (1 - V, U), of 1 - U on every axis, or of (V, 1 - U).
 
+        Parameters
+        ----------
+        degrees : {0, 90, 180, 270}
+            Only 0 and 180, in more than two dimensions.
+
+        Returns
+        -------
+        Copula
+            The turned copula.
+
         Examples
         --------
         >>> import pointproc as pp
@@ -46,7 +56,18 @@ class Copula(CopulaBase):
 
     @final
     def reflected(self, *axes: int) -> "Copula":
-        """Return the copula with u → 1 - u on some axes, which count from 0."""
+        """Return the copula with u → 1 - u on some axes, which count from 0.
+
+        Parameters
+        ----------
+        *axes : int
+            The axes to flip.
+
+        Returns
+        -------
+        Copula
+            The reflected copula.
+        """
         return Rotated(self, axes)
 
 

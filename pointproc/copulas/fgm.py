@@ -24,6 +24,10 @@ class FGM(Family):
     theta : number
         Between -1 and 1. At those ends the density vanishes at two corners.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> FGM(-1).rate(at=(0, 0), orthant=(1, 1)).W

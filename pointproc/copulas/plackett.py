@@ -29,6 +29,10 @@ class Plackett(Family):
     theta : number
         Positive; 1 is independence.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> round(Plackett(9).cdf((0.5, 0.5)), 12)

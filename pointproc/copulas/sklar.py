@@ -36,6 +36,10 @@ class SklarLaw(Frozen, Law):
     margins : sequence
         The laws F_i, on the line: anything that :func:`as_law` takes.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition, section 2.3.
+
     Examples
     --------
     >>> import pointproc as pp

@@ -23,6 +23,7 @@ def nelson_aalen(sample: ArrayLike, at: Any = None, scale: Scale = 1.0) -> Path:
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
+        One row for each observation.
     at, scale
         As for :class:`PointPath`.
 
@@ -30,6 +31,11 @@ def nelson_aalen(sample: ArrayLike, at: Any = None, scale: Scale = 1.0) -> Path:
     -------
     Path
         Callable on sets and corners, in local coordinates, and with a ``plot``.
+
+    References
+    ----------
+    Aalen (1978), Nonparametric inference for a family of counting processes, *Annals of Statistics*
+    6.
 
     Examples
     --------

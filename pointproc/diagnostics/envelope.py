@@ -54,7 +54,18 @@ class ModelCheck(Result):
         return len(self._simulated)
 
     def envelope(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return bounds that the residuals leave, anywhere, just when the test rejects."""
+        """Return bounds that the residuals leave, anywhere, just when the test rejects.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Arrays of the shape of ``residuals``.
+        """
         count = self.simulations + 1
         if not (beyond := int(2 * each_tail(confidence_level) * count + 1e-9)):
             raise ValueError(
@@ -66,7 +77,20 @@ class ModelCheck(Result):
     _shown = ("statistic", "pvalue", "simulations")
 
     def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
-        """Draw the residuals in their envelope; in the plane, mark the boxes that leave it."""
+        """Draw the residuals in their envelope; in the plane, mark the boxes that leave it.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         if len(self.grid) > 2:
             raise ValueError("residuals can be drawn in one or two dimensions")
         low, high = self.envelope(confidence_level)
@@ -109,6 +133,18 @@ def check_model(
         The centre of the boxes; by default, below all of the law.
     simulations : int
         The number of samples drawn from the law.
+    rng : int or numpy.random.Generator, optional
+        The seed or generator of the random numbers.
+
+    Returns
+    -------
+    ModelCheck
+        The p-value, the residuals and their envelope.
+
+    References
+    ----------
+    Myllymäki, Mrkvička, Grabarnik, Seijo and Hahn (2017), Global envelope tests for spatial
+    processes, *JRSS B* 79.
 
     Examples
     --------

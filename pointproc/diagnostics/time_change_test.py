@@ -44,7 +44,18 @@ class TimeChange:
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the ordered residuals against the exponential law's quantiles."""
+        """Draw the ordered residuals against the exponential law's quantiles.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         ax = drawing.axes(ax, "exponential quantile", "time-change residual")
         expected = stats.expon.ppf((np.arange(len(self.residuals)) + 0.5) / len(self.residuals))
         ax.axline((0, 0), slope=1, color="0.6", linewidth=1)
@@ -58,12 +69,23 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
     Parameters
     ----------
     sample : array_like of shape (n,) or (n, 1)
+        One row for each observation.
     law : Law
         Fully specified: a law fitted to this sample makes the p-value too large.
     at : number, optional
         Where the sweep starts; by default, behind all of the law.
     orthant : {1, -1}
         Its direction. Points behind the start are left out.
+
+    Returns
+    -------
+    TimeChange
+        The residuals, and a test that they are exponential.
+
+    References
+    ----------
+    Ogata (1988), Statistical models for earthquake occurrences and residual analysis for point
+    processes, *JASA* 83.
 
     Examples
     --------

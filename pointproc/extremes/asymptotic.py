@@ -26,6 +26,7 @@ class DependenceTest(Result):
     pvalue : float
         Small values speak against asymptotic dependence.
     allowance, quantile : float
+        How far below 1 the null's shape lies, and where the threshold lies among the rows.
     exceedances : int
         The number of rows beyond the threshold.
     """
@@ -55,6 +56,7 @@ def dependence_test(
     Parameters
     ----------
     sample : array_like of shape (n, d)
+        One row per observation, in any units.
     quantile : float, optional
         As for :func:`tail_dependence`. The default takes 9√n rows, and at most n / 4.
     method : {"gpd-spread", "gpd"}, optional
@@ -62,6 +64,16 @@ def dependence_test(
         threshold rises. ``"gpd"`` is the textbook test: average ranks, and no allowance.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Returns
+    -------
+    DependenceTest
+        The statistic and the p-value.
+
+    References
+    ----------
+    Ledford and Tawn (1996), Statistics for near independence in multivariate extreme values,
+    *Biometrika* 83.
 
     Examples
     --------

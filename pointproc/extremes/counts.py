@@ -13,7 +13,15 @@ from pointproc.normalisation.ranks import inward_signs, per_column
 
 @dataclass(frozen=True)
 class Exceedances:
-    """The ``count`` of rows beyond some levels, out of ``n``; from :func:`exceedances`."""
+    """The ``count`` of rows beyond some levels, out of ``n``; from :func:`exceedances`.
+
+    Attributes
+    ----------
+    count : int
+        The number of rows beyond the levels.
+    n : int
+        The number of rows in all.
+    """
 
     count: int
     n: int
@@ -22,6 +30,20 @@ class Exceedances:
         """Return the exact, equal-tailed bounds on the mean of a Poisson count.
 
         Each end alone is a one-sided bound, at a level halfway between this one and 1.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on the expected count.
+
+        References
+        ----------
+        Garwood (1936), Fiducial limits for the Poisson distribution, *Biometrika* 28.
         """
         pivots = GammaPivot([max(self.count, 1), self.count + 1], np.zeros(2))
         lows, highs = np.exp(pivots.log_interval(confidence_level))
@@ -36,10 +58,16 @@ def exceedances(sample: ArrayLike, levels: ArrayLike, *, at: ArrayLike = 1) -> E
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
+        One row for each observation.
     levels : float or sequence of floats
         One for each column, in its units.
     at : 0, 1 or a sequence of them
         The corner: 1 counts a column above its level, 0 below.
+
+    Returns
+    -------
+    Exceedances
+        The count, with its interval.
 
     Examples
     --------

@@ -38,7 +38,9 @@ class ThresholdCurve(Result):
     Attributes
     ----------
     name : {"chi", "chi_bar", "eta"}
+        The coefficient.
     quantile, estimate : ndarray
+        The thresholds, and the coefficient at each.
     exceedances : ndarray
         The number of rows beyond each threshold.
     """
@@ -52,12 +54,36 @@ class ThresholdCurve(Result):
     _shown = ("name", "quantile", "estimate")
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return a band that holds at each threshold, not at all of them at once."""
+        """Return a band that holds at each threshold, not at all of them at once.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Of the shape of ``estimate``.
+        """
         ends = np.asarray(self._band(confidence_level))
         return ConfidenceInterval(*(ends if np.ndim(self.quantile) else ends.ravel().tolist()))
 
     def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
-        """Draw the estimate and its band against the quantile."""
+        """Draw the estimate and its band against the quantile.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         label, reference = _PLOTS[self.name]
         table = np.vstack([self.quantile, self.estimate, self._band(confidence_level)])
         x, y, low, high = table[:, np.argsort(table[0])]
@@ -88,11 +114,21 @@ def chi(
     Parameters
     ----------
     sample : array_like of shape (n, d)
+        One row per observation, in any units.
     quantile : float or sequence of floats, optional
         Marginal quantiles, counted towards the corner. By default up to 40, from the median to
         where ten values are left.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Returns
+    -------
+    ThresholdCurve
+        The estimates, with their band.
+
+    References
+    ----------
+    Coles, Heffernan and Tawn (1999), Dependence measures for extreme value analyses, *Extremes* 2.
 
     Examples
     --------
@@ -111,6 +147,24 @@ def chi_bar(
     It is 0 for independent columns and tends to ``(d η - 1) / (d - 1)``, which is 1 under
     asymptotic dependence. With no row beyond the threshold it is at its least, -1 / (d - 1).
     The parameters are those of :func:`chi`, and the band is the image of its band.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d)
+        One row per observation, in any units.
+    quantile : float or sequence of floats, optional
+        As for :func:`chi`.
+    at : 0, 1 or a sequence of them
+        The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Returns
+    -------
+    ThresholdCurve
+        The estimates, with their band.
+
+    References
+    ----------
+    Coles, Heffernan and Tawn (1999), Dependence measures for extreme value analyses, *Extremes* 2.
 
     Examples
     --------
@@ -135,6 +189,22 @@ def eta_curve(
 
     The parameters are those of :func:`tail_dependence`, but ``quantile`` may be a sequence. By
     default there are up to 40, from 50√n rows (at most n / 2) to √n, less any with no fit.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, d)
+        One row per observation, in any units.
+    quantile : float or sequence of floats, optional
+        The thresholds.
+    method : {"gpd-spread", "gpd", "pivot"}, optional
+        As for :func:`tail_dependence`.
+    at : 0, 1 or a sequence of them
+        The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Returns
+    -------
+    ThresholdCurve
+        The estimates, with their band.
 
     Examples
     --------

@@ -34,6 +34,7 @@ class TailDependence(Result):
     standard_error : float
         From the observed information; for ``"pivot"`` that is ``eta / √exceedances``.
     method : str
+        The estimator that was used.
     quantile : float
         Where the threshold lies among the rows.
     exceedances : int
@@ -54,6 +55,16 @@ class TailDependence(Result):
         """Return the profile-likelihood interval, or the pivot's equal-tailed one.
 
         ``"gpd"`` has none where rounding would take its level away.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on η.
         """
         if self.method == "gpd":
             require_small_heaps(self._tail.ties)
@@ -63,7 +74,18 @@ class TailDependence(Result):
         return ConfidenceInterval(1 / high, 1 / low)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the count in the corner's cube against its side, as observed and as fitted."""
+        """Draw the count in the corner's cube against its side, as observed and as fitted.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         ax = drawing.axes(ax, "side of the cube at the corner", "rows in the cube")
         fitted = self.exceedances * np.exp(self._log_shares(np.unique(self._tail.distances)))
         return self._tail.plot_counts(ax, fitted, rf"fitted, $\eta$ = {self.eta:.2f}")
@@ -105,10 +127,20 @@ def tail_dependence(
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
 
+    Returns
+    -------
+    TailDependence
+        The estimate, with its interval and a plot.
+
     Raises
     ------
     ValueError
         If too few rows lie beyond the threshold, or too many of them tie.
+
+    References
+    ----------
+    Ledford and Tawn (1996), Statistics for near independence in multivariate extreme values,
+    *Biometrika* 83.
 
     Examples
     --------

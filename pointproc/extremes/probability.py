@@ -78,25 +78,71 @@ class JointProbability(Result):
         return _as_float(self.log_estimate)
 
     def log_confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return bounds on the natural logarithm of the probability."""
+        """Return bounds on the natural logarithm of the probability.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            The logarithms.
+        """
         floors = self._log_floor, self.log_estimate
         return ConfidenceInterval(
             *np.maximum(self._source.log_interval(confidence_level), floors).tolist()
         )
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return bounds on the probability. A lower bound too small for a float is zero."""
+        """Return bounds on the probability. A lower bound too small for a float is zero.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            The probabilities.
+        """
         low, high = self.log_confidence_interval(confidence_level)
         return ConfidenceInterval(float(np.exp(low)), _as_float(high))
 
     def return_period(self, *, per_year: float = 1.0) -> float:
-        """Return the mean wait ``1 / (per_year * probability)``: by default, in observations."""
+        """Return the mean wait ``1 / (per_year * probability)``: by default, in observations.
+
+        Parameters
+        ----------
+        per_year : float
+            The number of observations in a year.
+
+        Returns
+        -------
+        float
+            The mean wait.
+        """
         return 1 / (as_positive(per_year, "per_year") * self.estimate)
 
     def return_period_interval(
         self, confidence_level: float = 0.95, *, per_year: float = 1.0
     ) -> ConfidenceInterval:
-        """Return bounds on the return period, for ``per_year`` observations in a year."""
+        """Return bounds on the return period, for ``per_year`` observations in a year.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+        per_year : float
+            The number of observations in a year.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on the mean wait.
+        """
         rates = as_positive(per_year, "per_year") * np.array(
             self.confidence_interval(confidence_level)
         )
@@ -134,6 +180,16 @@ def joint_probability(
         The threshold, as for :func:`tail_dependence`. The default takes 1.15√n / (d - 1) rows.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Returns
+    -------
+    JointProbability
+        The estimate, with intervals and return periods.
+
+    References
+    ----------
+    Ledford and Tawn (1997), Modelling dependence within joint tail regions, *JRSS B* 59. Wadsworth
+    and Tawn (2013), A new representation for multivariate tail probabilities, *Bernoulli* 19.
 
     Examples
     --------

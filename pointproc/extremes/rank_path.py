@@ -22,6 +22,11 @@ def corner_path(sample: ArrayLike, *, at: ArrayLike = 1) -> PointPath:
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
 
+    Returns
+    -------
+    PointPath
+        On the unit cube.
+
     Examples
     --------
     >>> path = corner_path([[3, 1], [0, 2], [0, 3], [7, 4]], at=(1, 1))

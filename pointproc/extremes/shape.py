@@ -33,6 +33,7 @@ class EmpiricalW(Result):
     scale : float
         The side of the unit box, as a marginal probability.
     quantile : float
+        Where the threshold lies among the rows.
     exceedances : int
         The number of rows in the unit box.
     """
@@ -46,7 +47,18 @@ class EmpiricalW(Result):
     _shown = ("scale", "quantile", "exceedances")
 
     def __call__(self, t: ArrayLike) -> Any:
-        """Return the estimate at one t of shape ``(d,)``, or at each row of ``(m, d)``."""
+        """Return the estimate at one t of shape ``(d,)``, or at each row of ``(m, d)``.
+
+        Parameters
+        ----------
+        t : array_like of shape (d,) or (m, d)
+            Sides, measured inwards from the corner in units of ``scale``.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The ratios of counts.
+        """
         corners, single = self._corners(t)
         return one_or_many(self.path(corners) / self.exceedances, single)
 
@@ -58,6 +70,18 @@ class EmpiricalW(Result):
         They solve ``(N(t) - W N(1))² = z² W (D + 1)``, where D rows lie in one box only: for
         Poisson counts, W D estimates the left side's mean. The 1 keeps a width where D is zero.
         Where ties make the boxes' sides inexact, the bounds widen by as much.
+
+        Parameters
+        ----------
+        t : array_like of shape (d,) or (m, d)
+            Sides, measured inwards from the corner in units of ``scale``.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Numbers for one t, and arrays for several.
         """
         corners, single = self._corners(t)
         counts = self.path(corners)
@@ -75,7 +99,20 @@ class EmpiricalW(Result):
         return ConfidenceInterval(one_or_many(low, single), one_or_many(high, single))
 
     def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
-        """Draw W and its band along each axis, with the other coordinates at 1."""
+        """Draw W and its band along each axis, with the other coordinates at 1.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         ax = drawing.axes(ax, "$t$", "$W$")
         t = np.linspace(0, min(2, 1 / self.scale), 101)
         for column in range(self.path.dim):
@@ -104,10 +141,16 @@ def empirical_W(
     Parameters
     ----------
     sample : array_like of shape (n, d)
+        One row per observation, in any units.
     quantile : float, optional
         Sets h, as in :func:`tail_dependence` and with the default of its Pareto fit.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+
+    Returns
+    -------
+    EmpiricalW
+        Callable on sides, with intervals.
 
     Examples
     --------

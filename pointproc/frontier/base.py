@@ -50,6 +50,11 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
             The inputs.
         y : array_like of shape (n,)
             The output. If both are pandas objects, their indexes must be equal.
+
+        Returns
+        -------
+        Frontier
+            The estimator itself.
         """
         inputs, outputs = self._data(X, y, reset=True, ensure_min_samples=self._least_samples)
         if self._needs_positive_y and (outputs.min() < 0 or outputs.max() == 0):
@@ -63,7 +68,18 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """Return the frontier at each row of X."""
+        """Return the frontier at each row of X.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d)
+            The inputs.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The frontier.
+        """
         return self._predict(self._inputs(X))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -71,6 +87,20 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
         A point beyond the frontier costs 99 times as much as one equally far inside. R² would
         reward a curve through the middle of the data.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d)
+            The inputs.
+        y : array_like of shape (m,)
+            The outputs.
+        sample_weight : array_like of shape (m,), optional
+            Each row's weight.
+
+        Returns
+        -------
+        float
+            Minus the loss.
         """
         frontier, outputs = self._against(X, y)
         level = _SCORED_QUANTILE if self._sign > 0 else 1 - _SCORED_QUANTILE
@@ -82,6 +112,18 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
         It is 1 on the frontier, and above 1 for a unit beyond it. By default the units are
         those of the training data. For negative or logged outputs, use :meth:`shortfall`.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d), optional
+            The units' inputs.
+        y : array_like of shape (m,), optional
+            Their outputs.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The ratios.
         """
         frontier, outputs = self._against(X, y)
         achieved, possible = (outputs, frontier)[:: self._sign]
@@ -97,12 +139,35 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Return how far each unit lies inside the frontier, in the units of y.
 
         For logged outputs, ``exp(-shortfall)`` is the efficiency.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d), optional
+            The units' inputs.
+        y : array_like of shape (m,), optional
+            Their outputs.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The differences.
         """
         frontier, outputs = self._against(X, y)
         return self._sign * (frontier - outputs)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the data with the frontier: a curve for one input, or contours for two."""
+        """Draw the data with the frontier: a curve for one input, or contours for two.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         check_is_fitted(self)
         return frontier_plots.frontier(ax, self.X_, self.y_, self._predict, self._names)
 

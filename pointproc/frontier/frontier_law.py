@@ -39,6 +39,11 @@ class FrontierLaw(Law, DensityMeasure):
     density : sympy.Expr, optional
         The density of X; by default uniform.
 
+    References
+    ----------
+    Girard and Jacob (2008), Frontier estimation via kernel regression on high power-transformed
+    data, *Journal of Multivariate Analysis* 99, model (12).
+
     Examples
     --------
     >>> import pointproc as pp
@@ -83,7 +88,18 @@ class FrontierLaw(Law, DensityMeasure):
         return self
 
     def frontier(self, X: ArrayLike) -> Floats:
-        """Return g at the rows of X."""
+        """Return g at the rows of X.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d)
+            The inputs.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The frontier.
+        """
         inputs = as_sample(X, self.dim - 1)
         with np.errstate(all="ignore"):  # every branch is evaluated everywhere
             return _numerical(self.inputs.variables, self._g)(*inputs.T) + np.zeros(len(inputs))

@@ -34,6 +34,10 @@ class GeffroyFrontier(Frontier):
     maxima_ : ndarray
         One value for each cell, the last input running fastest.
 
+    References
+    ----------
+    Geffroy (1964), Sur un problème d'estimation géométrique.
+
     Examples
     --------
     >>> GeffroyFrontier(cells=2).fit([[0], [1], [3], [4]], [2, 5, 7, 1]).predict([[0], [4]])
@@ -92,10 +96,17 @@ class KernelGeffroyFrontier(GeffroyFrontier):
 
     Parameters
     ----------
-    cells, support
+    cells : int, optional
         As for :class:`GeffroyFrontier`.
     bandwidth : float or array_like of shape (d,), optional
         h, in the units of X; by default ``10 sd(X_j) n**(-1 / (d + 1))`` for input j.
+    support : array_like of shape (d, 2), optional
+        As for :class:`GeffroyFrontier`.
+
+    References
+    ----------
+    Girard and Jacob (2008), Frontier estimation via kernel regression on high power-transformed
+    data, *Journal of Multivariate Analysis* 99.
 
     Examples
     --------

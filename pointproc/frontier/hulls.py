@@ -33,6 +33,10 @@ class FreeDisposalHull(Frontier):
     undominated_ : ndarray of int
         The rows that make up the hull, by falling y. Of equal units, one is listed.
 
+    References
+    ----------
+    Deprins, Simar and Tulkens (1984), Measuring labor-efficiency in post offices.
+
     Examples
     --------
     >>> FreeDisposalHull().fit([[1], [2], [4]], [1, 3, 4]).predict([[0], [3], [9]])
@@ -55,6 +59,11 @@ class DataEnvelopment(FreeDisposalHull):
 
     Where no weights are feasible, it is the lowest observed y. Up to four inputs, and up to
     seven for fewer units, one convex hull answers every x. Otherwise each is a linear programme.
+
+    References
+    ----------
+    Banker, Charnes and Cooper (1984), Some models for estimating technical and scale inefficiencies
+    in data envelopment analysis, *Management Science* 30.
 
     Examples
     --------

@@ -43,6 +43,7 @@ class PoissonFrontier(Frontier):
     Parameters
     ----------
     boundary : {"upper", "lower"}
+        Whether the frontier lies above the data, as output does, or below, as cost does.
     depth : {"auto", "multiplicative", "additive"}
         Additive depth is ``s = g(X) - y``, which suits logged outputs. "auto" is multiplicative
         unless y is negative somewhere or, for a lower boundary, zero.
@@ -62,6 +63,10 @@ class PoissonFrontier(Frontier):
         The kind of depth that was used.
     depth_law_ : Law
         The fitted law of s at the average inputs.
+
+    References
+    ----------
+    Minka (2001), Expectation propagation for approximate Bayesian inference, *UAI* 17.
 
     Examples
     --------
@@ -130,6 +135,18 @@ class PoissonFrontier(Frontier):
         The intervals allow for the doubt about gamma, and so reach further away from the data
         than towards them. Their coverage holds on average along the frontier; at a jump or a
         sharp kink it is lower.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d)
+            The inputs.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Arrays of shape ``(m,)``.
         """
         return self._interval(self._inputs(X), confidence_level)
 
@@ -138,6 +155,18 @@ class PoissonFrontier(Frontier):
 
         The band is simultaneous over where the data lie, and does not depend on X. It is meant
         for continuous frontiers, and often misses at a jump or a cusp.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d)
+            The inputs.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Arrays of shape ``(m,)``.
         """
         inputs, risk = self._inputs(X), 2 * each_tail(confidence_level)
         return self._bounds(inputs, self._curve.simultaneous(risk))
@@ -148,6 +177,11 @@ class PoissonFrontier(Frontier):
         Under the model they are standard exponential, so the least of n is near 1 / n. A far
         smaller one marks a point too far out for the others to explain. The model is fitted only
         to the shallower points, so large residuals say little; that of a zero is infinite.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            In the order of the training rows.
         """
         check_is_fitted(self)
         inputs = self._columns(self.X_[self._rows])
@@ -157,7 +191,20 @@ class PoissonFrontier(Frontier):
         return residuals
 
     def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
-        """Draw the data with the frontier and its intervals, or contours for two inputs."""
+        """Draw the data with the frontier and its intervals, or contours for two inputs.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         check_is_fitted(self)
         label = f"{100 - 200 * each_tail(confidence_level):g}% pointwise"
         interval = label, partial(self._interval, confidence_level=confidence_level)
@@ -168,6 +215,18 @@ class PoissonFrontier(Frontier):
 
         Outliers fall below the line at the left, and a wrong law of depths bends away from it.
         With ``against``, an input's name or position, they are drawn along that input.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        against : str or int, optional
+            An input.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
         """
         residuals, names = self.residuals()[self._rows], self._names[:-1]
         if against is None:

@@ -44,7 +44,14 @@ class PowerKernelFrontier(Frontier):
     Attributes
     ----------
     power_, gamma_ : float
+        The p and the gamma that were used.
     bandwidth_ : ndarray of shape (d,)
+        The h that was used.
+
+    References
+    ----------
+    Girard and Jacob (2008), Frontier estimation via kernel regression on high power-transformed
+    data, *Journal of Multivariate Analysis* 99.
 
     Examples
     --------
@@ -116,6 +123,23 @@ class PowerKernelFrontier(Frontier):
         condition, so the interval then covers too rarely; use
         :meth:`PoissonFrontier.predict_interval`. Where a window holds too little to bound g,
         the upper end is infinite.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d)
+            The inputs.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Arrays of shape ``(m,)``.
+
+        References
+        ----------
+        Girard and Jacob (2008), Frontier estimation via kernel regression on high power-transformed
+        data, *Journal of Multivariate Analysis* 99, Theorem 2 and Remark 1.
         """
         inputs, quantile = self._inputs(X), -special.ndtri(each_tail(confidence_level))
         kernel, dim, p = self._smoother.kernel, self._smoother.path.dim, self.power_

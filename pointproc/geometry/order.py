@@ -17,6 +17,16 @@ MAX_ORTHANT_DIMENSION = 12
 def orthants(dim: int) -> list[Orthant]:
     """Return the 2^d orthants, as tuples of +1 and -1.
 
+    Parameters
+    ----------
+    dim : int
+        The dimension d.
+
+    Returns
+    -------
+    list of tuple
+        The signs of each.
+
     Examples
     --------
     >>> orthants(2)
@@ -57,6 +67,18 @@ def precedes(s: ArrayLike, t: ArrayLike) -> Booleans:
 
     That is s ⪯ t: both share an orthant, and ``|s_k| <= |t_k|`` for every k.
 
+    Parameters
+    ----------
+    s : array_like of shape (d,)
+        One corner.
+    t : array_like of shape (d,)
+        Another.
+
+    Returns
+    -------
+    bool or ndarray of bool
+        Whether s ⪯ t.
+
     Examples
     --------
     >>> precedes([(1, -1), (1, 1)], (2, -3))
@@ -68,6 +90,18 @@ def precedes(s: ArrayLike, t: ArrayLike) -> Booleans:
 
 def meet(s: ArrayLike, t: ArrayLike) -> Floats:
     """Return s ∧ t, the corner of the intersection of the boxes [0, s] and [0, t].
+
+    Parameters
+    ----------
+    s : array_like of shape (d,)
+        One corner.
+    t : array_like of shape (d,)
+        Another.
+
+    Returns
+    -------
+    ndarray
+        The corner.
 
     Examples
     --------

@@ -11,14 +11,35 @@ from pointproc.geometry.order import Orthant, by_orthant
 
 @dataclass(frozen=True, eq=False)
 class Rectangles:
-    """The rectangles from ``low[i]`` to ``high[i]``; both arrays have shape ``(m, d)``."""
+    """The rectangles from ``low[i]`` to ``high[i]``; both arrays have shape ``(m, d)``.
+
+    Attributes
+    ----------
+    low : ndarray of shape (m, d)
+        The lower corners.
+    high : ndarray of shape (m, d)
+        The upper corners.
+    """
 
     low: Floats
     high: Floats
 
     @classmethod
     def between(cls, one: Floats, other: Floats | float = 0.0) -> "Rectangles":
-        """Return the rectangles with these opposite corners."""
+        """Return the rectangles with these opposite corners.
+
+        Parameters
+        ----------
+        one : ndarray of shape (m, d)
+            One corner of each.
+        other : ndarray or float
+            The opposite corner; by default, the origin.
+
+        Returns
+        -------
+        Rectangles
+            With their corners in order.
+        """
         return cls(np.minimum(one, other), np.maximum(one, other))
 
     @classmethod

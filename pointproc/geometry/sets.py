@@ -42,7 +42,18 @@ class Region(ABC):
         """Return which rows of an ``(m, d)`` array lie in the set."""
 
     def contains(self, points: ArrayLike) -> Booleans:
-        """Return which of the points lie in the set, as an array of shape ``(m,)``."""
+        """Return which of the points lie in the set, as an array of shape ``(m,)``.
+
+        Parameters
+        ----------
+        points : array_like of shape (d,) or (m, d)
+            One point, or m of them.
+
+        Returns
+        -------
+        ndarray of bool
+            One for each point.
+        """
         return self.holds(as_rows(points, self.dim, "points")[0])
 
     def covers(self, rectangles: Rectangles) -> Booleans:
@@ -241,6 +252,18 @@ class Span(Region):
 
 def increment(s: ArrayLike, t: ArrayLike) -> Region:
     """Return the rectangle (s, t], for s ⪯ t: the box at t less d boxes.
+
+    Parameters
+    ----------
+    s : array_like of shape (d,)
+        The corner nearer the origin.
+    t : array_like of shape (d,)
+        The far corner.
+
+    Returns
+    -------
+    Region
+        The rectangle.
 
     Examples
     --------

@@ -19,6 +19,13 @@ class GammaPivot:
     In a Poisson limit, the mean of the set that just holds m points is Gamma(m). So a density
     is such a θ, with n times the set's volume as exposure. The fields may be arrays.
 
+    Attributes
+    ----------
+    count : array_like
+        The shape of the Gamma law.
+    log_exposure : ndarray
+        The log of the exposure.
+
     Examples
     --------
     >>> np.exp(GammaPivot(count=1, log_exposure=np.log(2)).log_interval(0.95)).round(4)
@@ -33,6 +40,16 @@ class GammaPivot:
         """Return the pivot of a, from the k smallest distances where mass grows like r**a.
 
         The exposure is ``sum(log(r_k / r_i))``, along the last axis, and the count is k - 1.
+
+        Parameters
+        ----------
+        log_distances : ndarray of shape (..., k)
+            In any order.
+
+        Returns
+        -------
+        GammaPivot
+            Of the index.
         """
         gaps = log_distances.max(axis=-1, keepdims=True) - log_distances
         return cls(log_distances.shape[-1] - 1, np.log(gaps.sum(axis=-1)))
@@ -43,13 +60,36 @@ class GammaPivot:
         return np.log(np.asarray(self.count, dtype=float) - 1) - self.log_exposure
 
     def log_interval(self, confidence_level: float) -> ConfidenceInterval:
-        """Return the logs of equal-tailed bounds, exact in the Poisson limit."""
+        """Return the logs of equal-tailed bounds, exact in the Poisson limit.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            The bounds on log θ.
+        """
         tail = each_tail(confidence_level)
         ends = special.gammaincinv(self.count, tail), special.gammainccinv(self.count, tail)
         return ConfidenceInterval(*(np.log(end) - self.log_exposure for end in ends))
 
     def pvalue(self, null: float, alternative: str) -> Floats:
         """Test that θ is ``null``, against a θ that is "greater", "less" or either ("two-sided").
+
+        Parameters
+        ----------
+        null : float
+            θ under the null hypothesis.
+        alternative : {"greater", "less", "two-sided"}
+            The alternative hypothesis.
+
+        Returns
+        -------
+        ndarray
+            The p-values.
 
         Examples
         --------

@@ -89,34 +89,106 @@ class Law(Measure):
 
     @final
     def mass(self, at: Any, offset: ArrayLike) -> Any:
-        """Return the exponential of :meth:`log_mass`. Below 5e-324 it rounds to zero."""
+        """Return the exponential of :meth:`log_mass`. Below 5e-324 it rounds to zero.
+
+        Parameters
+        ----------
+        at : number or sequence of numbers
+            The centre, as for :meth:`log_mass`.
+        offset : array_like of shape (d,) or (m, d)
+            The signed sides.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The probabilities.
+        """
         offsets, single = as_rows(offset, self.dim, "offset")
         return one_or_many(from_log(np.atleast_1d(self.log_mass(at, offsets))), single)
 
     def cdf(self, points: ArrayLike) -> Any:
-        """Return the distribution function, at one point or at the rows of an array."""
+        """Return the distribution function, at one point or at the rows of an array.
+
+        Parameters
+        ----------
+        points : array_like of shape (d,) or (m, d)
+            One point, or m of them.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The probability of lying below each point on every axis.
+        """
         rows, single = as_rows(points, self.dim, "points")
         below = Rectangles(np.full_like(rows, -np.inf), rows)
         return one_or_many(from_log(self.log_masses(Centre.origin(self.dim), below)), single)
 
     def pdf(self, points: ArrayLike) -> Any:
-        """Return the density, at one point or at the rows of an array."""
+        """Return the density, at one point or at the rows of an array.
+
+        Parameters
+        ----------
+        points : array_like of shape (d,) or (m, d)
+            One point, or m of them.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            Zero outside the support.
+        """
         rows, single = as_rows(points, self.dim, "points", infinite=False)
         return one_or_many(np.exp(self.log_density_anywhere(Centre.origin(self.dim), rows)), single)
 
     def sample(self, n: int, *, rng: Seed = None) -> Floats:
-        """Return n independent draws, as an array of shape ``(n, d)``."""
+        """Return n independent draws, as an array of shape ``(n, d)``.
+
+        Parameters
+        ----------
+        n : int
+            The sample size.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+            One draw in each row.
+        """
         size = as_count(n, "n")
         require_memory(size * self.dim)
         return self.draw_anywhere(size, np.random.default_rng(rng))
 
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
-        """Return draws from the whole law. Define this where there is a direct method."""
+        """Return draws from the whole law. Define this where there is a direct method.
+
+        Parameters
+        ----------
+        size : int
+            The number of draws.
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        ndarray of shape (size, d)
+            The points themselves, and not offsets.
+        """
         at = Centre(tuple(low if low.is_finite else sp.S.Zero for low, _ in self.bounds))
         return np.asarray(at) + self.draw_in(at, *self.extent(at), size, rng)
 
     def quantile(self, levels: Floats) -> Floats:
-        """Return the quantiles of a law on the line. Define this where there is a direct method."""
+        """Return the quantiles of a law on the line. Define this where there is a direct method.
+
+        Parameters
+        ----------
+        levels : ndarray of shape (m,)
+            Probabilities.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The quantiles.
+        """
         at = Centre((low if (low := self.bounds[0][0]).is_finite else sp.S.Zero,))
         (start,), (stop,) = self.extent(at)
         return at[0] + self.at_shares(at, start, stop, special.logit(levels))
@@ -131,6 +203,17 @@ class Law(Measure):
     @final
     def sample_box(self, at: Any, offset: ArrayLike, size: int, *, rng: Seed = None) -> Floats:
         """Return exact draws from the law, given the rectangle between ``at`` and ``at + offset``.
+
+        Parameters
+        ----------
+        at : number or sequence of numbers
+            The centre, as for :meth:`log_mass`.
+        offset : array_like of shape (d,)
+            The signed sides.
+        size : int
+            The number of draws.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
 
         Returns
         -------
@@ -160,10 +243,26 @@ class Law(Measure):
     def rate(self, at: Any, orthant: ArrayLike) -> Rate:
         """Return the rate at which the mass vanishes at a point, within one orthant.
 
+        Parameters
+        ----------
+        at : number or sequence of numbers
+            The centre, as for :meth:`log_mass`.
+        orthant : +1, -1 or a tuple of them
+            The side of the centre on each axis.
+
+        Returns
+        -------
+        Rate
+            The index, the constant and W.
+
         Raises
         ------
         NoMass, NotRegularlyVarying, RateUndecided
             Where there is no rate, or none that could be derived and confirmed.
+
+        References
+        ----------
+        Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, section 3.
 
         Examples
         --------
@@ -178,7 +277,20 @@ class Law(Measure):
         return law.derive_rate(centre, signs)
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        """Return the rate in an orthant that enters the support. Define this to declare rates."""
+        """Return the rate in an orthant that enters the support. Define this to declare rates.
+
+        Parameters
+        ----------
+        at : Centre
+            A finite centre.
+        orthant : tuple of +1 and -1
+            The orthant.
+
+        Returns
+        -------
+        Rate
+            A declared one is checked by :func:`~pointproc.testing.check_law`.
+        """
         if self.symbolic is None:
             return estimate(self, at, orthant)
         return derive(self.symbolic, at, orthant)
@@ -203,6 +315,11 @@ class Law(Measure):
         maps : mapping
             From a symbol for each coordinate to a formula in that symbol alone. Symbols that the
             law was stated in keep their axes; any others go by their order.
+
+        Returns
+        -------
+        Law
+            With masses, draws and rates of its own.
 
         Examples
         --------

@@ -114,7 +114,18 @@ class Convergence:
         return "\n".join([title, table(columns), note])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw each error against n, on logarithmic axes. Errors below rounding are left out."""
+        """Draw each error against n, on logarithmic axes. Errors below rounding are left out.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         ax = drawing.axes(ax, "sample size $n$", "error")
         spread = self.compensator_std
         series = [

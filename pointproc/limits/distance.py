@@ -18,6 +18,22 @@ def poisson_distance(n: int, p: float) -> float:
     process with mean n F, because given the count both place their points alike. It is not the
     distance to the limit, whose mean is W.
 
+    Parameters
+    ----------
+    n : int
+        The sample size.
+    p : float
+        The region's probability.
+
+    Returns
+    -------
+    float
+        The exact distance.
+
+    References
+    ----------
+    Barbour, Holst and Janson (1992), *Poisson Approximation*.
+
     Examples
     --------
     >>> round(poisson_distance(10, 0.3), 10)

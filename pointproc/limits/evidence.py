@@ -25,9 +25,11 @@ class Study:
     Attributes
     ----------
     n : tuple of int
+        The sample sizes.
     size : int
         The number of replications for each n.
     limit_mean : ndarray of shape (centres, sets)
+        The conjectured means.
     mean : ndarray of shape (len(n), centres, sets)
         The exact expected counts.
     compensator_mean, compensator_std : ndarray of that shape, or None
@@ -128,7 +130,18 @@ class Study:
         return "\n".join([table(columns), *lines, *pace])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the errors and the p-values against n. Errors below rounding are left out."""
+        """Draw the errors and the p-values against n. Errors below rounding are left out.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         ax = drawing.axes(ax, "sample size $n$", "relative error, or p-value")
         series = [
             ("error of the mean", self.mean_error, "o"),

@@ -44,6 +44,11 @@ class PoissonLimit(PoissonProcess):
     NoMass, NotRegularlyVarying, RateUndecided
         If no orthant has mass, or one that has mass has no rate.
 
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Theorems 3.1 and
+    3.4.
+
     Examples
     --------
     >>> import pointproc as pp, sympy as sp
@@ -89,6 +94,18 @@ class PoissonLimit(PoissonProcess):
         """Return a_n, the numerical root of ``n F(cube of side a_n) = 1``.
 
         The orthant may be left out where only one has mass.
+
+        Parameters
+        ----------
+        n : int
+            The sample size.
+        orthant : +1, -1 or a tuple of them, optional
+            One that has mass.
+
+        Returns
+        -------
+        float
+            The scale a_n.
         """
         signs = self._orthant(orthant, "scale(n, orthant)")
         if self.normalisation == "index":
@@ -97,6 +114,18 @@ class PoissonLimit(PoissonProcess):
 
     def asymptotic_scale(self, n: int, orthant: ArrayLike | None = None) -> float:
         """Return the value of the closed form :attr:`Rate.scale`, which tends to the root.
+
+        Parameters
+        ----------
+        n : int
+            The sample size.
+        orthant : +1, -1 or a tuple of them, optional
+            One that has mass.
+
+        Returns
+        -------
+        float
+            The closed form's value.
 
         Examples
         --------
@@ -122,6 +151,20 @@ class PoissonLimit(PoissonProcess):
 
         The first side of the box runs from 0 to 3, and the others stay at 1. The orthant is by
         default the first that has mass.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        n : sequence of int
+            The sample sizes whose scales are shown.
+        orthant : +1, -1 or a tuple of them, optional
+            One that has mass.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
         """
         signs = self._orthant(next(iter(self._rates)) if orthant is None else orthant, "")
         t = np.ones((121, self.dim))
@@ -136,7 +179,18 @@ class PoissonLimit(PoissonProcess):
         return ax
 
     def empirical(self, n: int) -> EmpiricalPointProcess:
-        """Return the process of n draws, at the scales that make it tend to this limit."""
+        """Return the process of n draws, at the scales that make it tend to this limit.
+
+        Parameters
+        ----------
+        n : int
+            The sample size.
+
+        Returns
+        -------
+        EmpiricalPointProcess
+            With each orthant's scale.
+        """
         scales = {orthant: self.scale(n, orthant) for orthant in self._rates}
         return EmpiricalPointProcess(self.law, n, self.at, scales)
 
@@ -153,6 +207,13 @@ class PoissonLimit(PoissonProcess):
             The sample sizes.
         size : int
             The number of replications of the compensator.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        Convergence
+            The exact means and distances, and the simulated compensator.
 
         Examples
         --------
@@ -196,6 +257,11 @@ class JointLimit(JointProcess):
     at : sequence of centres
         All distinct.
 
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Theorems 3.3 and
+    3.4.
+
     Examples
     --------
     >>> import pointproc as pp
@@ -228,17 +294,58 @@ class JointLimit(JointProcess):
         return [limit.rates for limit in self.limits]
 
     def scale(self, n: int, orthant: ArrayLike | None = None) -> Floats:
-        """Return each centre's a_n. The orthant may be left out where each has only one."""
+        """Return each centre's a_n. The orthant may be left out where each has only one.
+
+        Parameters
+        ----------
+        n : int
+            The sample size.
+        orthant : +1, -1 or a tuple of them, optional
+            One that has mass.
+
+        Returns
+        -------
+        ndarray
+            One scale for each centre.
+        """
         return np.array([limit.scale(n, orthant) for limit in self.limits])
 
     def empirical(self, n: int) -> JointProcess:
-        """Return each centre's empirical process. All read one sample of size n."""
+        """Return each centre's empirical process. All read one sample of size n.
+
+        Parameters
+        ----------
+        n : int
+            The sample size.
+
+        Returns
+        -------
+        JointProcess
+            One empirical process for each centre.
+        """
         return JointProcess(limit.empirical(n) for limit in self.limits)
 
     def convergence(
         self, region: Region, n: Sequence[int], *, size: int = 1000, rng: Seed = None
     ) -> tuple[Convergence, ...]:
-        """Return each centre's :meth:`PoissonLimit.convergence`, under their joint filtration."""
+        """Return each centre's :meth:`PoissonLimit.convergence`, under their joint filtration.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+        n : sequence of int
+            The sample sizes.
+        size : int
+            The number of replications.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        tuple of Convergence
+            One for each centre.
+        """
         limits = {limit.at: limit for limit in self.limits}
         return convergence_of(self.empirical, limits, region, n, size, rng)
 

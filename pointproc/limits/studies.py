@@ -62,6 +62,17 @@ def study(
         With False, the exact mean stands in, which is much faster in three dimensions.
     size : int
         The number of replications for each n.
+    rng : int or numpy.random.Generator, optional
+        The seed or generator of the random numbers.
+
+    Returns
+    -------
+    Study
+        The errors, p-values and verdicts.
+
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Theorem 2.1.
 
     Examples
     --------

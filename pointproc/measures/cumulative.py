@@ -51,6 +51,13 @@ class _Side(IntEnum):
 class CdfMeasure(SymbolicMeasure):
     """The measure that gives ``expr`` to all that lies below a point of the support.
 
+    Parameters
+    ----------
+    expr : sympy.Expr
+        The distribution function.
+    support : mapping
+        From each coordinate's symbol, in order, to ``(low, high)``.
+
     Examples
     --------
     >>> import pointproc as pp

@@ -32,6 +32,13 @@ _DEEPEST_CUT = 1500  # a cut whose terms cancel to this logarithm is taken to be
 class DensityMeasure(SymbolicMeasure):
     """The measure with a given density on a rectangle. Its total mass may be infinite.
 
+    Parameters
+    ----------
+    expr : sympy.Expr
+        The density.
+    support : mapping
+        From each coordinate's symbol, in order, to ``(low, high)``.
+
     Examples
     --------
     >>> import pointproc as pp

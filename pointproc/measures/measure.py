@@ -64,6 +64,16 @@ class Measure(ABC):
         """Return the log density at one point, or at the rows of an ``(m, d)`` array.
 
         A subclass's own is called only with such an array, inside the support.
+
+        Parameters
+        ----------
+        points : array_like of shape (d,) or (m, d)
+            One point, or m of them.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            Minus infinity outside the support.
         """
         rows, single = as_rows(points, self.dim, "points", infinite=False)
         return one_or_many(self.log_density_anywhere(Centre.origin(self.dim), rows), single)
@@ -72,6 +82,18 @@ class Measure(ABC):
         """Return the log density at ``at + offset``, for an ``(m, d)`` array of offsets.
 
         Define this in place of :meth:`logpdf` where forming the sum would lose a zero or a pole.
+
+        Parameters
+        ----------
+        at : Centre
+            The point from which offsets are measured.
+        offset : ndarray of shape (m, d)
+            Offsets that lie in the support.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The log densities.
         """
         if not self._defines("logpdf"):
             raise self._no_density()
@@ -81,6 +103,20 @@ class Measure(ABC):
         """Return the log mass of each box from ``at + low[i]`` to ``at + high[i]``.
 
         The boxes have volume and lie in the support. By default the density is integrated.
+
+        Parameters
+        ----------
+        at : Centre
+            The point from which offsets are measured.
+        low : ndarray of shape (m, d)
+            The lower corners, as offsets.
+        high : ndarray of shape (m, d)
+            The upper corners, as offsets.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The log masses, accurate to 1e-8.
         """
         boxes = Rectangles(low, high)
         logs = self.log_integrals(at, boxes)
@@ -111,6 +147,24 @@ class Measure(ABC):
         """Return ``size`` offsets from one box of positive mass inside the support.
 
         By default: rejection from the density, or inversion of the masses if there is none.
+
+        Parameters
+        ----------
+        at : Centre
+            The point from which offsets are measured.
+        low : ndarray of shape (d,)
+            The lower corner, as an offset.
+        high : ndarray of shape (d,)
+            The upper corner, as an offset.
+        size : int
+            The number of draws.
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        ndarray of shape (size, d)
+            Offsets from ``at``.
         """
         if self.has_density:
             return envelope(self, at, tuple(low), tuple(high)).draw(size, rng)
@@ -119,7 +173,18 @@ class Measure(ABC):
         )
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
-        """Return, per axis, the exact coordinates where the density may jump or have a pole."""
+        """Return, per axis, the exact coordinates where the density may jump or have a pole.
+
+        Parameters
+        ----------
+        at : Centre
+            The point from which offsets are measured.
+
+        Returns
+        -------
+        sequence of sequences of sympy.Expr
+            The coordinates themselves, and not offsets.
+        """
         return [[end for end in ends if not end.is_infinite] for ends in self.bounds]
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:

@@ -15,7 +15,13 @@ from pointproc.numerics.symbolic.exact import Centre
 
 
 class PowerMeasure(Frozen, Measure):
-    """The measure on the positive orthant that gives [0, t] the mass ``prod(t**powers)``."""
+    """The measure on the positive orthant that gives [0, t] the mass ``prod(t**powers)``.
+
+    Parameters
+    ----------
+    powers : sequence of float
+        One positive power for each axis.
+    """
 
     def __init__(self, powers: Sequence[float]) -> None:
         self.powers = tuple(map(float, powers))

@@ -22,7 +22,9 @@ class EqualityTest(Result):
     statistic : float
         The ratio of the first estimate to the second.
     pvalue : float
+        Small values speak against the null hypothesis.
     alternative : str
+        The alternative hypothesis.
     """
 
     statistic: float
@@ -32,7 +34,18 @@ class EqualityTest(Result):
     _most: RatioPivot = field(kw_only=True)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return equal-tailed bounds on the ratio of the first density to the second."""
+        """Return equal-tailed bounds on the ratio of the first density to the second.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on the ratio.
+        """
         low = self._least.log_interval(confidence_level).low
         high = self._most.log_interval(confidence_level).high
         return ConfidenceInterval(*exp(np.array([low, high])).tolist())
@@ -58,12 +71,27 @@ def equality_test(
 
     Parameters
     ----------
+    sample : array_like of shape (n, d) or (n,)
+        One row for each observation.
     at : array_like
         Two points whose neighbourhoods do not overlap, or one point if ``other`` is given.
+    k : int, optional
+        As in :func:`density`.
+    support : sequence of (lo, hi), optional
+        As in :func:`density`.
+    scale : float or array_like of shape (d,), optional
+        As in :func:`density`.
     other : array_like, optional
         A second sample, independent of the first.
     alternative : {"two-sided", "greater", "less"}
         How the first density may compare with the second.
+    method : {"ball", "two-sided"}
+        As in :func:`density`.
+
+    Returns
+    -------
+    EqualityTest
+        The p-value, with an interval for the ratio.
 
     Examples
     --------

@@ -28,8 +28,11 @@ class NeighbourDensity:
     Attributes
     ----------
     at : ndarray of shape (m, d)
+        The queries.
     k, n : int
+        The number of neighbours, and the size of the sample.
     method : str
+        The estimator that was used.
     """
 
     at: Floats
@@ -62,10 +65,16 @@ class NeighbourDensity:
         Parameters
         ----------
         confidence_level : float
+            Between 0 and 1.
         simultaneous : bool
             Cover at all the points at once. By Bonferroni's bound, overlaps do not matter.
         widen : bool
             Allow for the bias that the neighbours show. False gives the bare formula.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Numbers for one point, and arrays for several.
         """
         logs = self._log_bounds(confidence_level, simultaneous, widen)
         return ConfidenceInterval(*(one_or_many(exp(end), self._is_single) for end in logs))
@@ -73,7 +82,22 @@ class NeighbourDensity:
     def log_confidence_interval(
         self, confidence_level: float = 0.95, *, simultaneous: bool = False, widen: bool = True
     ) -> ConfidenceInterval:
-        """Return the logs of :meth:`confidence_interval`."""
+        """Return the logs of :meth:`confidence_interval`.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+        simultaneous : bool
+            As for :meth:`confidence_interval`.
+        widen : bool
+            Likewise.
+
+        Returns
+        -------
+        ConfidenceInterval
+            The logarithms.
+        """
         logs = self._log_bounds(confidence_level, simultaneous, widen)
         return ConfidenceInterval(*(one_or_many(end, self._is_single) for end in logs))
 
@@ -89,6 +113,15 @@ class NeighbourDensity:
 
         They are independent, and each is ``(count - 1) / Gamma(count)``: its mean is 1 and its
         variance ``1 / (count - 2)``. Neighbourhoods that overlap are refused.
+
+        Returns
+        -------
+        Law
+            With one coordinate for each point.
+
+        References
+        ----------
+        Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Corollary 4.2.
 
         Examples
         --------
@@ -106,6 +139,18 @@ class NeighbourDensity:
         """Draw the estimates with their pointwise band.
 
         Points that share all coordinates but one are drawn along that one, and others in order.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
         """
         varying = np.flatnonzero((self.at != self.at[:1]).any(axis=0))
         dim, axis = self.at.shape[1], varying[0] if len(varying) else 0
@@ -192,6 +237,17 @@ def density(
         2k points in place of k. With k = 1 it is the naive estimator ``1 / (n V)``.
     workers : int
         Threads for a large search in two or more dimensions; -1 is one for each core.
+
+    Returns
+    -------
+    NeighbourDensity
+        The estimates, with intervals and a plot.
+
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Corollary 4.2.
+    Loftsgaarden and Quesenberry (1965), A nonparametric estimate of a multivariate density
+    function, *Annals of Mathematical Statistics* 36.
 
     Examples
     --------

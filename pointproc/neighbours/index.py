@@ -28,7 +28,9 @@ class LocalIndex:
     Attributes
     ----------
     estimate : float
+        Unbiased in the Poisson limit.
     k : int
+        The number of neighbours.
     """
 
     estimate: float
@@ -36,7 +38,18 @@ class LocalIndex:
     _points: NearestPoints = field(kw_only=True)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
-        """Return the quantiles of Gamma(k - 1), divided by T."""
+        """Return the quantiles of Gamma(k - 1), divided by T.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on the index.
+        """
         return self._points.index_interval(confidence_level)
 
     def __repr__(self) -> str:
@@ -56,10 +69,13 @@ class GapTest:
     log_statistic : float
         The log of the statistic, -T.
     pvalue : float
+        Small values speak against the null hypothesis.
     k : int
+        The number of neighbours.
     index : float
         The index under the null hypothesis.
     alternative : str
+        The alternative hypothesis.
     """
 
     log_statistic: float
@@ -74,7 +90,20 @@ class GapTest:
         return exp(np.array([self.log_statistic])).item()
 
     def power(self, index: ArrayLike, size: float = 0.05) -> Any:
-        """Return this test's chance of rejecting at a true index; see :func:`gap_power`."""
+        """Return this test's chance of rejecting at a true index; see :func:`gap_power`.
+
+        Parameters
+        ----------
+        index : float or array_like
+            The true index.
+        size : float
+            The level of the test.
+
+        Returns
+        -------
+        float or ndarray
+            The power.
+        """
         return gap_power(self.k, index, self.index, size=size, alternative=self.alternative)
 
     def __repr__(self) -> str:
@@ -102,6 +131,7 @@ def local_index(
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
+        One row for each observation.
     at : number or sequence of d numbers
         One point. If it is a point of the sample, that one is left out. It may be
         infinite: a tail ``y**-alpha`` has index alpha.
@@ -111,6 +141,15 @@ def local_index(
         Use only the neighbours on that side, or in that orthant.
     scale : float or array_like of shape (d,), optional
         The length that counts as 1 on each axis; by default, each column's typical spread.
+
+    Returns
+    -------
+    LocalIndex
+        The estimate, with its interval.
+
+    References
+    ----------
+    Levina and Bickel (2004), Maximum likelihood estimation of intrinsic dimension, *NIPS* 17.
 
     Examples
     --------
@@ -142,7 +181,7 @@ def gap_test(
 
     Parameters
     ----------
-    sample, at, orthant, scale
+    sample, at
         As in :func:`local_index`.
     k : int
         At least 2.
@@ -150,6 +189,17 @@ def gap_test(
         The index under the null hypothesis; by default the dimension d.
     alternative : {"greater", "less", "two-sided"}
         A greater index is a gap, and a smaller one a pole.
+    orthant, scale
+        As in :func:`local_index`.
+
+    Returns
+    -------
+    GapTest
+        The statistic and the p-value.
+
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Corollary 4.4.
 
     Examples
     --------
@@ -172,6 +222,24 @@ def gap_power(
 
     Against a greater index it is ``G(g(size) * index / null_index)``, where G and g are the
     distribution and quantile functions of Gamma(k - 1).
+
+    Parameters
+    ----------
+    k : int
+        The number of neighbours.
+    index : float or array_like
+        The true index.
+    null_index : float
+        The index under the null hypothesis.
+    size : float
+        The level of the test.
+    alternative : {"greater", "less", "two-sided"}
+        The alternative hypothesis.
+
+    Returns
+    -------
+    float or ndarray
+        The power.
 
     Examples
     --------

@@ -22,7 +22,9 @@ class NeighbourIntegral(Result):
     Attributes
     ----------
     estimate, standard_error : float
+        The sum, and its standard error.
     k : int
+        The number of neighbours.
     """
 
     estimate: float
@@ -38,6 +40,16 @@ class NeighbourIntegral(Result):
 
         The positive and the negative terms each get the Gamma pivot that has their variance,
         and the distances to those bounds are combined as standard errors would be.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on the sum.
         """
         errors = np.sqrt(self._covariance.diagonal())
         counts = np.divide(self._parts, errors, out=np.ones(2), where=errors > 0) ** 2
@@ -71,14 +83,21 @@ def integral(
 
     Parameters
     ----------
-    sample, k, support, scale, method
-        As in :func:`density`. A neighbourhood needs three points to have a variance.
+    sample : array_like of shape (n, d) or (n,)
+        One row for each observation.
     function : callable
         φ, from nodes of shape ``(m, d)``, or ``(m,)`` on a line, to m values.
     at : array_like of shape (m, d) or (m,)
         The nodes.
     weights : array_like of shape (m,), or one number, optional
         The rule's weights. On a line the default is the trapezoid rule.
+    k, support, scale, method
+        As in :func:`density`. A neighbourhood needs three points to have a variance.
+
+    Returns
+    -------
+    NeighbourIntegral
+        The estimate, with its interval.
 
     Examples
     --------

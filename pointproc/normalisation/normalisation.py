@@ -117,7 +117,18 @@ class Normalisation(Frozen):
         return Centre(tuple(g(x) for g, x in zip(self.maps, self.centre.exact, strict=True)))
 
     def image_of(self, law: Law) -> Law:
-        """Return the law of g(Y)."""
+        """Return the law of g(Y).
+
+        Parameters
+        ----------
+        law : Law
+            Its support must lie where the maps are defined.
+
+        Returns
+        -------
+        Law
+            Not yet centred or scaled.
+        """
         if self._is_usual:
             return law.seen_from(self.centre)[0]
         self._require_within_domains(law.bounds, f"the support of {law}")
@@ -137,7 +148,18 @@ class Normalisation(Frozen):
         return self.scales
 
     def local(self, points: Floats) -> Floats:
-        """Return the local coordinates of points of shape ``(m, d)``; NaN where they have none."""
+        """Return the local coordinates of points of shape ``(m, d)``; NaN where they have none.
+
+        Parameters
+        ----------
+        points : ndarray of shape (m, d)
+            In the sample's own coordinates.
+
+        Returns
+        -------
+        ndarray of shape (m, d)
+            The z of each point.
+        """
         return self.to_local(self.from_original(points - np.asarray(self.origin)))
 
     def from_original(self, offsets: Floats) -> Floats:

@@ -94,6 +94,15 @@ class EmpiricalPointProcess(FilteredProcess):
 class SingleJumpProcess(EmpiricalPointProcess):
     """The indicator ``1{(Y - at) / scale in A}`` of one draw from a law.
 
+    Parameters
+    ----------
+    law : Law
+        Or anything that :func:`as_law` takes.
+    at : number, sequence of numbers or Normalisation, optional
+        The centre; by default the origin.
+    scale : float, sequence of floats or mapping
+        As for :class:`EmpiricalPointProcess`.
+
     Examples
     --------
     >>> import pointproc as pp
@@ -151,7 +160,18 @@ class SampleProcess(FilteredProcess):
 
     @abstractmethod
     def locate(self, sample: Floats) -> ArrayLike:
-        """Return the point that each draw gives, of shape ``(n, d)``; NaN where it gives none."""
+        """Return the point that each draw gives, of shape ``(n, d)``; NaN where it gives none.
+
+        Parameters
+        ----------
+        sample : ndarray of shape (n, law.dim)
+            The draws.
+
+        Returns
+        -------
+        array_like of shape (n, d)
+            The points, before they are scaled.
+        """
 
     @property
     def scale(self) -> float:

@@ -44,7 +44,22 @@ class PointProcess(SetIndexedProcess):
 
     @abstractmethod
     def draw(self, low: Floats, high: Floats, rng: np.random.Generator) -> ArrayLike:
-        """Return one realisation's points between two corners; any beyond them are ignored."""
+        """Return one realisation's points between two corners; any beyond them are ignored.
+
+        Parameters
+        ----------
+        low : ndarray of shape (d,)
+            The lower corner.
+        high : ndarray of shape (d,)
+            The upper corner.
+        rng : numpy.random.Generator
+            The source of randomness.
+
+        Returns
+        -------
+        array_like of shape (m, d)
+            The points.
+        """
 
     def observe(self, sample: ArrayLike) -> PointPath:
         return cast(PointPath, super().observe(sample))
@@ -82,7 +97,18 @@ class PointProcess(SetIndexedProcess):
         return drawn.moved_to(self.local(drawn))
 
     def local(self, drawn: Realisations) -> Floats:
-        """Return the local coordinates of each row that was drawn; NaN if it gives no point."""
+        """Return the local coordinates of each row that was drawn; NaN if it gives no point.
+
+        Parameters
+        ----------
+        drawn : Realisations
+            The points that were drawn or observed.
+
+        Returns
+        -------
+        ndarray of shape (len(drawn), d)
+            The local coordinates.
+        """
         return drawn.local(self.local_map)
 
     def patches_for(self, boxes: Rectangles, *, located: bool) -> list[Patch]:
@@ -90,7 +116,18 @@ class PointProcess(SetIndexedProcess):
         return patches(self.local_map.origin, self.local_map.to_original(boxes), located=located)
 
     def compensator_under(self, filtration: Any) -> SetIndexedProcess:
-        """Return what :class:`StarCompensator` evaluates, for a :class:`Filtration` or None."""
+        """Return what :class:`StarCompensator` evaluates, for a :class:`Filtration` or None.
+
+        Parameters
+        ----------
+        filtration : Filtration or None
+            None stands for the process's own.
+
+        Returns
+        -------
+        SetIndexedProcess
+            A process that reads the same source. By default :class:`NoCompensator` is raised.
+        """
         raise NoCompensator(
             f"no compensator is known for {self}; pointproc.testing.check_compensator tests a guess"
         )
@@ -106,7 +143,18 @@ class PointProcess(SetIndexedProcess):
         return np.zeros(self.dim)
 
     def log_intensity(self, points: ArrayLike) -> Floats:
-        """Return the log density of the mean measure, at local points of shape ``(m, d)``."""
+        """Return the log density of the mean measure, at local points of shape ``(m, d)``.
+
+        Parameters
+        ----------
+        points : array_like of shape (d,) or (m, d)
+            One point, or m of them.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The log intensities.
+        """
         raise NoDensity(f"{self} gives its mean on sets, but no intensity")
 
     def log_likelihood(self, path: PointPath) -> float:
@@ -118,6 +166,21 @@ class PointProcess(SetIndexedProcess):
             log(n! / ((n - k)! n**k)) + sum(log λ(z)) + (n - k) log(1 - m / n)
 
         On a line, from the edge of the support, both equal ``sum(log dΛ/dt at z) - Λ``.
+
+        Parameters
+        ----------
+        path : PointPath
+            The points, with the region in which they were observed.
+
+        Returns
+        -------
+        float
+            The log likelihood.
+
+        References
+        ----------
+        Daley and Vere-Jones (2003), *An Introduction to the Theory of Point Processes*, volume I,
+        chapter 7.
 
         Examples
         --------

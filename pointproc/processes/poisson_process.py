@@ -42,6 +42,18 @@ class PoissonProcess(FilteredProcess):
         """Return the Poisson process with an intensity, on a rectangle ``{x: (low, high), ...}``.
 
         The total mass may be infinite. A set of infinite mass raises :class:`InfiniteMass`.
+
+        Parameters
+        ----------
+        expr : sympy.Expr
+            The intensity.
+        support : mapping
+            From each coordinate's symbol, in order, to ``(low, high)``.
+
+        Returns
+        -------
+        PoissonProcess
+            Whose mean is the integral of the formula.
         """
         measure = DensityMeasure(expr, support)
         measure.require_non_negative()

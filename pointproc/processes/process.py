@@ -48,15 +48,53 @@ class SetIndexedProcess(ABC):
 
     @abstractmethod
     def mean(self, region: Region) -> float:
-        """Return the expected value on a set."""
+        """Return the expected value on a set.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+
+        Returns
+        -------
+        float
+            The exact mean.
+        """
 
     @abstractmethod
     def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
-        """Say what must be drawn to know the values on the regions, or on all sets within."""
+        """Say what must be drawn to know the values on the regions, or on all sets within.
+
+        Parameters
+        ----------
+        regions : sequence of Region
+            Sets, in local coordinates.
+        within : bool
+            Whether values are wanted on all subsets too, so that points must be located and not
+            only counted.
+
+        Returns
+        -------
+        iterable of Request
+            One for each source that the process reads, even if there are no regions.
+        """
 
     @abstractmethod
     def path_of(self, realised: Realised, region: Region | None) -> Path:
-        """Return the path of what was drawn; with no region, of a sample that is known whole."""
+        """Return the path of what was drawn; with no region, of a sample that is known whole.
+
+        Parameters
+        ----------
+        realised : mapping from Source to Realisations
+            What was drawn for the requests.
+        region : Region or None
+            Where the path is wanted.
+
+        Returns
+        -------
+        Path
+            With one replication for each that was drawn.
+        """
 
     @property
     def defined_on(self) -> Region:
@@ -69,7 +107,20 @@ class SetIndexedProcess(ABC):
         return ()
 
     def mean_of(self, f: Weight, region: Region) -> float:
-        """Return the integral of f against the mean."""
+        """Return the integral of f against the mean.
+
+        Parameters
+        ----------
+        f : Weight
+            A function of local points.
+        region : Region
+            A set, in local coordinates.
+
+        Returns
+        -------
+        float
+            The integral. By default :class:`NoDensity` is raised.
+        """
         raise NoDensity(f"{self} gives its mean on sets, but no intensity to integrate against")
 
     def evaluate(
@@ -87,6 +138,7 @@ class SetIndexedProcess(ABC):
         Returns
         -------
         ndarray of shape (len(samples), m)
+            One row for each sample.
 
         Examples
         --------
@@ -103,6 +155,16 @@ class SetIndexedProcess(ABC):
 
         A Poisson process takes any number of points, in local coordinates. A superposition
         takes its parts' samples one after the other, with any Poisson points last.
+
+        Parameters
+        ----------
+        sample : array_like of shape (n, d) or (n,)
+            One row for each observation.
+
+        Returns
+        -------
+        Path
+            Callable on sets, in local coordinates.
         """
         return runner.observe([self], sample)[0]
 
@@ -110,11 +172,32 @@ class SetIndexedProcess(ABC):
         """Return a :class:`Path`, simulated exactly on the region.
 
         The cost follows the number of points that the path depends on, and not n.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        Path
+            Callable on the subsets of the region.
         """
         return runner.sample([self], region, rng)[0]
 
     def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
         """Return independent replications of the values on some sets.
+
+        Parameters
+        ----------
+        sets : sequence of Region
+            The sets, in local coordinates.
+        size : int
+            The number of replications.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
 
         Returns
         -------
@@ -235,6 +318,11 @@ def _terms(process: SetIndexedProcess) -> Sequence[tuple[float, SetIndexedProces
 class JointProcess(tuple[SetIndexedProcess, ...]):
     """A tuple of processes that are realised together.
 
+    Parameters
+    ----------
+    iterable : iterable of SetIndexedProcess
+        The processes.
+
     Examples
     --------
     >>> import pointproc as pp
@@ -245,17 +333,67 @@ class JointProcess(tuple[SetIndexedProcess, ...]):
     """
 
     def mean(self, region: Region) -> NDArray[np.float64]:
-        """Return each process's expected value on a set."""
+        """Return each process's expected value on a set.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+
+        Returns
+        -------
+        ndarray
+            One mean for each process.
+        """
         return np.array([process.mean(region) for process in self])
 
     def observe(self, sample: ArrayLike) -> tuple[Path, ...]:
-        """Return each process's path for one sample."""
+        """Return each process's path for one sample.
+
+        Parameters
+        ----------
+        sample : array_like of shape (n, d) or (n,)
+            One row for each observation.
+
+        Returns
+        -------
+        tuple of Path
+            One for each process.
+        """
         return runner.observe(self, sample)
 
     def sample(self, region: Region, *, rng: Seed = None) -> tuple[Path, ...]:
-        """Return each process's path on the region, from one realisation."""
+        """Return each process's path on the region, from one realisation.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        tuple of Path
+            One for each process.
+        """
         return runner.sample(self, region, rng)
 
     def simulate(self, sets: Sequence[Region], size: int = 1, *, rng: Seed = None) -> NDArray[Any]:
-        """Return values of shape ``(size, len(self), len(sets))``."""
+        """Return values of shape ``(size, len(self), len(sets))``.
+
+        Parameters
+        ----------
+        sets : sequence of Region
+            The sets, in local coordinates.
+        size : int
+            The number of replications.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        ndarray
+            By replication, process and set.
+        """
         return runner.simulate(self, sets, size, rng)

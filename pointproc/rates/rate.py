@@ -88,6 +88,10 @@ class Rate:
     numerical : bool
         Whether it is a :class:`NumericalRate`, which was fitted to masses and has error estimates.
 
+    References
+    ----------
+    Resnick (1987), *Extreme Values, Regular Variation and Point Processes*, chapter 5.
+
     Examples
     --------
     >>> import pointproc as pp
@@ -200,6 +204,16 @@ class Rate:
     def subs(self, values: Mapping[sp.Symbol, Any]) -> "Rate":
         """Return the rate with values for its free parameters, which must meet its conditions.
 
+        Parameters
+        ----------
+        values : mapping
+            From symbols to numbers or formulas.
+
+        Returns
+        -------
+        Rate
+            With fewer free parameters.
+
         Examples
         --------
         >>> import pointproc as pp
@@ -241,7 +255,18 @@ class Rate:
         )
 
     def __call__(self, t: ArrayLike) -> Any:
-        """Return W at one point of shape ``(d,)``, or at the rows of an ``(m, d)`` array."""
+        """Return W at one point of shape ``(d,)``, or at the rows of an ``(m, d)`` array.
+
+        Parameters
+        ----------
+        t : array_like of shape (d,) or (m, d)
+            Non-negative sides.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The values of W.
+        """
         corners, single = as_rows(t, self.dim, "t", infinite=False)
         if (corners < 0).any():
             raise ValueError("W takes the lengths of the sides, which cannot be negative")
@@ -273,7 +298,13 @@ class Rate:
 
     @locked
     def latex(self) -> str:
-        """Return LaTeX, without dollar signs, for the asymptote, W, the intensity and the scale."""
+        """Return LaTeX, without dollar signs, for the asymptote, W, the intensity and the scale.
+
+        Returns
+        -------
+        str
+            The formulas.
+        """
         rows = [
             rf"F(B_h) &\sim {_latex(self.asymptote)}",
             rf"W(t) &= {_latex(self.W)}",

@@ -133,6 +133,15 @@ def check_filtration(
     being at risk, any closed form must equal the quadrature, and the compensator must pass
     :func:`check_compensator`. The false-alarm rate is below 1 in 1,000.
 
+    Parameters
+    ----------
+    process : PointProcess
+        An empirical, a Poisson or a sample process.
+    filtration : Filtration, optional
+        By default, the process's own.
+    rng : int or numpy.random.Generator, optional
+        The seed or generator of the random numbers.
+
     Examples
     --------
     >>> import pointproc as pp

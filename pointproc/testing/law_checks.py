@@ -32,6 +32,13 @@ def check_law(law: Any, rng: Seed = 0) -> None:
     Refusing a box with an ``AccuracyError`` is allowed, and a wrong number is not. The false-alarm
     rate is below 1 in 1,000.
 
+    Parameters
+    ----------
+    law : Law
+        Or anything that :func:`as_law` takes.
+    rng : int or numpy.random.Generator, optional
+        The seed or generator of the random numbers.
+
     Examples
     --------
     >>> import pointproc as pp

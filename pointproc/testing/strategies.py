@@ -29,7 +29,18 @@ def _dimension(dim: int | None) -> st.SearchStrategy[int]:
 
 @st.composite
 def orthants(draw: st.DrawFn, dim: int | None = None) -> Orthant:
-    """Tuples of +1 and -1; in one to three dimensions, unless ``dim`` is given."""
+    """Tuples of +1 and -1; in one to three dimensions, unless ``dim`` is given.
+
+    Parameters
+    ----------
+    dim : int, optional
+        The dimension; by default, one to three.
+
+    Returns
+    -------
+    SearchStrategy
+        Of tuples.
+    """
     return tuple(draw(st.sampled_from([1, -1])) for _ in range(draw(_dimension(dim))))
 
 
@@ -43,6 +54,20 @@ def boxes(
     dim: int | None = None, *, orthant: Orthant | None = None, max_side: float = 1.0
 ) -> st.SearchStrategy[Box]:
     """Boxes with volume, whose sides are sixteenths of ``max_side``.
+
+    Parameters
+    ----------
+    dim : int, optional
+        The dimension; by default, one to three.
+    orthant : tuple of +1 and -1, optional
+        By default, any.
+    max_side : float
+        The longest side.
+
+    Returns
+    -------
+    SearchStrategy
+        Of :class:`~pointproc.Box`.
 
     Examples
     --------
@@ -63,7 +88,22 @@ def increments(
     orthant: Orthant | None = None,
     max_side: float = 1.0,
 ) -> Region:
-    """Increments with volume: a rectangle (s, t], or a box less up to three smaller ones."""
+    """Increments with volume: a rectangle (s, t], or a box less up to three smaller ones.
+
+    Parameters
+    ----------
+    dim : int, optional
+        The dimension; by default, one to three.
+    orthant : tuple of +1 and -1, optional
+        By default, any.
+    max_side : float
+        The longest side.
+
+    Returns
+    -------
+    SearchStrategy
+        Of :class:`~pointproc.Region`.
+    """
     far = draw(_corners(dim, orthant, max_side))
     shares = st.tuples(*[st.sampled_from([0.5, 0.25, 0.75, 0.875])] * len(far))
     if not draw(st.booleans()):
@@ -75,18 +115,30 @@ def increments(
 
 
 def copulas(dim: int = 2) -> st.SearchStrategy[Copula]:
-    """Copulas with a density, from independence to strong dependence."""
+    """Copulas with a density, from independence to strong dependence.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension d.
+
+    Returns
+    -------
+    SearchStrategy
+        Of copulas.
+    """
     families: dict[type[Copula], list[float]] = {
         Clayton: [1, 2, 0.5, 4],
         Frank: [2, 8],
         Gumbel: [2, 1.5],
         Gaussian: [0.5, 0.8],
     }
-    options = [
+    options: list[st.SearchStrategy[Copula]] = [
         st.builds(family, st.sampled_from(x), st.just(dim)) for family, x in families.items()
     ]
-    plane = [st.sampled_from([0, 1, -1, 0.5, -0.5]).map(FGM)] * (dim == 2)
-    return st.one_of(*plane, *options)
+    if dim == 2:
+        options.insert(0, st.sampled_from([0, 1, -1, 0.5, -0.5]).map(FGM))
+    return st.one_of(options)
 
 
 def _margins() -> st.SearchStrategy[Law]:
@@ -111,7 +163,18 @@ def _polynomial(power: int) -> Law:
 
 @st.composite
 def laws(draw: st.DrawFn, dim: int | None = None) -> Law:
-    """Laws with a density: bounded or not, with zeros and poles, independent or dependent."""
+    """Laws with a density: bounded or not, with zeros and poles, independent or dependent.
+
+    Parameters
+    ----------
+    dim : int, optional
+        The dimension; by default, one to three.
+
+    Returns
+    -------
+    SearchStrategy
+        Of :class:`~pointproc.Law`.
+    """
     if (dim := draw(_dimension(dim))) == 1:
         pairs = st.lists(_margins(), min_size=2, max_size=2)
         return draw(_margins() | pairs.map(lambda parts: MixtureLaw(parts, [0.5, 0.5])))
@@ -141,6 +204,20 @@ def processes(
     """Empirical processes centred inside their law, and unless ``poisson`` is false, Poisson ones.
 
     ``n`` is a strategy for the sample size; by default it runs from 1 to 20.
+
+    Parameters
+    ----------
+    dim : int, optional
+        The dimension; by default, one to three.
+    n : SearchStrategy of int, optional
+        The sample sizes.
+    poisson : bool
+        Whether Poisson processes are drawn too.
+
+    Returns
+    -------
+    SearchStrategy
+        Of point processes.
     """
     law, size = draw(laws(dim)), draw(st.integers(1, 20) if n is None else n)
     if poisson and draw(st.booleans()):
@@ -151,7 +228,18 @@ def processes(
 
 @st.composite
 def filtrations(draw: st.DrawFn, process: EmpiricalPointProcess | PoissonProcess) -> Filtration:
-    """Filtrations of a process. A joint one has half-width 1, and one or two windows."""
+    """Filtrations of a process. A joint one has half-width 1, and one or two windows.
+
+    Parameters
+    ----------
+    process : PointProcess
+        An empirical or a Poisson process.
+
+    Returns
+    -------
+    SearchStrategy
+        Of :class:`~pointproc.Filtration`.
+    """
     if isinstance(process, PoissonProcess):
         return PoissonFiltration()
     if not (windows := draw(st.integers(0, 2))):

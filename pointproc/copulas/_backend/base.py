@@ -47,7 +47,18 @@ class CopulaBase(Frozen, Law):
 
     @abstractmethod
     def formula(self, *u: sp.Symbol) -> sp.Expr:
-        """Return the distribution function, in one symbol per coordinate."""
+        """Return the distribution function, in one symbol per coordinate.
+
+        Parameters
+        ----------
+        *u : sympy.Symbol
+            The coordinates.
+
+        Returns
+        -------
+        sympy.Expr
+            C(u).
+        """
 
     @property
     def _is_product(self) -> bool:
@@ -80,6 +91,16 @@ class CopulaBase(Frozen, Law):
         """Return C(u), at one point of shape ``(d,)`` or at the rows of an ``(m, d)`` array.
 
         Its relative accuracy is that of :meth:`log_mass`, however small it is.
+
+        Parameters
+        ----------
+        u : array_like of shape (d,) or (m, d)
+            Points of the unit cube.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The probabilities.
         """
         points, single, has_ones = self._in_cube(u)
         values = np.empty(len(points))
@@ -102,7 +123,18 @@ class CopulaBase(Frozen, Law):
 
     @final
     def pdf(self, u: ArrayLike) -> Any:
-        """Return the density, at one point or at the rows of an array; on a face, its limit."""
+        """Return the density, at one point or at the rows of an array; on a face, its limit.
+
+        Parameters
+        ----------
+        u : array_like of shape (d,) or (m, d)
+            Points of the unit cube.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The densities.
+        """
         points, single, _ = self._in_cube(u)
         return one_or_many(np.exp(self.log_density(Centre.origin(self.dim), points)), single)
 
@@ -115,6 +147,22 @@ class CopulaBase(Frozen, Law):
     @final
     def tail_dependence(self, corner: ArrayLike | None = None) -> TailCoefficients:
         """Return χ, η and the tail order at a corner of 0s and 1s; by default, the upper one.
+
+        Parameters
+        ----------
+        corner : array_like of shape (d,), optional
+            1 for an axis's upper end, and 0 for its lower.
+
+        Returns
+        -------
+        TailCoefficients
+            Exact, from the rate at that corner.
+
+        References
+        ----------
+        Ledford and Tawn (1996), Statistics for near independence in multivariate extreme values,
+        *Biometrika* 83. Coles, Heffernan and Tawn (1999), Dependence measures for extreme value
+        analyses, *Extremes* 2.
 
         Examples
         --------

@@ -23,6 +23,10 @@ class AMH(Family, Archimedean):
     theta : number
         Between -1 and 1. At 1 it is ``Clayton(1)``, whose lower corner is tail dependent.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> AMH(0.5).rate(at=(0, 0), orthant=(1, 1))

@@ -30,6 +30,10 @@ class Clayton(StrictFamily):
     dim : int
         The dimension d.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> round(Clayton(200).cdf((0.01, 0.01)), 14)

@@ -41,6 +41,10 @@ class Frank(StrictFamily):
     dim : int
         The dimension d.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> Frank(-4).pdf([(0, 0), (1, 0)]).round(10)

@@ -18,6 +18,15 @@ class Archimedean(Copula):
     A subclass gives ``generator``, in SymPy, and ``inverse`` too if SymPy cannot solve for it.
     Where φ(0) is finite, ψ is zero beyond it. The constructor takes ``dim``.
 
+    Parameters
+    ----------
+    dim : int
+        The dimension d.
+
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition, chapter 4.
+
     Examples
     --------
     >>> class Nelsen12(Archimedean):
@@ -32,10 +41,32 @@ class Archimedean(Copula):
 
     @abstractmethod
     def generator(self, u: sp.Expr) -> sp.Expr:
-        """Return φ(u), which is convex and falls to φ(1) = 0."""
+        """Return φ(u), which is convex and falls to φ(1) = 0.
+
+        Parameters
+        ----------
+        u : sympy.Symbol
+            Between 0 and 1.
+
+        Returns
+        -------
+        sympy.Expr
+            The generator.
+        """
 
     def inverse(self, t: sp.Expr) -> sp.Expr:
-        """Return ψ(t), for t between 0 and φ(0)."""
+        """Return ψ(t), for t between 0 and φ(0).
+
+        Parameters
+        ----------
+        t : sympy.Symbol
+            A value of the generator.
+
+        Returns
+        -------
+        sympy.Expr
+            By default, as SymPy solves for it.
+        """
         return self._solved.inverse.xreplace({X: t})
 
     @cached_property

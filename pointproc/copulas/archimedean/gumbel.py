@@ -29,6 +29,10 @@ class Gumbel(LogisticFamily):
     dim : int
         The dimension d.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> Gumbel(2).tail_dependence(corner=(1, 1)).chi, Gumbel(2).tail_dependence(corner=(0, 0)).eta

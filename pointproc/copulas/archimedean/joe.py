@@ -32,6 +32,10 @@ class Joe(LogisticFamily):
     dim : int
         The dimension d.
 
+    References
+    ----------
+    Joe (2014), *Dependence Modeling with Copulas*, chapter 4.
+
     Examples
     --------
     >>> Joe(2).rate(at=(0, 1), orthant=(1, -1))

@@ -26,6 +26,10 @@ class Gaussian(Elliptical):
     dim : int, optional
         The dimension d: by default the matrix's, or 2.
 
+    References
+    ----------
+    Joe (2014), *Dependence Modeling with Copulas*, chapter 4.
+
     Examples
     --------
     >>> rate = Gaussian(0.5).rate(at=(1, 1), orthant=(-1, -1))

@@ -29,6 +29,10 @@ class Student(Elliptical):
     dim : int, optional
         The dimension d: by default the matrix's, or 2.
 
+    References
+    ----------
+    Joe (2014), *Dependence Modeling with Copulas*, chapter 4.
+
     Examples
     --------
     >>> round(float(Student(0.5, df=3).tail_dependence().chi), 12)

@@ -22,6 +22,10 @@ class Galambos(SmoothFamily):
     theta : number
         At least 0, which is independence; above it the upper corner is tail dependent.
 
+    References
+    ----------
+    Joe (2014), *Dependence Modeling with Copulas*, chapter 4.
+
     Examples
     --------
     >>> Galambos(1).rate(at=(1, 1), orthant=(-1, -1))

@@ -23,6 +23,10 @@ class HuslerReiss(SmoothFamily):
     theta : number
         At least 0, which is independence; above it the upper corner is tail dependent.
 
+    References
+    ----------
+    Joe (2014), *Dependence Modeling with Copulas*, chapter 4.
+
     Examples
     --------
     >>> HuslerReiss(2).tail_dependence().chi

@@ -27,6 +27,10 @@ class MarshallOlkin(CommonShock, ExtremeValue):
     a, b : number
         Between 0 and 1. If either is 0 it is independence, and if both are 1 it is comonotone.
 
+    References
+    ----------
+    Nelsen (2006), *An Introduction to Copulas*, second edition.
+
     Examples
     --------
     >>> MarshallOlkin(1 / 3, 1 / 2).rate(at=(1, 1), orthant=(-1, -1))

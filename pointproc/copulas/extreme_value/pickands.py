@@ -30,6 +30,10 @@ class ExtremeValue(Copula):
 
     A subclass gives ``pickands``, in SymPy.
 
+    References
+    ----------
+    Joe (2014), *Dependence Modeling with Copulas*, chapter 4.
+
     Examples
     --------
     >>> class Mixed(ExtremeValue):
@@ -41,10 +45,34 @@ class ExtremeValue(Copula):
 
     @abstractmethod
     def pickands(self, w: sp.Expr) -> sp.Expr:
-        """Return A(w), which is convex and lies between max(w, 1 - w) and 1."""
+        """Return A(w), which is convex and lies between max(w, 1 - w) and 1.
+
+        Parameters
+        ----------
+        w : sympy.Expr
+            Between 0 and 1.
+
+        Returns
+        -------
+        sympy.Expr
+            Pickands's dependence function.
+        """
 
     def exponent(self, p: sp.Expr, q: sp.Expr) -> sp.Expr:
-        """Return the stable tail dependence function ``ℓ(p, q) = (p + q) A(q / (p + q))``."""
+        """Return the stable tail dependence function ``ℓ(p, q) = (p + q) A(q / (p + q))``.
+
+        Parameters
+        ----------
+        p : sympy.Expr
+            Minus the log of u.
+        q : sympy.Expr
+            Minus the log of v.
+
+        Returns
+        -------
+        sympy.Expr
+            Its value.
+        """
         w, rest = sp.symbols("w rest", positive=True, cls=sp.Dummy)
         # Write a + b w in w and 1 - w, and take p + q out of each homogeneous term: less cancels.
         pickands = exact(self.pickands(w), "the Pickands function").replace(

@@ -30,6 +30,11 @@ def as_law(obj: Any) -> Law:
         ``Normal()`` or a ``Mixture``; a frozen ``multivariate_normal`` or ``multivariate_t``;
         or a continuous ``sympy.stats`` random variable.
 
+    Returns
+    -------
+    Law
+        The same distribution.
+
     Raises
     ------
     ValueError

@@ -78,11 +78,29 @@ def _formula_values(expr: sp.Expr, points: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Weight:
-    """A product of factors. Quadrature reads the formulas, and probes the plain functions."""
+    """A product of factors. Quadrature reads the formulas, and probes the plain functions.
+
+    Attributes
+    ----------
+    factors : tuple
+        The formulas and functions that are multiplied.
+    """
 
     factors: tuple[Factor, ...]
 
     def __call__(self, points: Floats) -> Floats:
+        """Return the values at some points.
+
+        Parameters
+        ----------
+        points : ndarray of shape (m, d)
+            Local points.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The values.
+        """
         return reduce(np.multiply, (factor(points) for factor in self.factors))
 
     @np.errstate(all="ignore")

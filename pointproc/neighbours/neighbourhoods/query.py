@@ -25,6 +25,18 @@ def default_k(n: int, dim: int) -> int:
     It is ``0.3 n**(4 / (d + 4)) / d``, kept between 3 and 32. That leaves the bias well below
     the noise, so that intervals cover; a k that minimised the error would be larger.
 
+    Parameters
+    ----------
+    n : int
+        The sample size.
+    dim : int
+        The dimension d.
+
+    Returns
+    -------
+    int
+        The number of neighbours.
+
     Examples
     --------
     >>> [default_k(2000, dim) for dim in (1, 2, 3, 5)]

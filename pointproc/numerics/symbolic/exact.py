@@ -253,6 +253,11 @@ def as_two_floats(number: sp.Expr) -> tuple[float, float]:
 class Centre:
     """A point held exactly. It acts as an array of floats; ``exact`` has the SymPy numbers.
 
+    Attributes
+    ----------
+    exact : tuple of sympy.Expr
+        The coordinates.
+
     Examples
     --------
     >>> at = Centre.of((1 / 3, sp.pi))
@@ -264,7 +269,18 @@ class Centre:
 
     @classmethod
     def of(cls, at: Any) -> "Centre":
-        """Return the centre at a number, or at a sequence of numbers."""
+        """Return the centre at a number, or at a sequence of numbers.
+
+        Parameters
+        ----------
+        at : number or sequence of numbers
+            The coordinates.
+
+        Returns
+        -------
+        Centre
+            The point, with each float read as the simplest number that it stands for.
+        """
         if isinstance(at, Centre):
             return at
         if np.ndim(at) > 1:
@@ -274,7 +290,18 @@ class Centre:
 
     @classmethod
     def origin(cls, dim: int) -> "Centre":
-        """Return the point (0, ..., 0)."""
+        """Return the point (0, ..., 0).
+
+        Parameters
+        ----------
+        dim : int
+            The dimension d.
+
+        Returns
+        -------
+        Centre
+            The origin.
+        """
         return cls((sp.S.Zero,) * dim)
 
     @cached_property

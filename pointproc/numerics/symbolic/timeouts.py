@@ -32,6 +32,11 @@ def time_limit(seconds: float) -> Iterator[None]:
     seconds : float
         The limit. It holds in the thread that enters the block.
 
+    Returns
+    -------
+    context manager
+        For a ``with`` block.
+
     Examples
     --------
     >>> import pointproc as pp

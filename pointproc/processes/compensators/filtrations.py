@@ -57,23 +57,80 @@ class Filtration(ABC):
         The result has shape ``(n, d)``, in local units. It is zero for a point that is never at
         risk in this orthant, and infinite for one that always is. ``drawn.points`` is the
         sample, and ``process.local(drawn)`` its local coordinates.
+
+        Parameters
+        ----------
+        process : MeasureProcess
+            The process whose compensator is wanted.
+        drawn : Realisations
+            The points that were drawn or observed.
+        orthant : tuple of +1 and -1
+            The orthant.
+
+        Returns
+        -------
+        ndarray of shape (len(drawn), d)
+            The exits.
         """
 
     @abstractmethod
     def log_risk(self, process: MeasureProcess, u: Floats) -> Floats:
-        """Return log R, at local points of shape ``(m, d)`` that share an orthant."""
+        """Return log R, at local points of shape ``(m, d)`` that share an orthant.
+
+        Parameters
+        ----------
+        process : MeasureProcess
+            The process whose compensator is wanted.
+        u : ndarray of shape (m, d)
+            Local points.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The log probability that one draw is at risk at each u.
+        """
 
     def check(self, process: MeasureProcess) -> None:
-        """Raise unless this is a filtration of the process."""
+        """Raise unless this is a filtration of the process.
+
+        Parameters
+        ----------
+        process : MeasureProcess
+            The process whose compensator is wanted.
+        """
         if not isinstance(process.point_source, IidSource):
             raise ValueError(f"{self} depletes a sample; a Poisson process has PoissonFiltration")
 
     def domain(self, dim: int) -> Region:
-        """Return the region that the index sweeps."""
+        """Return the region that the index sweeps.
+
+        Parameters
+        ----------
+        dim : int
+            The dimension d.
+
+        Returns
+        -------
+        Region
+            By default, all of space.
+        """
         return Cube(np.inf, dim)
 
     def reads(self, process: MeasureProcess, rectangles: Rectangles) -> Iterable[Patch]:
-        """Say what the compensator on local rectangles depends on: by default, every point."""
+        """Say what the compensator on local rectangles depends on: by default, every point.
+
+        Parameters
+        ----------
+        process : MeasureProcess
+            The process whose compensator is wanted.
+        rectangles : Rectangles
+            Local rectangles, each in one orthant.
+
+        Returns
+        -------
+        iterable of Patch
+            Parts of the sample's own space, whose points are to be located or counted.
+        """
         return patches(
             Centre.origin(process.point_source.dim),
             Rectangles.whole(process.point_source.dim),
@@ -85,7 +142,20 @@ class Filtration(ABC):
         return drawn
 
     def hazard(self, process: MeasureProcess, orthant: Orthant) -> Hazard:
-        """Return dF / R in one orthant. A closed form here must agree with the quadrature."""
+        """Return dF / R in one orthant. A closed form here must agree with the quadrature.
+
+        Parameters
+        ----------
+        process : MeasureProcess
+            The process whose compensator is wanted.
+        orthant : tuple of +1 and -1
+            The orthant.
+
+        Returns
+        -------
+        Hazard
+            By default, by quadrature.
+        """
         return self.quadrature(process, orthant)
 
     def quadrature(self, process: MeasureProcess, orthant: Orthant) -> IntegratedHazard:
@@ -100,6 +170,24 @@ class Filtration(ABC):
 
         They are the points that are at risk nowhere in the increment. A set that holds the
         centre, as every box does, has a trivial past.
+
+        Parameters
+        ----------
+        process : MeasureProcess
+            The process whose compensator is wanted.
+        region : Region
+            A set, in local coordinates.
+        sample : array_like of shape (n, d) or (n,)
+            One row for each observation.
+
+        Returns
+        -------
+        ndarray of bool
+            One for each point of the sample.
+
+        References
+        ----------
+        Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, section 2.
 
         Examples
         --------
@@ -147,6 +235,11 @@ class MinimalFiltration(Frozen, Filtration):
     """An empirical process's own filtration: a point is at risk while it lies in the future.
 
     Then ``R(u) = F(E_u)``, where ``E_u`` holds all that lies beyond u in every coordinate.
+
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Examples 2.2 to
+    2.4.
 
     Examples
     --------
@@ -202,6 +295,10 @@ class JointFiltration(Frozen, Filtration):
         They share a law and n. Their windows must not overlap.
     half_width : float
         Q is the cube of this half-width, in each process's local coordinates.
+
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, equation 10.
 
     Examples
     --------

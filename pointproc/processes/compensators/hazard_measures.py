@@ -27,7 +27,18 @@ class Hazard(ABC):
 
     @abstractmethod
     def log_on(self, boxes: Rectangles) -> Floats:
-        """Return log H of each rectangle."""
+        """Return log H of each rectangle.
+
+        Parameters
+        ----------
+        boxes : Rectangles
+            Offsets from the centre, in the hazard's orthant.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            The logarithms.
+        """
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
         """Return terms that add up to H([0, v]), for any v between the least and largest corner."""

@@ -22,6 +22,11 @@ class StarCompensator(Frozen, Wrapper):
         By default the process's own: minimal, or Poisson. For a process made from others, it
         is their filtration.
 
+    References
+    ----------
+    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, equation 1.
+    Ivanoff and Merzbach (2000), *Set-Indexed Martingales*.
+
     Examples
     --------
     >>> import pointproc as pp

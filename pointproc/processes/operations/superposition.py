@@ -22,6 +22,16 @@ def superpose(*processes: PointProcess) -> PointProcess:
 
     Its compensator is the sum of theirs, under the filtration that watches each separately.
 
+    Parameters
+    ----------
+    *processes : PointProcess
+        The parts, of one dimension.
+
+    Returns
+    -------
+    PointProcess
+        With the points of them all.
+
     Examples
     --------
     >>> import pointproc as pp

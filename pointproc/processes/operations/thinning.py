@@ -39,6 +39,11 @@ def thin(process: PointProcess, keep: Any) -> PointProcess:
     keep : float, sympy.Expr, Region or callable
         A probability, or one that depends on the place, in any form that :func:`integral` takes.
 
+    Returns
+    -------
+    PointProcess
+        The points that are kept.
+
     Examples
     --------
     >>> import pointproc as pp

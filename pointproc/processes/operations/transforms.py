@@ -40,6 +40,11 @@ def transform(process: PointProcess, maps: Mapping[sp.Symbol, Any]) -> PointProc
         strictly monotone on the half-lines that hold points. To move the centre as well, map
         the law with :meth:`Law.mapped`.
 
+    Returns
+    -------
+    PointProcess
+        The moved points, from the same sample.
+
     Examples
     --------
     >>> import pointproc as pp

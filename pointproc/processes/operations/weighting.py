@@ -30,6 +30,11 @@ def integral(f: Any, process: SetIndexedProcess) -> SetIndexedProcess:
     process : SetIndexedProcess
         A point process, a compensator, a martingale, or any combination.
 
+    Returns
+    -------
+    SetIndexedProcess
+        It reads the same sample.
+
     Examples
     --------
     >>> import numpy as np, pointproc as pp

@@ -41,11 +41,37 @@ class Path(ABC):
 
     @abstractmethod
     def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
-        """Return each replication's value on each set, or its integral of f there."""
+        """Return each replication's value on each set, or its integral of f there.
+
+        Parameters
+        ----------
+        sets : sequence of Region
+            The sets, in local coordinates.
+        f : Weight, optional
+            A function of local points; by default, 1.
+
+        Returns
+        -------
+        ndarray of shape (replications, len(sets))
+            The values.
+        """
 
     @abstractmethod
     def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        """Return the same for many boxes."""
+        """Return the same for many boxes.
+
+        Parameters
+        ----------
+        corners : ndarray of shape (m, d)
+            The far corner of each box.
+        f : Weight, optional
+            A function of local points; by default, 1.
+
+        Returns
+        -------
+        ndarray of shape (replications, m)
+            The values.
+        """
 
     @property
     @abstractmethod
@@ -64,6 +90,11 @@ class Path(ABC):
         ----------
         where : Region, sequence of Region, or array_like of shape (d,) or (m, d)
             An array holds the corners t.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            Whole numbers, for a count of points.
         """
         values, single = self.by_replication(where)
         return one_or_many(values[0], single)
@@ -91,6 +122,11 @@ class Path(ABC):
         region : Region, optional
             Where to integrate; by default, wherever the path was observed.
 
+        Returns
+        -------
+        float
+            The integral.
+
         Examples
         --------
         >>> from pointproc import PointPath
@@ -103,7 +139,18 @@ class Path(ABC):
         return float(self.on_sets([where], as_weight(f, self.dim, self.stated_in))[0, 0])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the value on [0, t] against t, with the points, in one or two dimensions."""
+        """Draw the value on [0, t] against t, with the points, in one or two dimensions.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         return path_plots.values(self, ax)
 
     def _observed(self, region: object) -> Region:

@@ -135,6 +135,16 @@ class PointPath(Path):
 
         A simulated path must reach that far in every orthant that its region enters.
 
+        Parameters
+        ----------
+        k : int
+            How many.
+
+        Returns
+        -------
+        ndarray of shape (k,)
+            In increasing order.
+
         Examples
         --------
         >>> PointPath([0, 1, 4], at=2).nearest_distances(3)
@@ -163,6 +173,7 @@ class PointPath(Path):
         places : array_like of shape (m, d)
             In local coordinates.
         radius : float or array_like of shape (m,)
+            The kernel's reach, for all places or for each.
         kernel : str or callable
             A name in ``pointproc.geometry.kernels.KERNELS``, where K(0) = 1, or a function of
             distances between 0 and 1.
@@ -208,5 +219,18 @@ class PointPath(Path):
         return centres, radii
 
     def plot(self, ax: "Axes | None" = None, *, counts: bool = False) -> "Axes":
-        """Draw the points in their window; with ``counts``, or on a line, the count on [0, t]."""
+        """Draw the points in their window; with ``counts``, or on a line, the count on [0, t].
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default, in a new figure.
+        counts : bool
+            Whether to draw the count in the plane too.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes.
+        """
         return super().plot(ax) if counts or self.dim != 2 else path_plots.window(self, ax)

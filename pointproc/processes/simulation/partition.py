@@ -16,7 +16,19 @@ from pointproc.numerics.symbolic.locking import locked
 
 
 class Patch(NamedTuple):
-    """A rectangle, in offsets from a centre, whose points are to be located or only counted."""
+    """A rectangle, in offsets from a centre, whose points are to be located or only counted.
+
+    Attributes
+    ----------
+    at : Centre
+        The centre.
+    low : tuple of float
+        The lower corner, as an offset.
+    high : tuple of float
+        The upper corner, as an offset.
+    located : bool
+        Whether the points' places are needed, and not only their number.
+    """
 
     at: Centre
     low: tuple[float, ...]

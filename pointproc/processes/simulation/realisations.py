@@ -50,7 +50,18 @@ class Realisations:
 
     @classmethod
     def of(cls, *samples: Floats) -> "Realisations":
-        """Return one replication for each sample of shape ``(n, d)``."""
+        """Return one replication for each sample of shape ``(n, d)``.
+
+        Parameters
+        ----------
+        *samples : ndarray of shape (n, d)
+            The samples.
+
+        Returns
+        -------
+        Realisations
+            With no placeholders.
+        """
         blocks = [(Centre.origin(samples[0].shape[1]), np.concatenate(samples))]
         replication = np.arange(len(samples)).repeat([len(sample) for sample in samples])
         return cls(blocks, np.empty((len(samples), 0)), replication, is_observed=True)
@@ -76,11 +87,35 @@ class Realisations:
         )
 
     def moved_to(self, rows: Floats) -> "Realisations":
-        """Return the same with new coordinates for every row; NaN removes one."""
+        """Return the same with new coordinates for every row; NaN removes one.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (len(self), d)
+            The new coordinates.
+
+        Returns
+        -------
+        Realisations
+            With the same counts and marks.
+        """
         return replace(self, blocks=[(Centre.origin(rows.shape[1]), rows)])
 
     def marked(self, name: Hashable, values: Floats) -> "Realisations":
-        """Return the same with one more mark."""
+        """Return the same with one more mark.
+
+        Parameters
+        ----------
+        name : hashable
+            The mark's name.
+        values : ndarray of shape (len(self), q)
+            A row for each row of the points.
+
+        Returns
+        -------
+        Realisations
+            With the same points.
+        """
         return replace(self, marks={**self.marks, name: values})
 
     def __len__(self) -> int:
@@ -121,7 +156,18 @@ class Realisations:
         return local_map.to_local(local_map.from_original(self.offsets(local_map.origin)))
 
     def total(self, values: np.ndarray) -> Floats:
-        """Sum each column of ``values``, one entry per row, over each replication's points."""
+        """Sum each column of ``values``, one entry per row, over each replication's points.
+
+        Parameters
+        ----------
+        values : ndarray of shape (len(self), m)
+            The values.
+
+        Returns
+        -------
+        ndarray of shape (replications, m)
+            A placeholder's entry counts once for each point that it stands for.
+        """
         totals = self.cell_counts @ values[: self.placeholders]
         if len(self.replication):
             totals = totals + self._membership @ values[self.placeholders :]

@@ -22,10 +22,20 @@ _MOST_POISSON_MEAN = 1e290
 
 @dataclass(frozen=True)
 class Plan:
-    """How to draw replications, and what one of them costs."""
+    """How to draw replications, and what one of them costs.
+
+    Attributes
+    ----------
+    draw : callable
+        From a number of replications and a generator to :class:`Realisations`.
+    points : float
+        The expected number of located points in one replication.
+    cells : int
+        The number of cells.
+    """
 
     draw: Callable[[int, np.random.Generator], Realisations]
-    points: float  # expected number that are located
+    points: float
     cells: int
 
 
@@ -44,10 +54,32 @@ class Source(ABC):
 
     @abstractmethod
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        """Return the plan that realises these patches exactly."""
+        """Return the plan that realises these patches exactly.
+
+        Parameters
+        ----------
+        wanted : tuple of Patch
+            All that any process asked for.
+
+        Returns
+        -------
+        Plan
+            It draws at least what is wanted.
+        """
 
     def observe(self, samples: Sequence[Floats]) -> Realisations:
-        """Return the replications with these points."""
+        """Return the replications with these points.
+
+        Parameters
+        ----------
+        samples : sequence of ndarray
+            A user's samples.
+
+        Returns
+        -------
+        Realisations
+            One for each sample.
+        """
         for points in samples:
             if self.size not in (None, len(points)):
                 raise ValueError(
@@ -57,14 +89,32 @@ class Source(ABC):
 
 
 class Mark(NamedTuple):
-    """An independent draw from a law for each point. Equal marks of a source are drawn once."""
+    """An independent draw from a law for each point. Equal marks of a source are drawn once.
+
+    Attributes
+    ----------
+    name : hashable
+        What tells it from other marks with this law.
+    law : Law
+        The law of each mark.
+    """
 
     name: Hashable
     law: Law
 
 
 class Request(NamedTuple):
-    """What a process must know of one source: its points in some patches, and their marks."""
+    """What a process must know of one source: its points in some patches, and their marks.
+
+    Attributes
+    ----------
+    source : Source
+        The source.
+    patches : sequence of Patch
+        Where its points matter.
+    marks : tuple of Mark
+        The marks that each must carry.
+    """
 
     source: Source
     patches: Sequence[Patch]
