@@ -21,7 +21,7 @@ from examples.benchmarks.timing import header, row
 
 NEVER, NO_NOISE = (1e-200, 1e-300), (0, 1e-9)
 ALTERNATIVES = {
-    "inference": {"TREND": 0.8, "BIAS_TO_NOISE": 0.5, "FEWEST_CHOSEN": 5},
+    "inference": {"TREND": 0.8, "BIAS_TO_NOISE": 0.5, "FEWEST_CHOSEN": 5, "DEPENDENCE_LEVEL": 0},
     "neighbours": {
         "NEIGHBOURS": 1.5,
         "EXAMINED": 12,

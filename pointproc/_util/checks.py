@@ -90,6 +90,50 @@ def as_sample(sample: ArrayLike, dim: int | None = None) -> Floats:
     return points
 
 
+def complete_rows(sample: Any, nan_policy: str) -> tuple[Floats, Booleans]:
+    """Return :func:`as_sample`, less incomplete rows if the policy is "omit", and which stay."""
+    if nan_policy not in ("raise", "omit"):
+        raise ValueError(f'nan_policy must be "raise" or "omit", not {nan_policy!r}')
+    if nan_policy == "raise":
+        points = as_sample(sample)
+        return points, np.ones(len(points), dtype=bool)
+    if (table := as_table(sample)) is None:
+        values = np.ma.asarray(sample)
+        columns = (values[:, None] if values.ndim == 1 else values).T
+        kept = ~np.any([np.ma.getmaskarray(x) | _are_missing(x.data) for x in columns], axis=0)
+        return as_sample(values.data[kept]), kept
+    missing = [x.is_null().to_numpy().astype(bool) for x in table.iter_columns()]
+    missing += [_are_missing(x.to_numpy()) for x in table.iter_columns() if x.dtype.is_float()]
+    kept = ~np.any(missing, axis=0)
+    return as_sample(table[np.flatnonzero(kept)].to_native()), kept
+
+
+def _are_missing(values: NDArray[Any]) -> Booleans:
+    if values.dtype == object:
+        return np.array(
+            [x is None or (isinstance(x, float) and x != x) for x in values], dtype=bool
+        )
+    return values != values
+
+
+def as_labels(values: Any, n: int, name: str) -> Integers:
+    """Return a label of any kind for each of n rows, as whole numbers counted from 0."""
+    table = as_table(values)
+    if table is not None and len(table.columns) == 1:
+        if table[:, 0].null_count():
+            raise ValueError(f"{name} has missing labels")
+        values = table[:, 0].to_numpy()
+    if (labels := np.asarray(values)).shape != (n,):
+        raise ValueError(
+            f"{name} needs one label for each of the {n} rows, not shape {labels.shape}"
+        )
+    if _are_missing(labels).any():
+        raise ValueError(f"{name} has missing labels")
+    return np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)[
+        1
+    ]
+
+
 def as_rows(
     values: ArrayLike, dim: int, name: str, *, infinite: bool = True
 ) -> tuple[Floats, bool]:
@@ -158,6 +202,16 @@ def require_same_order(sample: Any, other: Any, name: str) -> None:
     labels = column_names(sample) if given else []
     if labels != given and set(labels) == set(given):
         raise ValueError(f"{name} has the columns {given}, but the sample's order is {labels}")
+
+
+def require_same_index(sample: Any, other: Any, name: str) -> None:
+    """Refuse two pandas objects whose rows are labelled differently."""
+    is_pandas = hasattr(sample, "iloc") and hasattr(other, "iloc")
+    if is_pandas and len(sample) == len(other) and not sample.index.equals(other.index):
+        raise ValueError(
+            f"the sample and {name} have different pandas indexes. Align them, or pass "
+            f"{name}.to_numpy() to pair the rows by position"
+        )
 
 
 def require_dimension(found: int, expected: int, name: str) -> None:

@@ -1,4 +1,4 @@
-"""The constants of :func:`fit_limit` that no theorem sets.
+"""The constants of inference that no theorem sets.
 
 ``python -m examples.benchmarks.constants inference`` measures what each one does.
 """
@@ -11,3 +11,7 @@ TREND = 1.5
 BIAS_TO_NOISE = 0.12
 # The fewest points that are chosen. With fewer, an interval says next to nothing.
 FEWEST_CHOSEN = 12
+
+# Dependence between rows is allowed for where its p-value is below this. A higher level would
+# widen more intervals on independent rows, and a lower one would miss weak dependence.
+DEPENDENCE_LEVEL = 0.01
