@@ -33,7 +33,7 @@ MACHINERY = {
     "Measure": """at_shares backend bare bounds breaks centre clipped coordinates draw_in enters
         extent factors has_curved_seams has_mass_at_infinity image integrand log_box_to log_corner
         log_density_anywhere log_integrals log_masses log_parts orthants_at probed_values
-        rate_of_image require_density require_non_negative seen_from symbolic""",
+        rate_of_image resolution require_density require_non_negative seen_from symbolic""",
     "LinearImage": "back forth original preimages source",
     "Region": "covers holds reach rectangles",
     "SetIndexedProcess": """inner offsets_of patches_for points_of require_density_on

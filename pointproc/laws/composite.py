@@ -101,6 +101,9 @@ class ProductLaw(_Composite):
         parts = self._parts(at)
         return [axis for law, x, k in parts for axis in law.breaks(x, boxes.on_axes(k), effort)]
 
+    def resolution(self, at: Centre, offset: Floats) -> Floats:
+        return np.hstack([law.resolution(x, offset[:, k]) for law, x, k in self._parts(at)])
+
     def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
         return any(law.has_mass_at_infinity(x, boxes.on_axes(k)) for law, x, k in self._parts(at))
 
@@ -212,6 +215,9 @@ class MixtureLaw(_Composite):
             if (inside := law.clipped(at, boxes)).solid.any():
                 found.append(law.breaks(at, inside[inside.solid], effort))
         return merged(found)
+
+    def resolution(self, at: Centre, offset: Floats) -> Floats:
+        return reduce(np.fmax, (law.resolution(at, offset) for law in self.laws))
 
     def has_mass_at_infinity(self, at: Centre, boxes: Rectangles) -> bool:
         return any(law.has_mass_at_infinity(at, boxes) for law in self.laws)

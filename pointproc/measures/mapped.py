@@ -206,6 +206,16 @@ class MappedMeasure(Frozen, Measure):
             slopes[rows] += self.original.log_density_anywhere(source, points.low)
         return slopes
 
+    @np.errstate(all="ignore")
+    def resolution(self, at: Centre, offset: Floats) -> Floats:
+        source = self._source(at)
+        gaps = np.nan_to_num(self.original.resolution(source, self._back(at, offset, source)))
+        for axis in np.flatnonzero(gaps.any(axis=0)):
+            rows = gaps[:, axis] > 0
+            slopes = self.maps[axis].reversed.log_slope(at.exact[axis], offset[rows, axis])
+            gaps[rows, axis] *= np.nan_to_num(np.exp(-slopes), posinf=0)
+        return gaps
+
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
         found = []
         for source, _, inner in self._preimages(at, boxes.low, boxes.high):

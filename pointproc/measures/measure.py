@@ -125,7 +125,7 @@ class Measure(ABC):
             is_sharp = are_jumps_sharp(
                 boxes,
                 logs,
-                np.spacing(np.abs(np.add(at, low))),
+                self.resolution(at, low),
                 partial(self.breaks, at, effort=EFFORTS[0]),
                 partial(self.log_density_anywhere, at),
             )
@@ -197,6 +197,13 @@ class Measure(ABC):
         orthants = itertools.product(*([sign for sign, *_ in sides] for sides in hull))
         found = (_probed(self, at, orthant, effort) for orthant in orthants)
         return merged([[NO_BREAKS] * self.dim, *found])
+
+    def resolution(self, at: Centre, offset: Floats) -> Floats:
+        """Return how far a jump of the density may be misplaced, on each axis at some offsets.
+
+        That is the gap between floats for a density that is known only there, and else zero.
+        """
+        return np.spacing(np.abs(np.add(at, offset))) * self._rounds_points
 
     def probed_values(self, at: Centre, offset: Floats) -> Floats:
         """Return the density as finite floats, for :meth:`breaks` to probe."""

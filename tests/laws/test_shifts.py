@@ -83,3 +83,15 @@ def test_an_inner_knot_that_rounds_to_the_end_of_a_side(sign):
     law, far = pp.as_law(stats.genlogistic(1, 100, 8)), sign * 2.0**68
     below = stats.logistic.cdf(-12.5)
     assert law.mass(sp.Rational(far), -far) == close(below if sign < 0 else 1 - below)
+
+
+def test_an_integral_across_a_mapped_jump_between_two_floats():
+    class Step(pp.Law):
+        support = ((1.7e9, 1.7e9 + 1),)
+
+        def logpdf(self, points):
+            return np.log(np.where(points[:, 0] < 1.7e9 + 0.5, 0.5, 1.5))
+
+    N = pp.integral(x < 4.913000006e27, pp.PoissonProcess(Step().mapped({x: x**3})))
+    with pytest.raises(pp.AccuracyError, match="density jumps"):
+        N.mean(pp.increment(4.913000001e27, 4.913000008e27))

@@ -79,7 +79,7 @@ class WeightedMeasure:
 
     def _require_sharp_jumps(self, boxes: Rectangles, log_integrals: Floats) -> None:
         """Raise if the integrals depend on where, between two floats, a plain function jumps."""
-        if (weight := self.weight) is None or not weight.weight.functions:
+        if (weight := self.weight) is None:
             return
 
         def log_integrand(offsets: Floats) -> Floats:
@@ -90,13 +90,16 @@ class WeightedMeasure:
             logs[live] += weight.log_of(weight.weight.in_logs(offsets[live]))
             return logs
 
-        find_jumps = partial(self._probed, self.at, effort=EFFORTS[0])
-        spacings = np.spacing(np.abs(boxes.near))
-        if not are_jumps_sharp(boxes, log_integrals, spacings, find_jumps, log_integrand):
-            raise AccuracyError(
-                "the function jumps where floats are too far apart for an integral accurate to "
-                "1e-8. State it as a SymPy formula or a set, or use a nearer centre"
-            )
+        suspects = {"density": (self.measure.resolution(self.at, boxes.near), self.measure.breaks)}
+        if weight.weight.functions:
+            suspects["function"] = np.spacing(np.abs(boxes.near)), self._probed
+        for name, (gaps, breaks) in suspects.items():
+            find_jumps = partial(breaks, self.at, effort=EFFORTS[0])
+            if not are_jumps_sharp(boxes, log_integrals, gaps, find_jumps, log_integrand):
+                raise AccuracyError(
+                    f"the {name} jumps where floats are too far apart for an integral accurate to "
+                    "1e-8. State it as a SymPy formula or a set, or use a nearer centre"
+                )
 
     def _probed(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
         found: list[Sequence[Breaks]] = [[NO_BREAKS] * len(at)]
