@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from pointproc._util.checks import as_probability
+import numpy as np
+
+from pointproc._util.checks import Floats, as_probability
 
 __all__ = ["ConfidenceInterval"]
 
@@ -17,3 +19,13 @@ class ConfidenceInterval(NamedTuple):
 def each_tail(confidence_level: float) -> float:
     """Return the probability that an equal-tailed interval leaves on each side."""
     return (1 - as_probability(confidence_level, "confidence_level")) / 2
+
+
+def in_quadrature(estimate: Any, *bounds: Any) -> Floats:
+    """Return the bounds that independent errors give together, from those that each gives alone."""
+    with np.errstate(invalid="ignore"):  # a bound and the estimate may both be infinite
+        reaches = np.nan_to_num(
+            [np.subtract(x, estimate) for x in bounds], posinf=np.inf, neginf=np.inf
+        )
+    down, up = np.sqrt((reaches**2).sum(axis=0))
+    return np.array([estimate - down, estimate + up])

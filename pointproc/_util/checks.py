@@ -165,6 +165,14 @@ def as_count(value: Any, name: str, *, least: int = 0) -> int:
     return int(value)  # type: ignore[call-overload]
 
 
+def as_number(value: Any, name: str) -> float:
+    """Return one finite float."""
+    number = as_floats(value, name)
+    if number.ndim:
+        raise ValueError(f"{name} must be one number, not {value!r}")
+    return float(number)
+
+
 def as_positive(value: Any, name: str) -> float:
     """Return one finite, positive float."""
     number = as_floats(value, name)

@@ -11,8 +11,11 @@ class Result:
 
     _shown: ClassVar[tuple[str, ...]]
 
+    def _fields_shown(self) -> tuple[str, ...]:
+        return self._shown
+
     def __repr__(self) -> str:
-        fields = (f"{name}={_brief(getattr(self, name))}" for name in self._shown)
+        fields = (f"{name}={_brief(getattr(self, name))}" for name in self._fields_shown())
         return f"{type(self).__name__}({', '.join(fields)})"
 
 

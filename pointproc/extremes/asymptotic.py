@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc._util.results import Result
 from pointproc.extremes import calibration
 from pointproc.extremes.corner.tail import Tail
-from pointproc.extremes.corner.tied_ranks import require_small_heaps
+from pointproc.extremes.ranked_sample import RankedSample
+from pointproc.extremes.tied_ranks import require_small_heaps
+from pointproc.inference.dependence import FromRows
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.inference.thresholds import usual_count
-from pointproc.normalisation.ranks import Ranks
 
 
 @dataclass(frozen=True, repr=False)
-class DependenceTest(Result):
+class DependenceTest(FromRows):
     """The result of :func:`dependence_test`.
 
     Attributes
@@ -46,6 +46,9 @@ def dependence_test(
     method: str | None = None,
     *,
     at: ArrayLike = 1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> DependenceTest:
     """Test asymptotic dependence, η = 1, against η < 1.
 
@@ -64,6 +67,8 @@ def dependence_test(
         threshold rises. ``"gpd"`` is the textbook test: average ranks, and no allowance.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+    rows, groups, nan_policy
+        How the rows depend, and what to do with missing values; see :func:`fit_tail`.
 
     Returns
     -------
@@ -86,7 +91,7 @@ def dependence_test(
     """
     if method not in (None, "gpd-spread", "gpd"):
         raise ValueError(f"method must be 'gpd-spread' or 'gpd', not {method!r}")
-    ranks, textbook = Ranks(sample, at), method == "gpd"
+    ranks, textbook = RankedSample.joint(sample, at, rows, groups, nan_policy), method == "gpd"
     tail = Tail.choose(
         ranks, quantile, usual_count(ranks.n, calibration.TEST_ROWS), spread=not textbook
     )
@@ -95,8 +100,10 @@ def dependence_test(
         require_small_heaps(tail.ties)
     allowance = 0.0 if textbook else calibration.TEST_ALLOWANCE * (1 - tail.quantile) ** (1 / 3)
     null = 1 - allowance
-    fit = ParetoFit(tail.excesses)
+    fit = ParetoFit(tail.excesses, ranks.index_inflation(len(tail)))
     ratio = fit.likelihood_ratio(null)
     pvalue = float(special.ndtr(math.copysign(math.sqrt(ratio), fit.shape - null)))
     statistic = ratio if fit.shape < null else 0.0
-    return DependenceTest(statistic, pvalue, allowance, tail.quantile, len(tail))
+    return DependenceTest(
+        statistic, pvalue, allowance, tail.quantile, len(tail), n=ranks.n, inflation=fit.inflation
+    )

@@ -8,7 +8,8 @@
 PIVOT_ROWS = 1.0
 PARETO_ROWS = (2.0, 4.0)  # in a wide cube, and in a narrow one
 PROBABILITY_ROWS = 1.15  # over d - 1
-MARGIN_ROWS = 4.0
+TAIL_ROWS = 3.0  # of one column
+CLUSTER_ROWS = 4.0  # for the extremal index
 TEST_ROWS = 9.0  # with fewer, the test has little power
 BEND_ROWS = 10.0  # with fewer, the bend is mostly noise, which widens the interval
 
@@ -26,3 +27,19 @@ WIDE_SIDE = 0.2
 MOST_BLUR = 2.5  # the mean square of the log width of a row's ties
 MOST_CAPPED = 0.7  # rows tied at the very end of a column, over √k
 MOST_HEAPED = 0.8  # the median log width of ties that are left in heaps, times √k
+
+# Dependence is measured among at least this many √n rows, since a few cannot show their own.
+INFLATION_ROWS = 2.0
+# The share of a count's extra variance that a joint tail's index has. With all of it, intervals
+# are wider than they need be.
+INDEX_SHARE = 0.55
+
+# Upper bounds lie farther out by these many standard errors. Weak asymptotic dependence, as in
+# Student's copula, shows only slowly, so η and joint probabilities are estimated too low.
+ETA_ALLOWANCE = 0.3
+PROBABILITY_ALLOWANCE = 0.3
+# The same for one column, over √k: the Pareto likelihood's shape is too low by order 1 / k.
+TAIL_ALLOWANCE = 3.0
+# From a cube wider than WIDE_SIDE, negative dependence may also deepen. The lower bound of a log
+# probability then reaches this much farther, as a share of its reach, per unit of the side.
+DEEPENING = 2.0

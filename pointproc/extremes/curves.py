@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Integers, as_floats, one_or_many
-from pointproc._util.results import Result
 from pointproc.errors import NoFit
 from pointproc.extremes.corner.tail import Tail, nearest_rows
 from pointproc.extremes.eta import TailDependence, as_method, estimate_eta
 from pointproc.extremes.rank_path import path_within
+from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.inference.binomial import binomial_interval
+from pointproc.inference.dependence import FromRows
 from pointproc.intervals import ConfidenceInterval
-from pointproc.normalisation.ranks import Ranks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ _PLOTS = {"chi": (r"$\chi$", 0), "chi_bar": (r"$\bar\chi$", 1), "eta": (r"$\eta$
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ThresholdCurve(Result):
+class ThresholdCurve(FromRows):
     """A coefficient at several thresholds. For a single quantile, the arrays are numbers.
 
     Attributes
@@ -102,7 +102,13 @@ class ThresholdCurve(Result):
 
 
 def chi(
-    sample: ArrayLike, quantile: ArrayLike | None = None, *, at: ArrayLike = 1
+    sample: ArrayLike,
+    quantile: ArrayLike | None = None,
+    *,
+    at: ArrayLike = 1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> ThresholdCurve:
     """Estimate ``χ(q) = P(all columns are beyond their q-quantiles) / (1 - q)``.
 
@@ -120,6 +126,8 @@ def chi(
         where ten values are left.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+    rows, groups, nan_policy
+        How the rows depend, and what to do with missing values; see :func:`fit_tail`.
 
     Returns
     -------
@@ -135,12 +143,19 @@ def chi(
     >>> chi([[1, 1], [2, 3], [3, 2], [4, 4]], 0.5)
     ThresholdCurve(name='chi', quantile=0.5, estimate=0.5)
     """
-    quantiles, joint, marginal, band = _counts(Ranks(sample, at), quantile)
-    return _curve("chi", quantile, quantiles, joint / marginal, joint, band)
+    ranks = RankedSample.joint(sample, at, rows, groups, nan_policy)
+    quantiles, joint, marginal, inflations, band = _counts(ranks, quantile)
+    return _curve("chi", quantile, quantiles, joint / marginal, joint, band, ranks.n, inflations)
 
 
 def chi_bar(
-    sample: ArrayLike, quantile: ArrayLike | None = None, *, at: ArrayLike = 1
+    sample: ArrayLike,
+    quantile: ArrayLike | None = None,
+    *,
+    at: ArrayLike = 1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> ThresholdCurve:
     """Estimate ``χ̄(q) = (d log(1 - q) / log P(all are beyond) - 1) / (d - 1)``.
 
@@ -156,6 +171,8 @@ def chi_bar(
         As for :func:`chi`.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+    rows, groups, nan_policy
+        How the rows depend, and what to do with missing values; see :func:`fit_tail`.
 
     Returns
     -------
@@ -171,11 +188,13 @@ def chi_bar(
     >>> chi_bar([[1, 1], [2, 3], [3, 2], [4, 4]], 0.5)
     ThresholdCurve(name='chi_bar', quantile=0.5, estimate=0)
     """
-    ranks = Ranks(sample, at)
-    quantiles, joint, marginal, band = _counts(ranks, quantile)
+    ranks = RankedSample.joint(sample, at, rows, groups, nan_policy)
+    quantiles, joint, marginal, inflations, band = _counts(ranks, quantile)
     convert = partial(_chi_to_bar, marginal / ranks.n, ranks.dim)
     band = partial(_converted_band, convert, band)
-    return _curve("chi_bar", quantile, quantiles, convert(joint / marginal), joint, band)
+    return _curve(
+        "chi_bar", quantile, quantiles, convert(joint / marginal), joint, band, ranks.n, inflations
+    )
 
 
 def eta_curve(
@@ -184,6 +203,9 @@ def eta_curve(
     method: str | None = None,
     *,
     at: ArrayLike = 1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> ThresholdCurve:
     """Estimate η at many thresholds, to see where it settles.
 
@@ -200,6 +222,8 @@ def eta_curve(
         As for :func:`tail_dependence`.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+    rows, groups, nan_policy
+        How the rows depend, and what to do with missing values; see :func:`fit_tail`.
 
     Returns
     -------
@@ -212,7 +236,7 @@ def eta_curve(
     >>> eta_curve(sample, [0.8, 0.9], "pivot").estimate.round(1)
     array([0.5, 0.5])
     """
-    ranks = Ranks(sample, at)
+    ranks = RankedSample.joint(sample, at, rows, groups, nan_policy)
     n, method = ranks.n, as_method(method, ranks.n)
     if quantile is None:
         fits = _fits_where_possible(ranks, method)
@@ -220,21 +244,31 @@ def eta_curve(
     else:
         quantiles = _as_quantiles(quantile)
         nearest = nearest_rows(ranks, int(n * (1 - quantiles.min())) + 2, spread=method != "gpd")
-        fits = [estimate_eta(Tail.beyond(q, nearest), method) for q in quantiles]
+        fits = [estimate_eta(ranks, Tail.beyond(q, nearest), method) for q in quantiles]
     estimates, counts = np.array([x.eta for x in fits]), np.array([x.exceedances for x in fits])
-    return _curve("eta", quantile, quantiles, estimates, counts, partial(_eta_band, fits))
+    return _curve(
+        "eta",
+        quantile,
+        quantiles,
+        estimates,
+        counts,
+        partial(_eta_band, fits),
+        n,
+        np.array([x.inflation for x in fits]),
+    )
 
 
-def _fits_where_possible(ranks: Ranks, method: str) -> list[TailDependence]:
+def _fits_where_possible(ranks: RankedSample, method: str) -> list[TailDependence]:
     # A fit takes time and memory in step with its rows, and so low a threshold shows only bias.
     root = ranks.n**0.5
-    counts = np.geomspace(min(ranks.n / 2, 50 * root), min(ranks.n / 2, root), _STEPS).astype(int)
+    most = ranks.usable(int(min(ranks.n / 2, 50 * root)))
+    counts = np.geomspace(most, min(most, root), _STEPS).astype(int)
     nearest = nearest_rows(ranks, counts[0] + 1, spread=method != "gpd")
     lowest, *others = (Tail.holding(k, nearest) for k in np.unique(counts)[::-1])
-    fits = [estimate_eta(lowest, method)]
+    fits = [estimate_eta(ranks, lowest, method)]
     for tail in others:
         with suppress(NoFit):
-            fits.append(estimate_eta(tail, method))
+            fits.append(estimate_eta(ranks, tail, method))
     return fits
 
 
@@ -249,8 +283,10 @@ def _as_quantiles(quantile: ArrayLike) -> Floats:
     return quantiles
 
 
-def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers, Floats, Band]:
-    """Return the quantiles, the rows and the values of one column beyond each, and χ's band."""
+def _counts(
+    ranks: RankedSample, quantile: ArrayLike | None
+) -> tuple[Floats, Integers, Floats, Floats, Band]:
+    """Return the quantiles, the rows and one column's values beyond each, inflations, a band."""
     if quantile is None:
         quantiles = np.unique(1 - np.geomspace(min(10 / ranks.n, 0.5), 0.5, _STEPS))
     else:
@@ -268,8 +304,10 @@ def _counts(ranks: Ranks, quantile: ArrayLike | None) -> tuple[Floats, Integers,
     marginal = least[:, 0] * np.exp(np.log(counts / least).mean(axis=1))
     joint = path_within(ranks, corners.max(axis=0))(corners)
     tie_mismatch = np.abs(ranks.mismatch(sides[splits])).sum(axis=1)
-    band = partial(binomial_interval, joint, marginal, tie_mismatch=tie_mismatch)
-    return quantiles[splits], joint, marginal, band
+    inflations = np.array([ranks.inflation(count) for count in joint])
+    effective = joint / inflations, marginal / inflations
+    band = partial(binomial_interval, *effective, tie_mismatch=tie_mismatch)
+    return quantiles[splits], joint, marginal, inflations, band
 
 
 def _chi_to_bar(shares: Floats, dim: int, chis: Floats) -> Floats:
@@ -288,7 +326,11 @@ def _curve(
     estimates: Floats,
     counts: Any,
     band: Band,
+    n: int,
+    inflations: Floats,
 ) -> ThresholdCurve:
     single = asked is not None and np.ndim(asked) == 0
     quantile, estimate, count = (one_or_many(x, single) for x in (quantiles, estimates, counts))
-    return ThresholdCurve(name, quantile, estimate, count, band)
+    return ThresholdCurve(
+        name, quantile, estimate, count, band, n=n, inflation=one_or_many(inflations, single)
+    )

@@ -9,22 +9,22 @@ from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats
-from pointproc._util.results import Result
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
 from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT, Tail, frechet, nearest_rows
-from pointproc.extremes.corner.tied_ranks import require_small_heaps
+from pointproc.extremes.ranked_sample import RankedSample
+from pointproc.extremes.tied_ranks import require_small_heaps
+from pointproc.inference.dependence import FromRows
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import ConfidenceInterval
-from pointproc.normalisation.ranks import Ranks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TailDependence(Result):
+class TailDependence(FromRows):
     """An estimate of η, from :func:`tail_dependence`.
 
     Attributes
@@ -33,6 +33,7 @@ class TailDependence(Result):
         The estimate. Sampling error can take it outside (0, 1], and it is not clipped.
     standard_error : float
         From the observed information; for ``"pivot"`` that is ``eta / √exceedances``.
+        It allows for dependent rows, except that of the published recipe, ``"gpd"``.
     method : str
         The estimator that was used.
     quantile : float
@@ -69,7 +70,8 @@ class TailDependence(Result):
         if self.method == "gpd":
             require_small_heaps(self._tail.ties)
         if self._fit is not None:
-            return self._fit.shape_interval(confidence_level)
+            allowance = 0.0 if self.method == "gpd" else calibration.ETA_ALLOWANCE
+            return self._fit.shape_interval(confidence_level, allowance)
         low, high = self._tail.index_interval(confidence_level)
         return ConfidenceInterval(1 / high, 1 / low)
 
@@ -102,6 +104,9 @@ def tail_dependence(
     method: str | None = None,
     *,
     at: ArrayLike = 1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> TailDependence:
     """Estimate η, where all columns are in their most extreme share h with chance ~ h**(1/η).
 
@@ -111,7 +116,7 @@ def tail_dependence(
     Parameters
     ----------
     sample : array_like of shape (n, d)
-        One row per independent observation, in any units.
+        One row per observation, in any units.
     quantile : float, optional
         The threshold, as a quantile of the rows: at 0.8, the nearest fifth is used. By default
         the pivot takes √n rows. A Pareto fit takes 4√n, or down to 2√n where those would lie
@@ -126,6 +131,8 @@ def tail_dependence(
         or ``"pivot"`` below 250 rows.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+    rows, groups, nan_policy
+        How the rows depend, and what to do with missing values; see :func:`fit_tail`.
 
     Returns
     -------
@@ -150,13 +157,15 @@ def tail_dependence(
     >>> result.method, low < 0.5 < high < 1
     ('gpd-spread', True)
     """
-    ranks = Ranks(sample, at)
+    ranks = RankedSample.joint(sample, at, rows, groups, nan_policy)
     method = as_method(method, ranks.n)
     if method == "pivot":
         return estimate_eta(
-            Tail.choose(ranks, quantile, usual_count(ranks.n, calibration.PIVOT_ROWS)), method
+            ranks,
+            Tail.choose(ranks, quantile, usual_count(ranks.n, calibration.PIVOT_ROWS)),
+            method,
         )
-    return estimate_eta(pareto_tail(ranks, quantile, spread=method != "gpd"), method)
+    return estimate_eta(ranks, pareto_tail(ranks, quantile, spread=method != "gpd"), method)
 
 
 def as_method(method: str | None, n: int) -> str:
@@ -168,9 +177,9 @@ def as_method(method: str | None, n: int) -> str:
     return method
 
 
-def pareto_tail(ranks: Ranks, quantile: float | None, *, spread: bool = True) -> Tail:
+def pareto_tail(ranks: RankedSample, quantile: float | None, *, spread: bool = True) -> Tail:
     """Return the tail at a quantile, or 2√n to 4√n rows: fewer in a wide cube, for its bias."""
-    least, most = (usual_count(ranks.n, x) for x in calibration.PARETO_ROWS)
+    least, most = (ranks.usable(usual_count(ranks.n, x)) for x in calibration.PARETO_ROWS)
     if quantile is not None:
         return Tail.choose(ranks, quantile, most, spread=spread)
     nearest = nearest_rows(ranks, most + 1, spread=spread)
@@ -178,18 +187,23 @@ def pareto_tail(ranks: Ranks, quantile: float | None, *, spread: bool = True) ->
     return Tail.holding(int(np.clip(near, least, most)), nearest)
 
 
-def estimate_eta(tail: Tail, method: str) -> TailDependence:
+def estimate_eta(ranks: RankedSample, tail: Tail, method: str) -> TailDependence:
     """Return one method's estimate from the rows of a tail."""
+    tail = tail.inflated(ranks)
     if method == "pivot":
         eta = 1 / tail.checked(FEWEST_FOR_PIVOT).index
-        error, fit = eta / math.sqrt(len(tail)), None
+        error, fit = eta / math.sqrt(len(tail) / tail.inflation), None
     else:
-        fit = ParetoFit(tail.checked(FEWEST_EXCESSES).excesses)
+        fit = ParetoFit(tail.checked(FEWEST_EXCESSES).excesses, tail.inflation)
         if not fit.is_interior:
             raise NoFit(
                 f"the Pareto likelihood of the {len(tail)} excesses has no maximum: they are "
                 "too few, or the sample keeps away from this corner. Try a lower quantile, "
                 "another corner or method='pivot'"
             )
-        eta, error = fit.shape, fit.standard_error
-    return TailDependence(eta, error, method, tail.quantile, len(tail), tail, fit)
+        eta, error = fit.shape, fit.standard_errors[0]
+        if method == "gpd":  # the published recipe's own figure
+            error /= math.sqrt(tail.inflation)
+    return TailDependence(
+        eta, error, method, tail.quantile, len(tail), tail, fit, n=ranks.n, inflation=tail.inflation
+    )

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats
+from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.normalisation.ranks import Ranks
 from pointproc.processes import PointPath
 
@@ -38,7 +39,7 @@ def corner_path(sample: ArrayLike, *, at: ArrayLike = 1) -> PointPath:
     >>> path([0.75, 0.5])
     2
     """
-    ranks = Ranks(sample, at)
+    ranks = RankedSample.joint(sample, at, "independent", None, "raise")
     return path_within(ranks, np.ones(ranks.dim))
 
 

@@ -9,13 +9,13 @@ from scipy import special
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, as_rows, one_or_many
-from pointproc._util.results import Result
 from pointproc.errors import NoFit
 from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT
 from pointproc.extremes.eta import pareto_tail
 from pointproc.extremes.rank_path import path_within
+from pointproc.extremes.ranked_sample import RankedSample
+from pointproc.inference.dependence import FromRows
 from pointproc.intervals import ConfidenceInterval, each_tail
-from pointproc.normalisation.ranks import Ranks
 from pointproc.processes import PointPath
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EmpiricalW(Result):
+class EmpiricalW(FromRows):
     """The function ``t ↦ N(Box(t)) / N(Box(1, …, 1))``, from :func:`empirical_W`.
 
     Attributes
@@ -42,7 +42,7 @@ class EmpiricalW(Result):
     scale: float
     quantile: float
     exceedances: int
-    _ranks: Ranks
+    _ranks: RankedSample
 
     _shown = ("scale", "quantile", "exceedances")
 
@@ -87,6 +87,7 @@ class EmpiricalW(Result):
         counts = self.path(corners)
         apart = counts + self.exceedances - 2 * self.path(np.minimum(corners, 1))
         spread = special.ndtri(each_tail(confidence_level)) ** 2 * (apart + 1) / self.exceedances
+        spread *= self.inflation
         high = (counts + spread / 2 + np.sqrt(spread * (counts + spread / 4))) / self.exceedances
         low = (counts / self.exceedances) ** 2 / high
         misses = self._ranks.mismatch(self.scale * np.vstack([np.ones(self.path.dim), corners]))
@@ -134,7 +135,13 @@ class EmpiricalW(Result):
 
 
 def empirical_W(
-    sample: ArrayLike, quantile: float | None = None, *, at: ArrayLike = 1
+    sample: ArrayLike,
+    quantile: float | None = None,
+    *,
+    at: ArrayLike = 1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> EmpiricalW:
     """Estimate ``W(t) = lim P(Box(h t)) / P(Box(h, …, h))``, the mean of the Poisson limit.
 
@@ -146,6 +153,8 @@ def empirical_W(
         Sets h, as in :func:`tail_dependence` and with the default of its Pareto fit.
     at : 0, 1 or a sequence of them
         The corner: 1 for a column's upper tail, 0 for its lower.
+    rows, groups, nan_policy
+        How the rows depend, and what to do with missing values; see :func:`fit_tail`.
 
     Returns
     -------
@@ -158,9 +167,11 @@ def empirical_W(
     >>> W([[1, 1], [0.5, 1], [2, 0.5]]).round(1)
     array([1. , 0.5, 1. ])
     """
-    ranks = Ranks(sample, at)
+    ranks = RankedSample.joint(sample, at, rows, groups, nan_policy)
     tail = pareto_tail(ranks, quantile).checked(FEWEST_FOR_PIVOT)
     path = path_within(ranks, np.ones(ranks.dim), tail.radius)
     if not (count := path(np.ones(ranks.dim))):
         raise NoFit("ties leave no row in the unit box; choose a lower quantile")
-    return EmpiricalW(path, tail.radius, tail.quantile, count, ranks)
+    return EmpiricalW(
+        path, tail.radius, tail.quantile, count, ranks, n=ranks.n, inflation=ranks.inflation(count)
+    )

@@ -22,14 +22,17 @@ class Counted:
     trials: int
     log_given: float = 0.0
     tie_mismatch: float = 0.0
+    inflation: float = 1.0
 
     @property
     def log_estimate(self) -> float:
         return self.log_given + math.log(self.hits / self.trials)
 
     def log_interval(self, confidence_level: float) -> Floats:
-        ends = binomial_interval(self.hits, self.trials, confidence_level, self.tie_mismatch)
-        return self.log_given + np.log(ends)
+        effective = self.hits / self.inflation, self.trials / self.inflation
+        with np.errstate(divide="ignore"):
+            ends = np.log(binomial_interval(*effective, confidence_level, self.tie_mismatch))
+        return self.log_given + ends
 
 
 def binomial_interval(

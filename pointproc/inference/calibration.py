@@ -15,3 +15,5 @@ FEWEST_CHOSEN = 12
 # Dependence between rows is allowed for where its p-value is below this. A higher level would
 # widen more intervals on independent rows, and a lower one would miss weak dependence.
 DEPENDENCE_LEVEL = 0.01
+# It is looked for among this many √n of the rows that matter. Fewer would hold too few clusters.
+MEMORY_ROWS = 4.0

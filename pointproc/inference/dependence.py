@@ -13,6 +13,7 @@ import numpy as np
 from scipy import fft, special
 
 from pointproc._util.checks import Floats, Integers, as_labels, complete_rows, require_same_index
+from pointproc._util.results import Result
 from pointproc.inference import calibration
 
 _KINDS = ("auto", "independent", "serial")
@@ -103,6 +104,28 @@ class Order:
         return np.clip(1 + surplus, 1, k)
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FromRows(Result):
+    """A result from n rows, whose variance is ``inflation`` times that of independent ones."""
+
+    n: int
+    inflation: Any = 1.0
+
+    @property
+    def effective_rows(self) -> Any:
+        """How many independent rows would say as much; n, unless they were found to depend."""
+        return self.n / self.inflation
+
+    def _fields_shown(self) -> tuple[str, ...]:
+        return (*self._shown, "effective_rows") if self._dependence else self._shown
+
+    @property
+    def _dependence(self) -> str:
+        """What a repr of its own adds, if the rows were found to depend."""
+        rows = np.median(self.effective_rows) if np.any(self.inflation > 1) else None
+        return "" if rows is None else f", effective_rows={rows:.4g}"
+
+
 def read_rows(sample: Any, rows: str, groups: Any, nan_policy: str) -> tuple[Floats, Order]:
     """Return a user's sample as an ``(n, d)`` array of its complete rows, and their order."""
     points, kept = complete_rows(sample, nan_policy)
@@ -119,10 +142,12 @@ def is_sorted(table: Floats) -> bool:
         steps = np.diff(column)
         return bool((steps >= 0).all() or (steps <= 0).all())
 
-    return any(is_monotone(x[:50]) and is_monotone(x) and x[0] != x[-1] for x in table.T)
+    return len(table) > 1 and any(
+        is_monotone(x[:50]) and is_monotone(x) and x[0] != x[-1] for x in table.T
+    )
 
 
-def _autocorrelations(centred: Floats) -> Floats:
+def _autocorrelations(centred: np.ndarray) -> Floats:
     """Return those up to an eighth of the sample, beyond which they say nothing."""
     most = len(centred) // 8 + 1
     size = fft.next_fast_len(len(centred) + most, real=True)

@@ -11,15 +11,14 @@ from scipy import special
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, as_count, as_rows, one_or_many, require_same_order
 from pointproc._util.frozen import cached_property
-from pointproc._util.results import Result
 from pointproc.errors import NoFit
+from pointproc.inference.dependence import FromRows
 from pointproc.inference.nearest_points import NearestPoints
-from pointproc.inference.pivots import extrapolation_bound
 from pointproc.inference.ray_measure import RayMeasure
 from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.inference.samples.selection import Surroundings
 from pointproc.inference.thresholds import count_before_bend
-from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.intervals import ConfidenceInterval
 from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.processes import PoissonProcess
 
@@ -30,7 +29,7 @@ _FEWEST_IN_SHAPE = 3  # points in the largest box of a shape that the window hol
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LimitFit(Result):
+class LimitFit(FromRows):
     """A Poisson limit that was fitted by :func:`fit_limit`: the data's :class:`PoissonLimit`.
 
     Attributes
@@ -54,11 +53,6 @@ class LimitFit(Result):
     def k(self) -> int:
         """The number of points that the fit rests on."""
         return len(self._points) + 1
-
-    @property
-    def n(self) -> int:
-        """The size of the sample."""
-        return self._points.n
 
     @cached_property
     def index(self) -> float:
@@ -161,22 +155,24 @@ class LimitFit(Result):
         ConfidenceInterval
             Numbers for one box, and arrays for several.
         """
-        (boxes, single), chance = self._boxes(offset), each_tail(confidence_level)
-        ends = np.array([self._log_bounds(*box, chance) for box in boxes]).reshape(-1, 2)
+        boxes, single = self._boxes(offset)
+        ends = np.array([self._log_bounds(*box, confidence_level) for box in boxes]).reshape(-1, 2)
         return ConfidenceInterval(*(one_or_many(np.exp(end), single) for end in ends.T))
 
-    def _log_bounds(self, low: Floats, high: Floats, chance: float) -> Floats:
-        """Treat the weighted points as a count, carried inwards by their mean reach."""
+    def _log_bounds(self, low: Floats, high: Floats, confidence_level: float) -> Floats:
+        """Treat the weighted points as a count, carried inwards by their mean fall in log mass."""
         logs = self._log_by_point(low, high)
         weights = special.softmax(logs)
         count, used = 1 / (weights @ weights), weights > 0
-        drop = -weights[used] @ (logs[used] + math.log(self.n))
-        reach, k = drop / (self.k - 2), len(self._points)
-        ends = [extrapolation_bound(count, k, reach, chance, upper) for upper in (False, True)]
-        return np.minimum(special.logsumexp(logs) - math.log(count) + drop + np.array(ends), 0)
+        fall = -weights[used] @ (logs[used] + math.log(self.n))
+        ends = self._points.log_bounds(count, fall / (self.k - 2), confidence_level)
+        shift = special.logsumexp(logs) - (math.log(count / self.n) - fall)
+        return np.minimum(np.add(ends, shift), 0)
 
     def _boxes(self, offset: ArrayLike) -> tuple[list[tuple[Floats, Floats]], bool]:
         corners, single = as_rows(offset, len(self.at), "offset")
+        if (corners * np.sign(self.at) * np.isinf(self.at) > 0).any():
+            raise ValueError("from +inf, y > 1 / h is the offset -h; from -inf, y < -1 / h is +h")
         if (np.abs(corners) > self.window * (1 + 1e-9)).any() or not corners.all():
             raise ValueError(
                 f"the fit holds for boxes with volume within {self.window} of the centre; for a "
@@ -237,6 +233,7 @@ class LimitFit(Result):
         t = np.ones((121, len(self.at)))
         t[:, 0] = np.linspace(0, 3, len(t))
         corners = np.vstack([t, np.ones(len(self.at))]) * orthants[counts.argmax()]
+        self._log_by_point(*np.sort([0 * corners[-1], corners[-1]], axis=0))  # may refuse the cube
         by_ray = self._rays.log_by_ray(np.minimum(corners, 0), np.maximum(corners, 0))
         *logs, log_unit = special.logsumexp(by_ray, axis=1)
         ax = drawing.mass_ratio_axes(ax, len(self.at))
@@ -271,6 +268,9 @@ def fit_limit(
     *,
     orthant: ArrayLike | None = None,
     scale: ArrayLike | None = None,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> LimitFit:
     """Estimate the Poisson limit at a centre, from the k points that are nearest to it.
 
@@ -281,7 +281,7 @@ def fit_limit(
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
-        Independent draws. Rounded columns are recognised, and spread over their cells.
+        One row for each observation. Rounded columns are recognised, and spread over their cells.
     at : number or sequence of d numbers
         The centre. An infinite coordinate is first mapped by y → -1/y, so a tail ``y**-a`` has
         index a. A point of the sample that lies at the centre is left out.
@@ -291,6 +291,13 @@ def fit_limit(
         Use only the points on that side, as :meth:`Law.rate` does. By default, all of them.
     scale : float or array_like of shape (d,), optional
         The length that counts as 1 on each axis, in place of its spread.
+    rows : {"auto", "independent", "serial"}
+        Whether the rows' order is one in time. By default, intervals widen if the nearest points
+        cluster significantly in it, unless the table is sorted by one of its columns.
+    groups : array_like of shape (n,), optional
+        A label for each row, where rows depend within groups and not in time.
+    nan_policy : {"raise", "omit"}
+        With "omit", incomplete rows are dropped, and the others keep their order.
 
     Returns
     -------
@@ -317,9 +324,17 @@ def fit_limit(
     (3, True)
     """
     require_same_order(sample, at, "at")
-    around = Surroundings.of(PreparedSample.of(sample), at, orthant, scale, is_cube=True)
+    prepared = PreparedSample.of(sample, None, rows, groups, nan_policy)
+    around = Surroundings.of(prepared, at, orthant, scale, is_cube=True)
     if k is None:
         nearer_half = np.sort(around.distances)[: len(around.distances) // 2]
         k = count_before_bend(nearer_half) if len(nearer_half) > 3 else 3
     points, offsets = around.nearest(as_count(k, "k", least=3))
-    return LimitFit(around.centre, points.radius * around.units, offsets, points)
+    return LimitFit(
+        around.centre,
+        points.radius * around.units,
+        offsets,
+        points,
+        n=points.n,
+        inflation=points.inflation,
+    )

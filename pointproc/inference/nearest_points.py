@@ -1,7 +1,7 @@
 """The k points nearest to a centre, and the power law that they estimate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,18 +21,22 @@ class NearestPoints:
 
     Where the mass within r is ``constant * r**index``, their number is nearly Poisson, and
     ``log(radius / r)`` is exponential with the index as its rate. The distance may be any
-    function that is homogeneous of degree 1.
+    function that is homogeneous of degree 1. Dependent rows multiply variances by ``inflation``.
     """
 
     distances: Floats
     radius: float
     n: int
+    inflation: float = field(default=1.0, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.distances)
 
     def pivot(self, bend: float = 0.0) -> GammaPivot:
-        """Return the pivot of the index, if mass is a power of ``r / (1 + bend * r)``."""
+        """Return the pivot of the index for independent rows.
+
+        The mass is taken to be a power of ``r / (1 + bend * r)``.
+        """
         radii = np.r_[self.distances, self.radius]
         return GammaPivot.for_index(np.log(radii) - np.log1p(bend * radii))
 
@@ -43,7 +47,8 @@ class NearestPoints:
 
     def index_interval(self, confidence_level: float) -> ConfidenceInterval:
         """Return equal-tailed bounds on the index, which are exact in the Poisson limit."""
-        return ConfidenceInterval(*np.exp(self.pivot().log_interval(confidence_level)).tolist())
+        logs = self.pivot().inflated(self.inflation).log_interval(confidence_level)
+        return ConfidenceInterval(*np.exp(logs).tolist())
 
     def log_mass(self, log_radius: float, index: float) -> float:
         """Return the log probability within another radius, for a given index."""
@@ -56,9 +61,14 @@ class NearestPoints:
         inner = log_radius - math.log1p(bend * math.exp(log_radius))
         outer = math.log(self.radius) - math.log1p(bend * self.radius)
         reach = (outer - inner) / math.exp(self.pivot(bend).log_exposure)
-        chance, k = each_tail(confidence_level), len(self)
-        ends = (extrapolation_bound(k, k, reach, chance, upper) for upper in (False, True))
-        return ConfidenceInterval(*(end - math.log(self.n) for end in ends))
+        return self.log_bounds(len(self), reach, confidence_level)
+
+    def log_bounds(self, count: float, reach: float, confidence_level: float) -> ConfidenceInterval:
+        """Return bounds on ``log(mean of a count / n) - reach * (the index's pivot)``."""
+        chance, factor = each_tail(confidence_level), self.inflation
+        terms = count / factor, len(self) / factor, reach * factor
+        ends = (extrapolation_bound(*terms, chance, upper) for upper in (False, True))
+        return ConfidenceInterval(*(end + math.log(factor / self.n) for end in ends))
 
     def plot_counts(self, ax: "Axes", fitted: Floats, label: str) -> "Axes":
         """Draw the count within each distinct distance, beside the ``fitted`` ones."""

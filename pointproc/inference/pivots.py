@@ -54,6 +54,22 @@ class GammaPivot:
         gaps = log_distances.max(axis=-1, keepdims=True) - log_distances
         return cls(log_distances.shape[-1] - 1, np.log(gaps.sum(axis=-1)))
 
+    def inflated(self, inflation: ArrayLike) -> "GammaPivot":
+        """Return the pivot with this many times the relative variance, as for dependent rows.
+
+        Parameters
+        ----------
+        inflation : array_like
+            At least 1.
+
+        Returns
+        -------
+        GammaPivot
+            With the count and the exposure divided by it.
+        """
+        factor = np.asarray(inflation, dtype=float)
+        return GammaPivot(np.asarray(self.count) / factor, self.log_exposure - np.log(factor))
+
     @property
     def log_estimate(self) -> Floats:
         """The log of ``(count - 1) / exposure``, which is unbiased for a count of 2 or more."""
@@ -158,7 +174,7 @@ def combine_tails(lower: Floats, upper: Floats, alternative: str) -> Floats:
     return np.minimum(np.min([tail / share for tail, share in tails if share], axis=0), 1)
 
 
-def extrapolation_bound(count: float, k: int, reach: float, chance: float, upper: bool) -> float:
+def extrapolation_bound(count: float, k: float, reach: float, chance: float, upper: bool) -> float:
     """Return the value that ``log(A) - reach * B`` is beyond with this chance.
 
     A is Gamma(count + 1/2), the mean of a set that ends between two points, and B is the

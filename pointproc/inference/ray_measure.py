@@ -5,6 +5,7 @@ from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc._util.chunks import chunks
+from pointproc.errors import NoDensity
 from pointproc.measures import Measure, Support
 from pointproc.numerics.symbolic.exact import Centre
 
@@ -41,7 +42,11 @@ class RayMeasure(Measure):
     def log_by_ray(self, low: Floats, high: Floats) -> Floats:
         """Return the log mass that each ray gives each box."""
         enters, leaves = self.spans(low, high)
-        logs = self.index * np.log(leaves) + np.log1p(-((enters / leaves) ** self.index))
+        # In a thin box, the difference of those two has lost the digits that its width has.
+        gaps = np.min((high - low)[:, None] / np.abs(self.points), axis=2)
+        gaps = np.where(np.abs(leaves - enters - gaps) < 1e-15 * leaves, gaps, leaves - enters)
+        shares = -np.expm1(self.index * np.log1p(-np.minimum(gaps / leaves, 1)))
+        logs = self.index * np.log(leaves) + np.log(np.where(leaves < np.inf, shares, 1))
         return np.where(enters < leaves, logs - np.log(len(self.points)), -np.inf)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
@@ -67,6 +72,12 @@ class RayMeasure(Measure):
         enters, leaves = (end[0, rays] for end in self.spans(*box))
         shares = rng.uniform((enters / leaves) ** self.index, 1) ** (1 / self.index)
         return (leaves * shares)[:, None] * self.points[rays] - np.asarray(at)
+
+    def _no_density(self) -> NoDensity:
+        return NoDensity(
+            "the fitted limit lies along the observed directions, so it has means and draws, but "
+            "no density to integrate against"
+        )
 
     def __repr__(self) -> str:
         return f"the fitted limit, of index {self.index:.4g}"

@@ -17,6 +17,10 @@ def require_same_law(one: Law, other: Law) -> None:
         return
     points = np.vstack([law.sample(_PROBES, rng=0) for law in (one, other)])
     tails = Rectangles.concatenate(Rectangles.between(points, end) for end in (-np.inf, np.inf))
-    logs = [law.log_masses(Centre.origin(law.dim), tails) for law in (one, other)]
-    if not np.allclose(logs[0], logs[1], rtol=0, atol=1e-7):
+    require_same_masses(one, other, Centre.origin(one.dim), tails)
+
+
+def require_same_masses(one: Law, other: Law, at: Centre, boxes: Rectangles) -> None:
+    """Raise unless the laws agree on some boxes."""
+    if not np.allclose(one.log_masses(at, boxes), other.log_masses(at, boxes), rtol=0, atol=1e-7):
         raise ValueError(f"{one} and {other} are different laws, so no sample comes from both")

@@ -29,3 +29,13 @@ ELONGATED = 3.0
 LOCALLY_ELONGATED = 1.5
 # The ratio of an ellipse's axes that is left unwhitened, which keeps the bounding box's faces.
 MOST_OBLIQUE = 2
+
+# An integral's bias, as a multiple of what halving k changes. It is 2 if the bias is linear in k.
+HALVING = 2.0
+
+# The neighbours of each point from which a dimension is extrapolated. Fewer give more noise.
+DIMENSION_NEIGHBOURS = 30
+# The factor by which shared neighbours multiply its variance, when every point is a centre.
+OVERLAP = 2.0
+# The relative bias that edges may leave in it, per ratio of a neighbour's distance to the sample's.
+EDGE_BIAS = 0.1

@@ -1,20 +1,22 @@
 """A test that two densities are equal: at two points of one sample, or in two samples."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats, require_same_order
-from pointproc._util.results import Result
+from pointproc.inference.dependence import FromRows
 from pointproc.inference.pivots import GammaPivot, RatioPivot, combine_tails
+from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.intervals import ConfidenceInterval
 from pointproc.neighbours.estimates import exp, require_disjoint
 from pointproc.neighbours.neighbourhoods.query import Query
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EqualityTest(Result):
+class EqualityTest(FromRows):
     """A comparison of two densities.
 
     Attributes
@@ -63,6 +65,9 @@ def equality_test(
     other: ArrayLike | None = None,
     alternative: str = "two-sided",
     method: str = "ball",
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> EqualityTest:
     """Test that the density is the same at two points, or that two samples have it in common.
 
@@ -87,6 +92,8 @@ def equality_test(
         How the first density may compare with the second.
     method : {"ball", "two-sided"}
         As in :func:`density`.
+    rows, groups, nan_policy
+        As in :func:`density`. With ``other``, groups is a pair: the labels of each sample.
 
     Returns
     -------
@@ -100,26 +107,41 @@ def equality_test(
     True
     """
     require_same_order(sample, other, "other")
+    require_same_order(sample, at, "at")
     samples = [sample] if other is None else [sample, other]
-    sides: list[tuple[GammaPivot, Floats]] = []
-    for points in samples:
-        query = Query(points, at, k, support, scale, method)
+    labels: Any = [groups] * len(samples) if other is None or groups is None else groups
+    if len(labels) != len(samples):
+        raise ValueError("with other, groups must be a pair: the labels of each sample")
+    sides: list[tuple[GammaPivot, float, Floats]] = []
+    n = 0
+    for points, own_groups in zip(samples, labels, strict=True):
+        prepared = PreparedSample.of(points, support, rows, own_groups, nan_policy)
+        query, n = Query(prepared, at, k, scale, method), n + prepared.size
         if len(query.at) * len(samples) != 2:
             raise ValueError(
                 f"at must hold two points, or one if other is given, not {len(query.at)}"
             )
-        balls = query.measure()
+        balls = query.measure().answered(query.at)
         if np.isinf(balls.pivot.log_exposure).any():
             raise ValueError("a point is outside the support, where the density is zero")
         require_disjoint(balls, query.at)
         pivots = (GammaPivot(query.count, exposure) for exposure in balls.pivot.log_exposure)
-        sides += zip(pivots, balls.allowance.T, strict=True)
-    (first, (down, up)), (second, (other_down, other_up)) = sides
+        sides += zip(pivots, balls.inflation, balls.allowance.T, strict=True)
+    (first, inflation, (down, up)), (second, other_inflation, (other_down, other_up)) = sides
+    ratio = exp(np.array([first.log_estimate - second.log_estimate]))
+    first, second = first.inflated(inflation), second.inflated(other_inflation)
     least = RatioPivot(_moved(first, -down - other_up), second)
     most = RatioPivot(_moved(first, up + other_down), second)
     pvalue = combine_tails(least.pvalue("greater"), most.pvalue("less"), alternative)
-    ratio = exp(np.array([first.log_estimate - second.log_estimate]))
-    return EqualityTest(ratio.item(), float(pvalue), alternative, _least=least, _most=most)
+    return EqualityTest(
+        ratio.item(),
+        float(pvalue),
+        alternative,
+        n=n,
+        inflation=float(inflation + other_inflation) / 2,
+        _least=least,
+        _most=most,
+    )
 
 
 def _moved(pivot: GammaPivot, log_factor: Floats) -> GammaPivot:

@@ -1,5 +1,6 @@
 """The density at one point or many, with intervals from the limit's pivot."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -7,12 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from pointproc._util import drawing
-from pointproc._util.checks import Floats, one_or_many
+from pointproc._util.checks import Floats, one_or_many, require_same_order
 from pointproc.errors import AccuracyError
 from pointproc.geometry.search.nearest import overlapping_pair
+from pointproc.inference.dependence import FromRows
+from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.laws import Law, ProductLaw, as_law
+from pointproc.neighbours import density_plots
 from pointproc.neighbours.neighbourhoods.query import Neighbourhoods, Query
 
 if TYPE_CHECKING:
@@ -22,7 +25,7 @@ _LOG_RANGE = 708  # of a normal float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NeighbourDensity:
+class NeighbourDensity(FromRows):
     """Estimates of a density f: numbers for one point, and arrays of shape ``(m,)`` for several.
 
     Attributes
@@ -37,7 +40,6 @@ class NeighbourDensity:
 
     at: Floats
     k: int
-    n: int
     method: str
     _balls: Neighbourhoods = field(kw_only=True)
     _is_single: bool = field(kw_only=True)
@@ -51,6 +53,11 @@ class NeighbourDensity:
     def estimate(self) -> Any:
         """``(count - 1) / (n V)``, for a neighbourhood of volume V that holds ``count`` points."""
         return one_or_many(exp(self._balls.pivot.log_estimate), self._is_single)
+
+    @property
+    def answered(self) -> Any:
+        """Whether a point has an estimate. It is NaN where the neighbours are too tied for one."""
+        return one_or_many(~self._balls.is_tied, self._is_single)
 
     @property
     def widened(self) -> Any:
@@ -69,7 +76,7 @@ class NeighbourDensity:
         simultaneous : bool
             Cover at all the points at once. By Bonferroni's bound, overlaps do not matter.
         widen : bool
-            Allow for the bias that the neighbours show. False gives the bare formula.
+            Allow for bias and for dependent rows. False gives the bare formula.
 
         Returns
         -------
@@ -104,7 +111,10 @@ class NeighbourDensity:
     def _log_bounds(self, level: float, simultaneous: bool, widen: bool) -> ConfidenceInterval:
         if simultaneous:
             level = 1 - 2 * each_tail(level) / max(len(self.at), 1)
-        low, high = self._balls.pivot.log_interval(level)
+        pivot = self._balls.pivot
+        if widen and np.any(self.inflation > 1):
+            pivot = pivot.inflated(self._balls.inflation)
+        low, high = pivot.log_interval(level)
         down, up = self._balls.allowance if widen else (0, 0)
         return ConfidenceInterval(low - down, high + up)
 
@@ -131,14 +141,17 @@ class NeighbourDensity:
         """
         if np.isinf(self._balls.pivot.log_exposure).any():
             raise ValueError("a point is outside the support, where the ratio would be 0 / 0")
-        require_disjoint(self._balls, self.at)
+        if np.any(self.inflation > 1):
+            raise ValueError("the law is that of independent rows, and these were found to depend")
+        require_disjoint(self._balls.answered(self.at), self.at)
         count = np.asarray(self._balls.pivot.count)
         return ProductLaw([as_law(stats.invgamma(count, scale=count - 1))] * len(self.at))
 
     def plot(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
         """Draw the estimates with their pointwise band.
 
-        Points that share all coordinates but one are drawn along that one, and others in order.
+        Points that share all coordinates but one are drawn along that one. Those that share all
+        but two make a map of the estimates, and others are drawn in order.
 
         Parameters
         ----------
@@ -152,28 +165,14 @@ class NeighbourDensity:
         matplotlib.axes.Axes
             The axes.
         """
-        varying = np.flatnonzero((self.at != self.at[:1]).any(axis=0))
-        dim, axis = self.at.shape[1], varying[0] if len(varying) else 0
-        is_line = len(varying) <= 1
-        x = self.at[:, axis] if is_line else np.arange(len(self.at), dtype=float)
-        name = "point" if not is_line else "x" if dim == 1 else f"x[{axis}]"
         logs = self._balls.pivot.log_estimate, *self._log_bounds(confidence_level, False, True)
-        order, label = np.argsort(x), f"{100 * confidence_level:g}% interval"
-        x, (middle, low, high) = x[order], exp(np.array(logs))[:, order]
-        ax = drawing.axes(ax, name, "density")
-        if is_line and len(varying):
-            drawing.curve(ax, x, middle, f"estimate, k = {self.k}")
-            drawing.band(ax, x, low, high, label)
-        else:
-            ax.plot(x, middle, "o", color=drawing.COLOURS[0], label=f"estimate, k = {self.k}")
-            ax.vlines(x, low, high, color=drawing.COLOURS[0], alpha=0.5, label=label)
-            ax.locator_params(axis="x", integer=not is_line)
-        ax.set_ylim(bottom=0)
-        ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize="small")
-        return ax
+        labels = f"estimate, k = {self.k}", f"{100 * confidence_level:g}% interval"
+        return density_plots.draw(ax, self.at, exp(np.array(logs)), labels)
 
     def __repr__(self) -> str:
         shown = f"{len(self.at)} points, {self._balls.allowance.any(axis=0).sum()} widened"
+        if unanswered := self._balls.is_tied.sum():
+            shown += f", {unanswered} unanswered"
         if self._is_single:
             is_plain = abs(self.log_estimate) < _LOG_RANGE - 50 or self.log_estimate == -np.inf
             name, value = "log_estimate", self.log_estimate
@@ -181,7 +180,8 @@ class NeighbourDensity:
             if is_plain:
                 name, (value, low, high) = "estimate", np.exp([value, low, high])
             shown = f"{name}={value:.4g}, 95% interval=({low:.4g}, {high:.4g})"
-        return f"NeighbourDensity({shown}, k={self.k}, n={self.n}, method={self.method!r})"
+        shown += f", k={self.k}, n={self.n}, method={self.method!r}{self._dependence}"
+        return f"NeighbourDensity({shown})"
 
 
 def exp(logs: Floats) -> Floats:
@@ -211,6 +211,9 @@ def density(
     *,
     method: str = "ball",
     workers: int = -1,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> NeighbourDensity:
     """Estimate a density from nearest neighbours, with intervals that hold at any fixed k.
 
@@ -220,7 +223,8 @@ def density(
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
-        Independent draws. Rounded columns are recognised, and spread over their cells.
+        One row for each observation. Rounded columns are recognised, and spread over their cells.
+        Constant columns are no dimensions: the density is that of the others.
     at : array_like of shape (d,) or (m, d); on a line, a number or shape (m,)
         A point of the sample is left out of its own neighbours.
     k : int, optional
@@ -237,11 +241,19 @@ def density(
         2k points in place of k. With k = 1 it is the naive estimator ``1 / (n V)``.
     workers : int
         Threads for a large search in two or more dimensions; -1 is one for each core.
+    rows : {"auto", "independent", "serial"}
+        Whether the rows' order is one in time. By default, intervals widen if the nearest points
+        cluster significantly in it, unless the table is sorted by one of its columns.
+    groups : array_like of shape (n,), optional
+        A label for each row, where rows depend within groups and not in time.
+    nan_policy : {"raise", "omit"}
+        With "omit", incomplete rows are dropped, and the others keep their order.
 
     Returns
     -------
     NeighbourDensity
-        The estimates, with intervals and a plot.
+        The estimates, with intervals and a plot. If ties leave some of several points without an
+        answer, a warning names them, and their values are NaN.
 
     References
     ----------
@@ -257,13 +269,28 @@ def density(
     >>> density(sample, at=(0, 0.5), support=[(0, 1), (0, 1)])
     NeighbourDensity(estimate=..., 95% interval=(0..., 1...), k=23, n=2000, method='ball')
     """
-    query = Query(sample, at, k, support, scale, method)
+    require_same_order(sample, at, "at")
+    query = Query(
+        PreparedSample.of(sample, support, rows, groups, nan_policy), at, k, scale, method
+    )
+    balls = query.measure(workers)
+    if balls.is_tied.all():
+        balls.answered(query.at)
+    if len(tied := np.flatnonzero(balls.is_tied)):
+        warnings.warn(
+            f"{len(tied)} of the {len(query.at)} points, first those in rows {tied[:5].tolist()}, "
+            "have neighbours with too many ties to come from a density. Their estimates are NaN, "
+            "and `answered` is False there",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     query.at.flags.writeable = False
     return NeighbourDensity(
         query.at,
         query.k,
-        query.sample.size,
         method,
-        _balls=query.measure(workers),
+        n=query.sample.size,
+        inflation=one_or_many(balls.inflation, query.is_single),
+        _balls=balls,
         _is_single=query.is_single,
     )

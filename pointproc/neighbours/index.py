@@ -14,6 +14,7 @@ from pointproc._util.checks import (
     require_same_order,
 )
 from pointproc.inference import pivots
+from pointproc.inference.dependence import FromRows
 from pointproc.inference.nearest_points import NearestPoints
 from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.inference.samples.selection import Surroundings
@@ -22,7 +23,7 @@ from pointproc.neighbours.estimates import exp
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LocalIndex:
+class LocalIndex(FromRows):
     """An estimate of the index at one point.
 
     Attributes
@@ -56,12 +57,12 @@ class LocalIndex:
         low, high = self.confidence_interval()
         return (
             f"LocalIndex(estimate={self.estimate:.4g}, 95% interval=({low:.4g}, {high:.4g}), "
-            f"k={self.k})"
+            f"k={self.k}{self._dependence})"
         )
 
 
 @dataclass(frozen=True, repr=False)
-class GapTest:
+class GapTest(FromRows):
     """A test of the index at one point.
 
     Attributes
@@ -104,14 +105,15 @@ class GapTest:
         float or ndarray
             The power.
         """
-        return gap_power(self.k, index, self.index, size=size, alternative=self.alternative)
+        k = 1 + max(round((self.k - 1) / self.inflation), 1)
+        return gap_power(k, index, self.index, size=size, alternative=self.alternative)
 
     def __repr__(self) -> str:
         is_plain = self.log_statistic > -700
         shown = "statistic" if is_plain else "log_statistic"
         return (
             f"GapTest({shown}={getattr(self, shown):.4g}, pvalue={self.pvalue:.4g}, k={self.k}, "
-            f"index={self.index:g}, alternative={self.alternative!r})"
+            f"index={self.index:g}, alternative={self.alternative!r}{self._dependence})"
         )
 
 
@@ -122,6 +124,9 @@ def local_index(
     *,
     orthant: ArrayLike | None = None,
     scale: ArrayLike | None = None,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> LocalIndex:
     """Estimate the index alpha at a point; it is d wherever the density is positive.
 
@@ -141,6 +146,8 @@ def local_index(
         Use only the neighbours on that side, or in that orthant.
     scale : float or array_like of shape (d,), optional
         The length that counts as 1 on each axis; by default, each column's typical spread.
+    rows, groups, nan_policy
+        As in :func:`density`.
 
     Returns
     -------
@@ -159,9 +166,16 @@ def local_index(
     """
     require_same_order(sample, at, "at")
     k = as_count(k, "k", least=3)
-    around = Surroundings.of(PreparedSample.of(sample), at, orthant, scale, is_cube=False)
+    prepared = PreparedSample.of(sample, None, rows, groups, nan_policy)
+    around = Surroundings.of(prepared, at, orthant, scale, is_cube=False)
     points, _ = around.nearest(k)
-    return LocalIndex(float(np.exp(points.pivot().log_estimate)), k, _points=points)
+    return LocalIndex(
+        float(np.exp(points.pivot().log_estimate)),
+        k,
+        _points=points,
+        n=points.n,
+        inflation=points.inflation,
+    )
 
 
 def gap_test(
@@ -173,6 +187,9 @@ def gap_test(
     alternative: str = "greater",
     orthant: ArrayLike | None = None,
     scale: ArrayLike | None = None,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> GapTest:
     """Test the index at a point; by default, a positive density against one that vanishes there.
 
@@ -186,10 +203,10 @@ def gap_test(
     k : int
         At least 2.
     index : float, optional
-        The index under the null hypothesis; by default the dimension d.
+        The index under the null hypothesis; by default the number of columns that vary.
     alternative : {"greater", "less", "two-sided"}
         A greater index is a gap, and a smaller one a pole.
-    orthant, scale
+    orthant, scale, rows, groups, nan_policy
         As in :func:`local_index`.
 
     Returns
@@ -207,12 +224,20 @@ def gap_test(
     GapTest(statistic=0.9, pvalue=0.1, k=2, index=1, alternative='greater')
     """
     require_same_order(sample, at, "at")
-    k, checked = as_count(k, "k", least=2), PreparedSample.of(sample)
-    null = float(checked.dim) if index is None else as_positive(index, "index")
-    around = Surroundings.of(checked, at, orthant, scale, is_cube=False)
-    pivot = around.nearest(k, is_flat=null == checked.dim)[0].pivot()
-    pvalue = float(pivot.pvalue(null, alternative))
-    return GapTest(-float(np.exp(pivot.log_exposure)), pvalue, k, null, alternative)
+    k, prepared = (
+        as_count(k, "k", least=2),
+        PreparedSample.of(sample, None, rows, groups, nan_policy),
+    )
+    around = Surroundings.of(prepared, at, orthant, scale, is_cube=False)
+    dim = float(prepared.varies.sum())
+    null = dim if index is None else as_positive(index, "index")
+    points, _ = around.nearest(k, is_flat=null == dim)
+    pivot = points.pivot()
+    pvalue = float(pivot.inflated(points.inflation).pvalue(null, alternative))
+    log_statistic = -float(np.exp(pivot.log_exposure))
+    return GapTest(
+        log_statistic, pvalue, k, null, alternative, n=points.n, inflation=points.inflation
+    )
 
 
 def gap_power(

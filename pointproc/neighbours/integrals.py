@@ -1,22 +1,26 @@
 """Integrals against the density, from its estimates at the nodes of a quadrature rule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc._util.checks import Floats, as_floats
-from pointproc._util.results import Result
+from pointproc._util.checks import Floats, as_floats, require_same_order
 from pointproc.geometry.search.nearest import nearest
+from pointproc.inference.dependence import FromRows
 from pointproc.inference.pivots import GammaPivot
+from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.intervals import ConfidenceInterval
+from pointproc.neighbours import calibration
 from pointproc.neighbours.estimates import exp
 from pointproc.neighbours.neighbourhoods.query import Neighbourhoods, Query
 
+_FEWEST_TO_HALVE = 8
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NeighbourIntegral(Result):
+class NeighbourIntegral(FromRows):
     """An estimate of ``sum(w * φ(x) * f(x))`` over the nodes x. The rule's own error is extra.
 
     Attributes
@@ -74,12 +78,16 @@ def integral(
     scale: ArrayLike | None = None,
     *,
     method: str = "ball",
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
 ) -> NeighbourIntegral:
     """Estimate the integral of φ f by ``sum(w * φ(x) * f̂(x))`` over the nodes x of a rule.
 
     For disjoint neighbourhoods of m points each, the variance is the sum of the squared terms
     over m - 1. In general each term is shared among its neighbours, and the variance is the
-    sum of squares of what each point of the sample receives, about the mean.
+    sum of squares of what each point of the sample receives, about the mean. Many nodes average
+    the noise away but not the bias, so the interval also allows for what halving k changes.
 
     Parameters
     ----------
@@ -91,7 +99,7 @@ def integral(
         The nodes.
     weights : array_like of shape (m,), or one number, optional
         The rule's weights. On a line the default is the trapezoid rule.
-    k, support, scale, method
+    k, support, scale, method, rows, groups, nan_policy
         As in :func:`density`. A neighbourhood needs three points to have a variance.
 
     Returns
@@ -107,22 +115,41 @@ def integral(
     >>> 0.4 < low < 0.5 < high < 0.6
     True
     """
-    query = Query(sample, at, k, support, scale, method)
+    require_same_order(sample, at, "at")
+    prepared = PreparedSample.of(sample, support, rows, groups, nan_policy)
+    query = Query(prepared, at, k, scale, method)
     if query.count < 3:
         raise ValueError(f"with k = {query.k} the estimate has infinite variance; use a larger k")
-    nodes = query.at[:, 0] if query.sample.dim == 1 else query.at
+    nodes = query.at[:, 0] if prepared.dim == 1 else query.at
     values = _one_each(function(nodes.copy()), len(nodes), "the function's value")
     weights = _trapezoid(nodes) if weights is None else _one_each(weights, len(nodes), "weights")
-    balls = query.measure()
-    terms = weights * values * exp(balls.pivot.log_estimate)
+    found = _sum_over(query, query.measure().answered(query.at), weights * values)
+    if query.count < _FEWEST_TO_HALVE:
+        return found
+    halved = Query(prepared, at, query.k // 2, scale, method)
+    if (balls := halved.measure()).is_tied.any():
+        return found
+    finer = _sum_over(halved, balls, weights * values)
+    change = finer.estimate - found.estimate
+    noise = np.sqrt(max(finer.standard_error**2 - found.standard_error**2, 0))
+    bias = calibration.HALVING * max(abs(change) - 2 * noise, 0) / found._unit
+    return replace(found, _allowance=found._allowance + bias * np.array([change < 0, change > 0]))
+
+
+def _sum_over(query: Query, balls: Neighbourhoods, factors: Floats) -> NeighbourIntegral:
+    terms = factors * exp(balls.pivot.log_estimate)
     unit = float(np.abs(terms).max(initial=0)) or 1.0
     signed = np.maximum(np.array([terms, -terms]) / unit, 0.0)
-    covariance = _covariance(query, balls, signed)
+    received, count, n = _received(query, balls, signed), query.count, query.sample.size
+    inflation = query.sample.order.inflation(received[0] - received[1])
+    covariance = inflation * np.cov(received) * (n - 1) * count / (count - 1)
     falls, rises = -np.expm1(-balls.allowance[0]), np.expm1(balls.allowance[1])
     return NeighbourIntegral(
         float(terms.sum()),
         unit * float(np.sqrt(np.maximum(covariance.trace() - 2 * covariance[0, 1], 0))),
         query.k,
+        n=n,
+        inflation=inflation,
         _unit=unit,
         _parts=signed.sum(axis=1),
         _covariance=covariance,
@@ -130,14 +157,15 @@ def integral(
     )
 
 
-def _covariance(query: Query, balls: Neighbourhoods, signed: Floats) -> Floats:
-    """Return the covariance of the sums of two rows of terms."""
-    count, n = query.count, query.sample.size
-    received = np.zeros((2, n))
-    for found in nearest(query.metric.points, balls.centres, count):
+def _received(query: Query, balls: Neighbourhoods, signed: Floats) -> Floats:
+    """Share two rows of terms among their neighbours; return what each row of the sample gets."""
+    received = np.zeros((2, query.sample.size))
+    for found in nearest(query.metric.points, balls.centres, query.count):
         for total, terms in zip(received, signed, strict=True):
-            np.add.at(total, found.rows, terms[found.centres, None] / count)
-    return np.cov(received) * (n - 1) * count / (count - 1)
+            np.add.at(
+                total, query.metric.rows[found.rows], terms[found.centres, None] / query.count
+            )
+    return received
 
 
 def _one_each(values: ArrayLike, size: int, name: str) -> Floats:

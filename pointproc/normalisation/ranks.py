@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc._util.checks import Floats, Integers, as_floats, as_sample
+from pointproc._util.checks import Floats, Integers, as_floats
 
 
 def per_column(values: ArrayLike, dim: int, name: str) -> Floats:
@@ -34,14 +34,8 @@ class Ranks:
     √n rows, so sorting the columns is the only work that touches them all.
     """
 
-    def __init__(self, sample: ArrayLike, at: ArrayLike) -> None:
-        points = as_sample(sample)
+    def __init__(self, points: Floats, at: ArrayLike) -> None:
         self.n, self.dim = points.shape
-        if self.n < 2 or self.dim < 2 or self.dim > max(self.n, 10):
-            raise ValueError(
-                "joint extremes need one row per observation and two or more columns, "
-                f"but the sample has shape {np.shape(sample)}"
-            )
         self.signs = inward_signs(at, self.dim)
         self.columns = np.multiply(points.T, self.signs[:, None], order="C")
         self.ordered = np.sort(self.columns, axis=1)

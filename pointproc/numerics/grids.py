@@ -25,3 +25,8 @@ def probes(dim: int) -> Floats:
     from scipy.stats import qmc  # slow to import
 
     return qmc.Halton(dim, rng=0).random(4096)
+
+
+def evenly(count: int) -> Floats:
+    """Return numbers that fill (0, 1) evenly over any run of them, and need no seed."""
+    return np.arange(count) * (np.sqrt(5) - 1) / 2 % 1

@@ -108,6 +108,11 @@ class Map:
         if (np.abs(value.log[np.isfinite(value.log)]) > 700).any():
             raise AccuracyError("the map takes this box beyond the range of floats")
         values[inside] = value.sign * np.exp(value.log)
+        image = self(start)
+        shift = difference(image, origin) if low <= 0 <= high and image.is_finite else 0.0
+        # A logarithm loses a large value's last digits, which a step from start's image keeps.
+        if (is_near := np.abs(values - shift) < abs(shift) / 2).any():
+            values[is_near] = shift + self.of_offsets(start, offsets[is_near], image)
         return values
 
     def ends_of_preimages(self, start: sp.Expr, offsets: Floats, origin: sp.Expr) -> Floats:

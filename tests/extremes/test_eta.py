@@ -5,6 +5,7 @@ from scipy import optimize, stats
 
 import pointproc as pp
 from pointproc import extremes
+from pointproc.extremes import calibration
 from pointproc.inference.pareto import ParetoFit
 from tests.helpers import close
 
@@ -118,7 +119,10 @@ def test_the_curve_holds_the_single_estimates(method):
 @pytest.mark.parametrize("columns", [("NO", "NO2"), ("O3", "NO")])
 def test_the_textbook_test_is_half_a_chi_squared_tail(columns):
     sample = real("winter", *columns)
-    x, result = recipe(sample, 0.8), extremes.dependence_test(sample, 0.8, "gpd")
+    x, result = (
+        recipe(sample, 0.8),
+        extremes.dependence_test(sample, 0.8, "gpd", rows="independent"),
+    )
     shape, _, scale = stats.genpareto.fit(x, floc=0)
     ratio = profile(x, 1) - deviance(x, shape, scale)
     assert (result.statistic, result.allowance) == (pytest.approx(ratio, abs=1e-5), 0)
@@ -129,7 +133,12 @@ def test_the_default_test_is_dual_to_the_interval():
     sample = real("winter", "O3", "NO")
     test = extremes.dependence_test(sample, 0.784)
     assert test.allowance == close(0.1)
-    high = extremes.tail_dependence(sample, 0.784).confidence_interval(1 - 2 * test.pvalue).high
+    score = stats.norm.isf(test.pvalue) - calibration.ETA_ALLOWANCE
+    high = (
+        extremes.tail_dependence(sample, 0.784)
+        .confidence_interval(1 - 2 * stats.norm.sf(score))
+        .high
+    )
     assert high == close(0.9, 1e-5)
     above = extremes.dependence_test(real("winter", "NO", "NO2"))
     assert above.statistic == 0

@@ -51,11 +51,11 @@ def test_an_event_within_the_data_is_counted():
 
 def test_levels_take_a_pareto_margin_and_a_wider_interval():
     event = extremes.joint_probability(SAMPLE, levels=(3, 1))
-    top = np.sort(SAMPLE[:, 0])[-220:]  # 4√n is 219
+    top = np.sort(SAMPLE[:, 0])[-165:]  # 3√n is 164
     threshold = top[:2].mean()
     fitted = stats.genpareto(*stats.genpareto.fit(top[1:] - threshold, floc=0))
-    counts = 219 * fitted.sf(3 - threshold), (SAMPLE[:, 1] > 1).sum()
-    assert event.marginal == close(np.divide(counts, 3001), 1e-3)
+    counts = 164 * fitted.sf(3 - threshold), (SAMPLE[:, 1] > 1).sum()
+    assert event.marginal == close(np.divide(counts, 3000), 1e-3)
     known = extremes.joint_probability(SAMPLE, event.marginal)
     assert event.estimate == close(known.estimate)
     assert event.confidence_interval().low < 0.99 * known.confidence_interval().low

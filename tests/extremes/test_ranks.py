@@ -9,7 +9,7 @@ from scipy import optimize, stats
 import pointproc as pp
 from pointproc import extremes
 from pointproc.extremes.corner.tail import nearest_rows
-from pointproc.extremes.corner.tied_ranks import spread_evenly
+from pointproc.extremes.tied_ranks import spread_evenly
 from pointproc.normalisation.ranks import Ranks
 from tests.helpers import close
 

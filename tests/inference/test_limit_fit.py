@@ -71,6 +71,8 @@ def test_units_shifts_and_tables_change_nothing():
     assert other.mass([1e3, -2e-3]) == close(fit.mass([1e-3, 2e-3]))
     with pytest.raises(pp.NoFit, match="like units"):
         _ = other.constant
+    with pytest.raises(pp.NoFit, match="like units"):
+        other.plot()
 
 
 @pytest.mark.parametrize(

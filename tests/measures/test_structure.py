@@ -358,3 +358,20 @@ def test_a_light_tail_whose_logarithm_overflows_at_every_node(width):
     weibull = 40 * x**39 * sp.exp(-(x**40))
     assert pp.DensityLaw(weibull, {x: (0, sp.oo)}).mass(0, width) == close(1)
     assert pp.as_law(stats.weibull_min(40, 0, 60)).mass(-(2**40), 2.0**41 + width) == close(1)
+
+
+def test_a_faint_tail_with_infinite_mass():
+    faint = sp.exp(-x) + sp.Rational(1, 10**20) / (1 + x)
+    with pytest.raises(pp.InfiniteMass):
+        pp.PoissonProcess.from_intensity(faint, {x: (0, sp.oo)}).mean(pp.Box(np.inf))
+
+
+def test_a_power_and_a_factorial_of_a_floor():
+    steps = 3 ** sp.floor(x) / sp.factorial(sp.floor(x))
+    assert pp.PoissonProcess.from_intensity(steps, {x: (0, sp.oo)}).mean(pp.Box(np.inf)) == close(
+        np.exp(3)
+    )
+
+
+def test_a_box_next_to_underflow_at_a_pole():
+    assert pp.as_law(stats.beta(0.5, 0.5)).mass(0, 1e-310) == close(2e-155 / np.pi)

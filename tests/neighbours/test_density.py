@@ -159,7 +159,7 @@ def test_pitfall_high_dimension():
         (SQUARE, (0, 0), {"scale": (1, 0)}, "scale must be"),
         (SQUARE, (0, 0), {"method": "two-sided"}, "one dimension"),
         (SQUARE, (0, 0, 0), {}, "shape"),
-        (SQUARE * [1, 0], (0, 0), {}, "column 1 of the sample is constant"),
+        (SQUARE * 0, (0, 0), {}, "the sample is constant"),
         (np.c_[SQUARE, SQUARE.sum(axis=1)], (0, 0, 0), {}, "linear function"),
         (pd.DataFrame(SQUARE), pd.DataFrame(SQUARE)[[1, 0]], {}, "sample's order"),
     ],
@@ -190,6 +190,6 @@ def test_the_plot_shows_the_band_along_the_varying_coordinate():
     assert ax.lines[0].get_ydata() == close(result.estimate[[1, 2, 0]])
     heights = ax.collections[0].get_paths()[0].vertices[:, 1]
     assert set(heights) == set(np.ravel(result.confidence_interval(0.8)))
-    scattered = density(SQUARE, SQUARE[:4])
+    scattered = density(np.c_[SQUARE, SQUARE[::-1, 0]], np.eye(3) / 2)
     bars = np.array(scattered.plot().collections[0].get_segments())[..., 1]
     assert close(np.array(scattered.confidence_interval())) == bars.T

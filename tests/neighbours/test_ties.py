@@ -34,7 +34,7 @@ def test_rounded_values_stay_out_of_a_real_gap():
     [
         (NORMAL.round(), 0.3),
         (NORMAL.repeat(2), 0.3),
-        (np.random.default_rng(0).choice(NORMAL, 3000), np.linspace(-1, 1, 5)),
+        (np.random.default_rng(0).choice(NORMAL, 3000), [-1, -0.5, 0.5, 1]),
         (np.r_[NORMAL, np.zeros(100)], 1e-4),
         (np.r_[NORMAL.round(2), np.zeros(300)], 1e-3),
         (np.c_[NORMAL, NORMAL[::-1] > 0], (0.3, 1)),

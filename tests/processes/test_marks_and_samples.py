@@ -43,6 +43,15 @@ def test_samples_that_cannot_be_shared(other, message):
         pp.sharing(other, N)
 
 
+def test_laws_that_differ_only_where_the_process_looks():
+    speck = pp.MixtureLaw([stats.expon(), stats.uniform(0, 1e-12)], [1 - 1e-10, 1e-10])
+    one, other = (
+        pp.EmpiricalPointProcess(law, 10**12, scale=1e-12) for law in (speck, stats.expon())
+    )
+    with pytest.raises(ValueError, match="different laws"):
+        pp.sharing(one, other).simulate(HALF)
+
+
 def test_marks_are_independent_draws():
     twice = pp.mark(pp.mark(pp.PoissonProcess(stats.uniform(), 3000), stats.expon()), stats.expon())
     path = twice.sample(pp.Box(1), rng=0)

@@ -4,16 +4,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
 from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT, Tail
 from pointproc.extremes.rank_path import path_within
+from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.inference.binomial import Counted
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.inference.thresholds import usual_count
-from pointproc.normalisation.ranks import Ranks
+from pointproc.intervals import each_tail
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Extrapolated:
     log_side: float
     bend: float
     settled_index: float | None
+    width: float  # the geometric mean of the sides of the tail's own box
+
+    @property
+    def inflation(self) -> float:
+        return self.tail.inflation
 
     @property
     def hits(self) -> int:
@@ -44,7 +51,13 @@ class Extrapolated:
             *self.tail.log_mass_interval(self.log_side, confidence_level),
             *self.tail.log_mass_interval(self.log_side, confidence_level, self.bend),
         ]
-        ends.append(self.log_estimate)
+        down, up = self.log_estimate - min(ends), max(ends) - self.log_estimate
+        score = -special.ndtri(each_tail(confidence_level))
+        deepening = calibration.DEEPENING * max(self.width - calibration.WIDE_SIDE, 0)
+        ends = [
+            self.log_estimate - max(down, 0) * (1 + deepening),
+            self.log_estimate + max(up, 0) * (1 + calibration.PROBABILITY_ALLOWANCE / score),
+        ]
         if self.settled_index is not None:
             ends.append(max(self._log_value(self.settled_index), self.log_estimate))
         return np.minimum([min(ends), max(ends)], self.log_side)
@@ -53,8 +66,14 @@ class Extrapolated:
         return min(self.tail.log_mass(self.log_side, index), self.log_side)
 
 
+def rows_wanted(ranks: RankedSample) -> int:
+    """Return the default number of rows. More columns put them farther out, with more bias."""
+    count = usual_count(ranks.n, calibration.PROBABILITY_ROWS / (ranks.dim - 1))
+    return max(count, min(10, usual_count(ranks.n, 1)))
+
+
 def box_probability(
-    ranks: Ranks, log_sides: Floats, quantile: float | None
+    ranks: RankedSample, log_sides: Floats, quantile: float | None
 ) -> Counted | Extrapolated:
     """Return the probability of the corner's box, whose sides are marginal probabilities.
 
@@ -63,19 +82,15 @@ def box_probability(
     """
     log_side = float(log_sides.min())
     powers = log_side / log_sides
-    # More columns put the threshold farther from the corner, where the bias is larger.
-    count = max(
-        usual_count(ranks.n, calibration.PROBABILITY_ROWS / (ranks.dim - 1)),
-        min(10, usual_count(ranks.n, 1)),
-    )
-    tail = Tail.choose(ranks, quantile, count, powers)
+    tail = Tail.choose(ranks, quantile, rows_wanted(ranks), powers)
     if len(tail) >= FEWEST_FOR_PIVOT and math.log(tail.radius) <= log_side:
         sides = np.exp(log_sides)
         counts = ranks.marginal_counts(sides)
         tie_mismatch = np.abs(ranks.mismatch(sides)).sum()
         if not (hits := path_within(ranks, sides)(counts / (ranks.n + 1))):
             raise NoFit("the event cuts through tied values; state it by its levels instead")
-        return Counted(hits, int(counts[log_sides.argmin()]), log_side, float(tie_mismatch))
+        trials, inflation = int(counts[log_sides.argmin()]), ranks.inflation(hits, powers)
+        return Counted(hits, trials, log_side, float(tie_mismatch), inflation)
     tail.checked(FEWEST_FOR_PIVOT)
     wide = Tail.choose(
         ranks, None, max(usual_count(ranks.n, calibration.BEND_ROWS), len(tail)), powers
@@ -83,8 +98,10 @@ def box_probability(
     # Negative dependence may fade at the corner, as Frank's does, and leave the index of
     # independence. A falling index hints at that, and from a wide cube it cannot be ruled out.
     bend, independent = _bend(wide), float((1 / powers).sum())
-    may_fade = bend < 0 or tail.radius ** (independent / ranks.dim) > calibration.WIDE_SIDE
-    return Extrapolated(tail, log_side, bend, independent if may_fade else None)
+    width = tail.radius ** (independent / ranks.dim)
+    may_fade = bend < 0 or width > calibration.WIDE_SIDE
+    settled = independent if may_fade else None
+    return Extrapolated(tail.inflated(ranks, powers), log_side, bend, settled, width)
 
 
 def _bend(tail: Tail) -> float:

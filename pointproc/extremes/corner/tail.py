@@ -1,15 +1,15 @@
 """The rows beyond a threshold: those whose farthest coordinate is still near the corner."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from pointproc._util.checks import Floats, as_probability
-from pointproc.extremes.corner.tied_ranks import describe_ties, require_fittable, spread_evenly
+from pointproc.extremes.ranked_sample import RankedSample
+from pointproc.extremes.tied_ranks import describe_ties, require_fittable, spread_evenly
 from pointproc.inference.nearest_points import NearestPoints
-from pointproc.normalisation.ranks import Ranks
 
 FEWEST_FOR_PIVOT = 3
 
@@ -28,7 +28,7 @@ class Nearest(NamedTuple):
 
 
 def nearest_rows(
-    ranks: Ranks, k: int, powers: Floats | float = 1.0, *, spread: bool = True
+    ranks: RankedSample, k: int, powers: Floats | float = 1.0, *, spread: bool = True
 ) -> Nearest:
     """Return at least the k smallest of the rows' ``max(distances**powers)``, or all n.
 
@@ -73,7 +73,7 @@ class Tail(NearestPoints):
     @classmethod
     def choose(
         cls,
-        ranks: Ranks,
+        ranks: RankedSample,
         quantile: float | None,
         count: int,
         powers: Floats | float = 1.0,
@@ -82,6 +82,7 @@ class Tail(NearestPoints):
     ) -> "Tail":
         """Return the tail at a quantile, or else that of ``count`` rows."""
         if quantile is None:
+            count = ranks.usable(count, powers)
             return cls.holding(count, nearest_rows(ranks, count + 1, powers, spread=spread))
         quantile = as_probability(quantile, "quantile")
         count = math.ceil(ranks.n * (1 - quantile))
@@ -110,6 +111,10 @@ class Tail(NearestPoints):
     def excesses(self) -> Floats:
         """The rows' excesses over the threshold, on unit Fréchet margins."""
         return frechet(self.distances) - frechet(self.radius)
+
+    def inflated(self, ranks: RankedSample, powers: Floats | float = 1.0) -> "Tail":
+        """Return the tail, with the inflation that its rows show."""
+        return replace(self, inflation=ranks.index_inflation(len(self), powers))
 
     def checked(self, least: int) -> "Tail":
         """Return the tail, if a law can be fitted to it."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import KDTree, distance
 
-from pointproc._util.checks import Floats, Integers
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.chunks import chunks
 from pointproc.errors import TooLarge
 
@@ -40,6 +40,12 @@ class Neighbours:
     rows: Integers
     offsets: Floats
     distances: Floats
+
+    def of_centres(self, kept: Booleans) -> "Neighbours":
+        """Return those of some of the centres."""
+        return Neighbours(
+            self.centres[kept], self.rows[kept], self.offsets[:, kept], self.distances[kept]
+        )
 
 
 def nearest(points: Floats, centres: Floats, k: int, *, workers: int = -1) -> Iterator[Neighbours]:

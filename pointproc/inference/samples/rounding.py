@@ -43,19 +43,21 @@ def _are_atoms(counts: Integers) -> Booleans:
     return counts > 12 + 4 * np.maximum(padded[:-2], padded[2:])
 
 
-def unround(columns: Floats, steps: Floats, low: Floats, high: Floats) -> Floats:
+def unround(columns: Floats, steps: Floats, axes: Integers, low: Floats, high: Floats) -> Floats:
     """Return columns of shape ``(d, n)`` with each rounded value moved at random within a step.
 
     Triangular noise turns them into a sample from the frequency polygon. It is reflected at
     ``low`` and ``high``, and seeded by the counts, so that neither the units nor the order of
-    the rows changes it. Atoms stay where they are.
+    the rows changes it; ``axes`` is the columns' own order. Atoms stay where they are.
     """
-    order, moved = np.lexsort(columns), columns.copy()
+    order, moved = np.lexsort(columns[axes]), columns.copy()
     for axis in np.flatnonzero(steps):
         column = columns[axis, order]
         values, which, counts = np.unique(column, return_inverse=True, return_counts=True)
         below, above = _cells(values, counts, steps[axis])[:, which]
-        rng = np.random.default_rng([zlib.crc32(counts.astype("<i8").tobytes()), int(axis)])
+        rng = np.random.default_rng(
+            [zlib.crc32(counts.astype("<i8").tobytes()), axes.tolist().index(axis)]
+        )
         coins, depths = rng.random((2, len(column)))
         sides = np.where(coins * (below + above) < below, -below, above)
         column = column + sides * (1 - np.sqrt(depths))

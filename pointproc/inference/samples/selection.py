@@ -1,17 +1,21 @@
 """Select the points of a sample that are nearest to one centre."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from pointproc._util.checks import Floats, as_rows
+from pointproc._util.checks import Floats, Integers, as_rows
 from pointproc._util.frozen import cached_property
 from pointproc.errors import NoFit
 from pointproc.geometry import as_orthant
+from pointproc.inference import calibration
 from pointproc.inference.nearest_points import NearestPoints
+from pointproc.inference.samples.near_ties import copies_of_centre
 from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.inference.samples.rounding import are_crowded, tie_error
+from pointproc.inference.thresholds import usual_count
 from pointproc.normalisation import Normalisation
 
 
@@ -21,6 +25,8 @@ class Surroundings:
 
     Attributes
     ----------
+    rows : ndarray of int
+        Which of the sample they are.
     units : ndarray of shape (d,)
         The length that counts as 1 on each axis.
     is_cube : bool
@@ -31,6 +37,7 @@ class Surroundings:
 
     sample: PreparedSample
     centre: Floats
+    rows: Integers
     offsets: Floats
     units: Floats
     is_cube: bool
@@ -40,22 +47,22 @@ class Surroundings:
     def of(
         cls, sample: PreparedSample, at: Any, orthant: Any, scale: Any, *, is_cube: bool
     ) -> "Surroundings":
-        """Return those in an orthant, or in all. A point at the centre itself is left out."""
+        """Return those in an orthant, or in all. The centre itself is left out, with its copies."""
         centres, _ = as_rows(at, sample.dim, "at")
         if len(centres) != 1:
             raise ValueError(f"at must be one point, not {len(centres)}")
         offsets = Normalisation(centres[0]).local(sample.columns.T)
-        if (is_tail := np.isinf(centres[0])).any():  # a point at the far end is no neighbour
-            offsets = offsets[np.isfinite(offsets).all(axis=1)]
+        is_tail, units = np.isinf(centres[0]), sample.units(scale)
+        is_candidate = np.isfinite(offsets).all(axis=1)  # a point at the far end is no neighbour
+        if is_tail.any() and scale is None and is_candidate.any():
+            units = np.where(is_tail, np.median(np.abs(offsets[is_candidate]), axis=0), units)
+        own = _rows_at_centre(offsets / units, np.where(is_tail, 0, centres[0]) / units, at)
+        is_candidate[own] = False
         if orthant is not None:
-            offsets = offsets[(offsets * as_orthant(orthant, sample.dim) >= 0).all(axis=1)]
-        at_centre = ~offsets.any(axis=1)
-        if at_centre.sum() > 1:
-            raise tie_error(at)
-        offsets, units = offsets[~at_centre], sample.units(scale)
-        if is_tail.any() and scale is None and len(offsets):
-            units = np.where(is_tail, np.median(np.abs(offsets), axis=0), units)
-        return cls(sample, centres[0], offsets, units, is_cube, sample.size - at_centre.sum())
+            signs = as_orthant(orthant, sample.dim)
+            is_candidate &= (np.sign(offsets) * signs >= 0).all(axis=1)
+        rows = np.flatnonzero(is_candidate)
+        return cls(sample, centres[0], rows, offsets[rows], units, is_cube, sample.size - len(own))
 
     @cached_property
     def distances(self) -> Floats:
@@ -87,4 +94,30 @@ class Surroundings:
                 f"the sample has ties from rounding, and {blurred} of the k = {k} neighbours are "
                 f"within one step of {at}, which hides the index; use a larger k"
             )
-        return NearestPoints(distances[:-1], float(distances[-1]), int(self.n)), offsets[:-1]
+        inflation = self._inflation(k)
+        points = NearestPoints(distances[:-1], float(distances[-1]), self.n, inflation=inflation)
+        return points, offsets[:-1]
+
+    def _inflation(self, k: int) -> float:
+        """Return that of the k nearest points. Whether they cluster is judged among more."""
+        order = self.sample.order
+        if order.is_independent:
+            return 1.0
+        wider = max(k, usual_count(self.n, calibration.MEMORY_ROWS))
+        memory = order.memory([self._rows_within(wider)])
+        return float(order.count_inflation(self._rows_within(k), memory))
+
+    def _rows_within(self, k: int) -> Integers:
+        last = min(k, len(self.rows)) - 1
+        return self.rows[self.distances <= np.partition(self.distances, last)[last]]
+
+
+def _rows_at_centre(offsets: Floats, centre: Floats, at: Any) -> Integers:
+    """Return the rows that are the centre itself, or a few copies of it."""
+    sizes = reduce(np.maximum, np.abs(offsets).T)
+    first = np.argpartition(sizes, min(4, len(sizes) - 1))[:4]
+    first = first[np.argsort(sizes[first])]
+    (count,) = copies_of_centre(sizes[None, first], np.abs(centre).max(keepdims=True))
+    if sizes[first[count]] == 0:
+        raise tie_error(at)
+    return first[:count]

@@ -116,7 +116,7 @@ class ScipyLaw(Frozen, Law):
         # Forming the sum, and then standardising it, may each round.
         slack = 8 * EPSILON * (np.abs(x) + abs(at[0]))
         is_sound = self._trusts_cdf(x) & (np.minimum(steps - start, stop - steps) > 100 * slack)
-        moves = np.where(is_sound, slack * self._distribution.pdf(x), np.inf)
+        moves = np.where(is_sound, slack * np.exp(self._distribution.logpdf(x)), np.inf)
         for table, values in (levels, self._distribution.cdf(x)), (errors, moves):
             table[inner & shared], table[own] = values[0], values[1:]
         return levels, errors

@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Booleans, Floats
-from pointproc.errors import AccuracyError
+from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.geometry import Rectangles
 from pointproc.measures.integration import rays
 from pointproc.measures.integration.boxes_on_rays import Envelope, log_integrals
@@ -59,6 +59,8 @@ def integrate(
     for ray, rows, start, width in parts_of(measure, at, boxes):
         try:
             on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray))
+            if len(at) == 1 and np.isinf(width).any():
+                _require_falling_tail(integrand(ray))
         except AccuracyError as error:
             failed.append((error, ray, rows, start, width))
         else:
@@ -74,6 +76,18 @@ def integrate(
         on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray), logs[rows])
         logs[rows] = np.logaddexp(logs[rows], on_ray)
     return logs
+
+
+@np.errstate(all="ignore")
+def _require_falling_tail(integrand: Integrand) -> None:
+    """Raise if a tail that is too faint for quadrature to follow has infinite mass."""
+    log_r = np.log([1e70, 1e140, 1e280])
+    try:
+        per_log = integrand([log_r]) + log_r
+    except (ValueError, ArithmeticError):  # a plain function need not be defined so far out
+        return
+    if np.isfinite(per_log).all() and (np.diff(per_log) > -1e-6).all():
+        raise InfiniteMass("the mass is infinite: far out, the density falls no faster than 1 / x")
 
 
 def parts_of(

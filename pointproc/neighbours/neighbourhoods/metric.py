@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Floats, Integers
+from pointproc._util.frozen import cached_property
 from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.neighbours import calibration
 from pointproc.neighbours.neighbourhoods.whitening import local_shape
@@ -40,6 +41,7 @@ class Metric:
             if not faces.any() and np.linalg.cond(shape / widths) > calibration.MOST_OBLIQUE:
                 self._whitening = np.linalg.inv(shape / widths)
         self._local_map = Normalisation.of(None, self._units, sample.dim)
+        self._sample = sample
         columns = sample.ordered if sample.dim == 1 else sample.columns
         self.points = self.place(columns.T)
         self.tied_columns = [columns[axis] for axis in np.flatnonzero(sample.tied)]
@@ -50,6 +52,11 @@ class Metric:
         else:
             self.log_cell -= np.linalg.slogdet(self._whitening)[1]
         self.low, self.high = np.where(box[0] < box[1], box, endless)
+
+    @cached_property
+    def rows(self) -> Integers:
+        """Which row of the sample each of the points is."""
+        return np.argsort(self._sample.columns[0]) if self.dim == 1 else np.arange(len(self.points))
 
     def place(self, points: Floats) -> Floats:
         """Return points of shape ``(m, d)`` in these coordinates."""

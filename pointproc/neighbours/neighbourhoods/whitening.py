@@ -22,7 +22,7 @@ def local_shape(sample: PreparedSample) -> Floats | None:
     picks = ((np.arange(size) + 0.5) * sample.size / size).astype(int)
     if sample.size > 20_000 and _fit(sample.columns[:, picks].T / sample.spreads, 0.7) is None:
         return None  # this glance saves a sort
-    rows = np.argsort(sample.columns[0])[picks]  # so that the order of the rows is no matter
+    rows = sample.evenly_picked(size)
     root = _fit(sample.columns[:, rows].T / sample.spreads, 1)
     return None if root is None else np.asarray(np.linalg.inv(root), dtype=float)
 

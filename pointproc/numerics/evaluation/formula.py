@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.numerics.evaluation import logspace
@@ -176,6 +177,7 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
     # lambdify forgets the word "regularized".
     expr = expr.replace(sp.betainc_regularized, lambda *x: sp.betainc(*x) / sp.beta(*x[:2]))
     expr = expr.replace(sp.betainc, _from_zero).replace(sp.sinc, _sinc)
+    expr = expr.replace(sp.factorial, lambda x: sp.gamma(x + 1))
     if expr.has(sp.floor, sp.sin, sp.cos):
         expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
     if expr.has(sp.cosh, sp.sech):
@@ -290,6 +292,11 @@ class _Evaluation:
             is_tiny &= np.isfinite(near.log)
             result = np.where(is_tiny, np.broadcast_arrays(*near), result)
             in_range |= is_tiny
+        if call.func is sp.gamma and (is_large := (x > 100) & (argument.log < 690)).any():
+            logs = special.gammaln(x)
+            large = 1.0, logs, slack * argument.log + 4 * EPSILON * logs
+            result = np.where(is_large, np.broadcast_arrays(*large), result)
+            in_range |= is_large
         is_wanted = ~in_range & (argument.log < 690)
         if self.quick:  # an underflow is then as good as zero
             is_wanted &= function is None and np.abs(argument.log) < 7

@@ -17,6 +17,7 @@ from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 from pointproc.errors import AccuracyError
 from pointproc.numerics.evaluation.budget import spend
 from pointproc.numerics.symbolic import branches
+from pointproc.numerics.symbolic.exact import held
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.one_sided import substituted
 
@@ -27,6 +28,7 @@ mp.prec = 53
 _CHOOSING = 150  # operations that take as long as rebuilding a formula with its branches chosen
 _SLOW = (sp.Sum, sp.Integral, sp.meijerg)
 _MOST_BITS = 2**15
+_LARGEST_EXACT = 1000  # SymPy would write out every digit of a power or a factorial of more
 _FUNCTIONS = {name: getattr(mp, name) for name in dir(mpmath) if hasattr(mp, name)}
 _FUNCTIONS |= {name: getattr(mp, twin) for name, twin in MPMATH_TRANSLATIONS.items()}
 _Point: TypeAlias = tuple[tuple[sp.Symbol, Any], ...]
@@ -60,7 +62,8 @@ def evaluate_precisely(
     def floor(argument: sp.Expr) -> sp.Expr:
         argument = branches.choose(argument, sign)
         nearest = _nearest_integer(argument, point, bits)
-        return sp.Integer(nearest - (sign(argument - nearest) < 0))
+        whole = sp.Integer(nearest - (sign(argument - nearest) < 0))
+        return held(whole) if abs(whole) > _LARGEST_EXACT and _may_be_vast(expr) else whole
 
     if expr.has(sp.floor) or branches.has_branches(expr):
         spend(_CHOOSING, 0)
@@ -87,6 +90,11 @@ def evaluate_at(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Float:
 def _written_out(expr: sp.Expr) -> sp.Expr:
     """Write out the sums whose limits have become numbers; mpmath would treat them as series."""
     return expr.replace(lambda node: isinstance(node, sp.Sum), lambda node: node.doit())
+
+
+def _may_be_vast(expr: sp.Expr) -> bool:
+    has_power = any(power.exp.has(sp.floor) for power in expr.atoms(sp.Pow))
+    return has_power or expr.has(sp.factorial, sp.gamma, sp.binomial)
 
 
 def _nearest_integer(expr: sp.Expr, point: _Point, bits: int) -> int:

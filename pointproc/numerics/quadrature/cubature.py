@@ -379,7 +379,7 @@ def _failure(rough: _Cells, errors: Floats, depth: float) -> ValueError:
     if depth > 500 and errors[at_an_end].sum() > 1e-4:
         return InfiniteMass("the mass is infinite, or has a pole or a tail too heavy to integrate")
     return AccuracyError(
-        f"the integral did not reach relative accuracy 1e-8; its error is about "
+        f"the integral did not reach the margin that accuracy to 1e-8 needs; its error is about "
         f"{errors.sum():.0e}. The integrand may be unbounded or discontinuous along a curve, "
         "oscillate without end, or have too many dimensions"
     )

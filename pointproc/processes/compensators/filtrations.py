@@ -314,7 +314,10 @@ class JointFiltration(Frozen, Filtration):
         self.half_width = as_positive(half_width, "half_width")
         sources = {x.point_source if hasattr(x, "at") else None for x in self.processes}
         if len(sources) != 1 or not isinstance(sample := sources.pop(), IidSource):
-            raise ValueError("a joint filtration needs empirical processes with equal law and n")
+            raise ValueError(
+                "a joint filtration needs empirical processes with equal law and n; for a process "
+                "made from others, give it those"
+            )
         self._sample = sample
         for one, other in itertools.combinations((x.local_map for x in self.processes), 2):
             if _overlap(

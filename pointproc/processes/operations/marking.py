@@ -17,7 +17,8 @@ def mark(process: PointProcess, law: Any) -> PointProcess:
     """Return the process whose points each carry an independent draw from a law.
 
     A simulated path has them as ``marks``. They stay with their points through :func:`thin` and
-    :func:`transform`, and through :func:`superpose` if every part has as many.
+    :func:`transform`, and through :func:`superpose` if every part has as many. Equal calls give
+    the same marks within one expression; mark a marked process for a second, independent one.
 
     Parameters
     ----------

@@ -5,16 +5,26 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from pointproc._util.frozen import Frozen
-from pointproc.geometry import Region
-from pointproc.laws.same_law import require_same_law
+from pointproc.geometry import Rectangles, Region
+from pointproc.laws import Law
+from pointproc.laws.same_law import require_same_law, require_same_masses
 from pointproc.processes.paths.path import Path
 from pointproc.processes.point_process import DerivedProcess, PointProcess, as_point_process
 from pointproc.processes.process import SetIndexedProcess, Wrapper
 from pointproc.processes.simulation.realisations import Realisations
-from pointproc.processes.simulation.sources import Copy, IidSource, Realised, Requests, Source
+from pointproc.processes.simulation.sources import (
+    Copy,
+    IidSource,
+    Realised,
+    Request,
+    Requests,
+    Source,
+)
 
-Route: TypeAlias = Callable[[Source], Source]  # from a process's own source to the one it reads
+Route: TypeAlias = Callable[[Request], Request]  # to the source that is read in its place
 
 
 def independent(process: PointProcess, label: Hashable = None) -> PointProcess:
@@ -76,7 +86,7 @@ def sharing(process: PointProcess, other: PointProcess) -> PointProcess:
     if own.n != sample.n:
         raise ValueError(f"samples of sizes {own.n} and {sample.n} cannot be one sample")
     require_same_law(own.law, sample.law)
-    return _ReroutedPoints(process, _ToShared(shared))
+    return _ReroutedPoints(process, _ToShared(shared, own.law, sample.law))
 
 
 def _only_sample(process: PointProcess) -> tuple[Source, IidSource]:
@@ -94,16 +104,22 @@ def _only_sample(process: PointProcess) -> tuple[Source, IidSource]:
 class _ToCopy:
     label: Hashable
 
-    def __call__(self, source: Source) -> Source:
-        return Copy(source, self.label)
+    def __call__(self, request: Request) -> Request:
+        return request._replace(source=Copy(request.source, self.label))
 
 
 @dataclass(frozen=True)
 class _ToShared:
     source: Source
+    own_law: Law
+    shared_law: Law
 
-    def __call__(self, source: Source) -> Source:
-        return self.source
+    def __call__(self, request: Request) -> Request:
+        # At a large n, laws may differ just where the process looks, and nowhere that a probe does.
+        for patch in request.patches:
+            box = Rectangles(np.array([patch.low]), np.array([patch.high]))
+            require_same_masses(self.own_law, self.shared_law, patch.at, box)
+        return request._replace(source=self.source)
 
 
 class _Rerouted(Frozen, Wrapper):
@@ -113,13 +129,12 @@ class _Rerouted(Frozen, Wrapper):
         self.process, self.route = process, route
 
     def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:
-        for request in self.process.requests(regions, within=within):
-            yield request._replace(source=self.route(request.source))
+        return map(self.route, self.process.requests(regions, within=within))
 
     def as_own(self, realised: Realised) -> Realised:
         """Return what was drawn, under the names of the process's own sources."""
-        own = (request.source for request in self.process.requests([], within=True))
-        return {source: realised[self.route(source)] for source in own}
+        own = self.process.requests([], within=True)
+        return {request.source: realised[self.route(request).source] for request in own}
 
     def path_of(self, realised: Realised, region: Region | None) -> Path:
         return self.process.path_of(self.as_own(realised), region)

@@ -5,6 +5,7 @@ import numpy as np
 from pointproc._util.checks import Floats, Integers
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
+from pointproc.normalisation.ranks import tied_span
 
 
 def spread_evenly(low: Floats, high: Floats) -> Floats:
@@ -31,6 +32,35 @@ def describe_ties(
     return np.c_[largest[:, 0] - first.max(axis=1), capped]
 
 
+def values_before_heap(ordered: Floats) -> int:
+    """Return how many of a column's values, most extreme first, come before a heap of ties.
+
+    A heap, such as the dry days of a rain gauge, holds a tenth of the column, and either ends it
+    or dwarfs what precedes it. Its ties do not matter to a threshold that stops short of it.
+    """
+    n = len(ordered)
+    before, through = tied_span(ordered, ordered[np.arange(1, 11) * n // 10 - 1])
+    is_large = (through - before > max(n / 10, 2)) & (before > 0)
+    return int(before[is_large & ((through == n) | (through > 3 * before))].min(initial=n))
+
+
+def require_no_code(ordered: Floats, sign: float, name: str) -> None:
+    """Raise if a column's most extreme value is repeated, and a wide gap parts it from the rest."""
+    if len(ordered) < 2 or ordered[0] != ordered[1]:
+        return
+    values, counts = (x[:11] for x in np.unique(ordered, return_counts=True))
+    # Where the next values repeat as often, as in moving maxima, only the gap is evidence.
+    times = 2 if counts[0] > np.median(counts[1:]) else 6
+    # A heavy tail has wide gaps of its own, but not between its logarithms.
+    scales = [values, np.log(np.abs(values))] if np.ptp(np.sign(values)) == 0 else [values]
+    if len(values) == 11 and all(abs(x[1] - x[0]) > times * abs(x[-1] - x[1]) for x in scales):
+        raise NoFit(
+            f"{counts[0]} rows of {name} are exactly {sign * values[0]:g}, far "
+            f"beyond the next value, {sign * values[1]:g}. That is likely a code for 'missing': "
+            "drop those rows, or set them to NaN and pass nan_policy='omit'"
+        )
+
+
 def require_small_heaps(ties: Floats) -> None:
     """Raise if points at their average ranks bias a fit by a good part of its sampling error."""
     if np.median(ties[:, 0]) * np.sqrt(len(ties)) > calibration.MOST_HEAPED:
@@ -44,11 +74,11 @@ def require_fittable(ties: Floats, least: int, source: str) -> None:
     """Raise unless there are enough points, and their ties leave them sharp enough."""
     blur, capped = ties.T
     if len(ties) < least:
-        fault = f"a tail fit needs at least {least}; it takes more data or a lower quantile"
+        fault = f"a tail fit needs at least {least}; it takes more data or a lower threshold"
     elif capped.sum() > max(calibration.MOST_CAPPED * np.sqrt(len(ties)), 3):
         fault = f"{capped.sum():.0f} are tied at the very end of a column, as if it were capped"
     elif np.mean(blur**2) > calibration.MOST_BLUR:
-        fault = "too many are tied for a tail fit, as if a column were coarsely rounded"
+        fault = "too many are tied, as if a column were coarsely rounded, or mostly zeros"
     else:
         return
     raise NoFit(

@@ -1,0 +1,46 @@
+"""Measure the error and the coverage of `neighbours.dimension`: ``dimension [samples]``."""
+
+import sys
+
+import numpy as np
+
+from examples.benchmarks.timing import header, row
+from pointproc.neighbours import dimension
+
+N = 5000
+
+
+def sphere(dim, rng):
+    points = rng.normal(size=(N, dim + 1))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def cube(dim, rng):
+    return rng.random((N, dim))
+
+
+def swiss_roll(dim, rng):
+    angle = 1.5 * np.pi * (1 + 2 * rng.random(N))
+    return np.c_[angle * np.cos(angle), angle * np.sin(angle), 21 * rng.random((N, dim - 1))]
+
+
+def trial(shape, dim, rng):
+    """Whether the interval covers, its log width, and the relative error."""
+    found = dimension(shape(dim, rng))
+    low, high = found.confidence_interval()
+    return low <= dim <= high, np.log(high / low), found.estimate / dim - 1
+
+
+def main(samples=20):
+    rng = np.random.default_rng(0)
+    header("Mean error, worst error, coverage", *(f"d = {dim}" for dim in range(1, 7)))
+    for shape in sphere, cube, swiss_roll:
+        cells = []
+        for dim in range(1, 7):
+            covered, _, errors = np.transpose([trial(shape, dim, rng) for _ in range(samples)])
+            cells.append(f"{errors.mean():+.1%}, {np.abs(errors).max():.1%}, {covered.mean():.2f}")
+        row(shape.__name__.replace("_", " "), *cells)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""One column's end: the Pareto fit beyond a threshold, and its pictures."""

@@ -1,0 +1,98 @@
+"""One column's law near its end: counted up to a threshold, and generalised Pareto beyond it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pointproc._util.checks import Floats
+from pointproc.extremes import calibration
+from pointproc.extremes.ranked_sample import RankedSample
+from pointproc.extremes.tied_ranks import describe_ties, require_fittable
+from pointproc.inference.binomial import Counted, binomial_interval
+from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
+from pointproc.inference.thresholds import usual_count
+from pointproc.intervals import in_quadrature
+from pointproc.normalisation.ranks import tied_span
+
+
+def threshold_for(column: RankedSample, count: int) -> float:
+    """Return the point halfway from about the count-th most extreme value to the next one."""
+    (ordered,), (clear,) = column.ordered, column.before_heaps
+    before, through = tied_span(ordered, ordered[[min(count, clear) - 1]])
+    inside = through[0] if through[0] < column.n else before[0]
+    return float(ordered[inside - 1] / 2 + ordered[inside] / 2)
+
+
+class FittedEnd:
+    """The fit to a column's values below a ``threshold``; small is extreme, as in its ranks."""
+
+    def __init__(self, column: RankedSample, threshold: float | None = None) -> None:
+        self.column, self.n, (self.ordered,) = column, column.n, column.ordered
+        if threshold is None:
+            threshold = threshold_for(column, usual_count(self.n, calibration.TAIL_ROWS))
+        self.threshold, self.count = threshold, int(np.searchsorted(self.ordered, threshold))
+        beyond = self.ordered[: self.count]
+        ties = describe_ties(*tied_span(self.ordered, beyond[:, None]), self.n + 1)
+        require_fittable(ties, FEWEST_EXCESSES, f"the {self.n} values of {column.names[0]}")
+        self.excesses = threshold - beyond
+        self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
+        self.fit = ParetoFit(self.excesses, self.rate.inflation)
+        self.allowance = calibration.TAIL_ALLOWANCE / math.sqrt(self.count)
+
+    def probability(self, level: float) -> "Counted | Beyond":
+        """Return the probability of lying strictly below a level."""
+        if level < self.threshold:
+            return Beyond(self, self.threshold - level)
+        hits = int(np.searchsorted(self.ordered, level))
+        return Counted(hits, self.n, inflation=self.column.inflation(hits))
+
+    def level(self, log_chance: float) -> float:
+        """Return the level that has a probability of this logarithm below it."""
+        if log_chance < self.rate.log_estimate:
+            return self.threshold - float(self.fit.excess_at(log_chance - self.rate.log_estimate))
+        position = min(self.n * math.exp(log_chance), self.n) - 0.5
+        return max(float(np.interp(position, np.arange(self.n), self.ordered)), self.threshold)
+
+    def level_interval(self, log_chance: float, confidence_level: float) -> Floats:
+        """Return bounds on :meth:`level`, for the errors of the count and of the Pareto fit."""
+        if log_chance >= self.rate.log_estimate:
+            inflation = self.column.inflation(self.n * math.exp(log_chance))
+            trials = self.n / inflation
+            shares = binomial_interval(trials * math.exp(log_chance), trials, confidence_level)
+            return np.array([self.level(math.log(max(share, 1e-300))) for share in shares])
+        log_rate = self.rate.log_estimate
+        by_count = [
+            self.level(log_chance + log_rate - bound)
+            for bound in self.rate.log_interval(confidence_level)[::-1]
+        ]
+        least, most = self.fit.excess_interval(
+            log_chance - log_rate, confidence_level, self.allowance
+        )
+        by_fit = self.threshold - most, self.threshold - least
+        return in_quadrature(self.level(log_chance), by_count, by_fit)
+
+
+@dataclass(frozen=True)
+class Beyond:
+    """The chance of passing the threshold, times the fitted chance of a further ``excess``."""
+
+    end: FittedEnd
+    excess: float
+
+    @property
+    def inflation(self) -> float:
+        return self.end.rate.inflation
+
+    @property
+    def log_estimate(self) -> float:
+        return self.end.rate.log_estimate + self.end.fit.log_survival(self.excess)
+
+    def log_interval(self, confidence_level: float) -> Floats:
+        rate, fit = self.end.rate, self.end.fit
+        further = fit.log_survival_interval(self.excess, confidence_level, self.end.allowance)
+        by_fit = rate.log_estimate + np.array(further)
+        if self.log_estimate == -np.inf:
+            return by_fit
+        by_count = rate.log_interval(confidence_level) + fit.log_survival(self.excess)
+        return in_quadrature(self.log_estimate, by_count, by_fit)

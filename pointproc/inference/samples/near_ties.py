@@ -1,0 +1,39 @@
+"""Values that differ only by rounding, as after a trip through float32, count as tied."""
+
+import numpy as np
+
+from pointproc._util.checks import Floats, Integers
+
+_ROUNDING = 1e-6  # relative: a few steps of float32
+_APART = 1e-3  # what is left of a tie, at most, beside the gap to the next value
+_MOST_COPIES = 3
+
+
+def merge_near_ties(column: Floats, ordered: Floats) -> Floats:
+    """Return a column in which each isolated run of nearly equal values has become one value.
+
+    Such runs also arise by chance, so nothing changes unless they hold a hundredth of the column.
+    """
+    gaps = np.diff(ordered)
+    is_tiny = gaps <= _ROUNDING * np.abs(ordered[1:])
+    if np.count_nonzero(is_tiny & (gaps > 0)) < len(column) / 100:
+        return column
+    firsts = np.flatnonzero(np.r_[True, ~is_tiny])
+    lasts = np.r_[firsts[1:], len(ordered)] - 1
+    between = np.r_[np.inf, gaps[~is_tiny], np.inf]
+    widths, room = ordered[lasts] - ordered[firsts], np.minimum(between[:-1], between[1:])
+    is_tie = (widths > 0) & (widths < _APART * room) & (room < np.inf)
+    if (lasts - firsts)[is_tie].sum() < len(column) / 100:
+        return column
+    runs = np.searchsorted(ordered[firsts], column, side="right") - 1
+    return np.where(is_tie[runs], ordered[firsts][runs], column)
+
+
+def copies_of_centre(distances: Floats, sizes: Floats) -> Integers:
+    """Return how many of each centre's ordered distances, up to three, are the centre itself.
+
+    ``sizes`` are the centres' largest coordinates, in the same units, which are near the spread.
+    """
+    near, beyond = distances[:, :-1][:, :_MOST_COPIES], distances[:, 1 : _MOST_COPIES + 1]
+    is_last_copy = (near <= _ROUNDING * (1 + sizes[:, None])) & (near < _APART * beyond)
+    return np.asarray((is_last_copy * np.arange(1, near.shape[1] + 1)).max(axis=1, initial=0))

@@ -1,0 +1,180 @@
+"""The intrinsic dimension of a sample: its local index, pooled over its own points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pointproc._util.checks import Booleans, Floats, Integers, as_count
+from pointproc.errors import NoFit
+from pointproc.geometry.search.nearest import nearest
+from pointproc.inference.dependence import FromRows
+from pointproc.inference.samples.near_ties import copies_of_centre
+from pointproc.inference.samples.prepared import PreparedSample
+from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.neighbours import calibration
+from pointproc.normalisation import Normalisation
+
+_MOST_CENTRES = 5000  # more would cost time, and leave only the bias
+_FEWEST_SPACINGS = 4
+_GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
+_CLEAR = 3  # steps of a rounded column, within which a sample looks solid
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dimension(FromRows):
+    """An estimate of the intrinsic dimension; from :func:`dimension`.
+
+    Attributes
+    ----------
+    estimate : float
+        Not rounded to a whole number.
+    k : int
+        The number of neighbours of each point.
+    """
+
+    estimate: float
+    k: int
+    _relative_error: float
+    _relative_bias: float
+
+    _shown = ("estimate", "k")
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
+        """Return bounds that allow for the noise, and for the bias that edges may leave.
+
+        Parameters
+        ----------
+        confidence_level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        ConfidenceInterval
+            Bounds on the dimension.
+        """
+        noise = -special.ndtri(each_tail(confidence_level)) * self._relative_error
+        factor = float(np.exp(noise + self._relative_bias))
+        return ConfidenceInterval(self.estimate / factor, self.estimate * factor)
+
+
+def dimension(
+    sample: ArrayLike,
+    k: int | None = None,
+    *,
+    scale: ArrayLike | None = None,
+    rows: str = "auto",
+    groups: ArrayLike | None = None,
+    nan_policy: str = "raise",
+) -> Dimension:
+    """Estimate the dimension of the set that a sample lies on, from the growth of its distances.
+
+    Around each point, the scaled spacings ``i log(r[i + 1] / r[i])`` of its neighbours' distances
+    are exponential with mean 1 / d in the Poisson limit. They are averaged over the points for each
+    i. Edges and curvature bias that mean more as r grows, so it is extrapolated to r = 0.
+
+    Parameters
+    ----------
+    sample : array_like of shape (n, p) or (n,)
+        One row for each observation. Repeated rows count once, and constant columns not at all.
+    k : int, optional
+        The number of neighbours, at least 5. By default 30, or a fifth of a small sample.
+    scale : float or array_like of shape (p,), optional
+        The length that counts as 1 on each axis. By default it is each column's spread, which
+        magnifies a column of faint noise; 1 is the Euclidean distance.
+    rows, groups, nan_policy
+        As in :func:`density`. Rows that are close in time trace a path, which has dimension 1. So
+        where they depend, rows far apart are used, or one of each group.
+
+    Returns
+    -------
+    Dimension
+        The estimate, with its interval.
+
+    References
+    ----------
+    Levina and Bickel (2004), Maximum likelihood estimation of intrinsic dimension, *NIPS* 17.
+    Theiler (1986), Spurious dimension from correlation algorithms applied to limited time-series
+    data, *Physical Review A* 34.
+
+    Examples
+    --------
+    >>> points = np.random.default_rng(0).normal(size=(2000, 3))
+    >>> round(dimension(points / np.linalg.norm(points, axis=1, keepdims=True)).estimate, 1)
+    2.0
+    """
+    prepared = PreparedSample.of(sample, None, rows, groups, nan_policy)
+    local_map = Normalisation.of(None, prepared.units(scale), prepared.dim)
+    points = local_map.to_local(prepared.columns.T)[:, prepared.varies]
+    used = _apart(prepared, points)
+    wanted = min(calibration.DIMENSION_NEIGHBOURS, max(len(used) // 5, _FEWEST_SPACINGS + 1))
+    k = as_count(wanted if k is None else k, "k", least=_FEWEST_SPACINGS + 1)
+    if k >= len(used):
+        raise NoFit(f"k = {k} neighbours need more than the {len(used)} distinct, separate rows")
+    logs = _log_distances(points[used], k)
+    spacings, radii = np.arange(1, k) * np.diff(logs), np.exp(logs.mean(axis=0))[1:]
+    is_clear = radii > _CLEAR * np.linalg.norm(local_map.to_local(prepared.steps[None]))
+    if is_clear.sum() < _FEWEST_SPACINGS:
+        raise NoFit(
+            f"the sample is rounded so coarsely that {k} neighbours lie within {_CLEAR} steps, "
+            "which hides its dimension; use a larger k"
+        )
+    by_centre = _at_radius_zero(spacings[:, is_clear], radii[is_clear])
+    overlap = 1 + (calibration.OVERLAP - 1) * len(logs) / len(used)
+    error, mean = by_centre.std(ddof=1) * np.sqrt(overlap / len(logs)), by_centre.mean()
+    if not mean > 2 * error:
+        raise NoFit(f"{len(used)} rows are too few for a dimension this high, or are too tied")
+    extent = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1)) * np.sqrt(mean)
+    bias = calibration.EDGE_BIAS * float(radii[is_clear][0] / extent)
+    inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
+    return Dimension(float(1 / mean), k, error / mean, bias, n=prepared.size, inflation=inflation)
+
+
+def _at_radius_zero(spacings: Floats, radii: Floats) -> Floats:
+    """Return each centre's term of 1 / d: extrapolated in r², or else its nearest spacings' mean.
+
+    Edges and curvature make the spacings grow with r. If they shrink instead, farther neighbours
+    lie on another fold of the set, and say nothing of its dimension.
+    """
+    line = np.linalg.pinv(np.c_[np.ones(len(radii)), (radii / radii[-1]) ** 2])
+    extrapolated, nearest_only = spacings @ line[0], spacings[:, :_FEWEST_SPACINGS].mean(axis=1)
+    return min(extrapolated, nearest_only, key=np.mean)
+
+
+def _is_dependent(sample: PreparedSample) -> bool:
+    return sample.order.groups is not None or sample.memory > 0
+
+
+def _apart(sample: PreparedSample, points: Floats) -> Integers:
+    """Return the distinct rows, in an order of their own; of dependent rows, a few far apart."""
+    rows = np.arange(0, sample.size, 1 + sample.memory // 4)
+    if sample.order.groups is not None:
+        rows = np.unique(sample.order.groups, return_index=True)[1]
+    rows = rows[np.unique(points[rows], axis=0, return_index=True)[1]]
+    # A glance at some rows saves a search around all of them.
+    if len(rows) > _GLANCE_AT and _are_copies(points[rows], 1 + len(rows) // 500).mean() > 0.005:
+        return rows[~_are_copies(points[rows], 1)]
+    return rows
+
+
+def _are_copies(points: Floats, step: int) -> Booleans:
+    """Return whether every step-th of some distinct points is an earlier one, within rounding."""
+    centres = points[::step]
+    flags = np.empty(len(centres), dtype=bool)
+    for found in nearest(points, centres, _GLANCE_AT):
+        sizes = np.abs(centres[found.centres]).max(axis=1)
+        copies = copies_of_centre(found.distances[:, 1:], sizes)
+        reach = np.take_along_axis(found.distances, copies[:, None], axis=1)
+        is_copy = np.linalg.norm(found.offsets, axis=0) <= reach * (1 + 1e-6)
+        flags[found.centres] = (is_copy & (found.rows < step * found.centres[:, None])).any(axis=1)
+    return flags
+
+
+def _log_distances(points: Floats, k: int) -> Floats:
+    """Return those from some of the points to their k nearest others."""
+    centres = points[:: 1 + (len(points) - 1) // _MOST_CENTRES]
+    logs = np.empty((len(centres), k))
+    for found in nearest(points, centres, k + 1):
+        logs[found.centres] = np.log(found.distances[:, 1:])
+    return logs

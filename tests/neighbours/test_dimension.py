@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from scipy import signal
+
+import pointproc as pp
+from examples.benchmarks.dimension import cube, sphere, swiss_roll
+from pointproc.neighbours import dimension
+from tests.helpers import close
+
+RNG = np.random.default_rng(0)
+SPHERE = sphere(2, RNG)
+
+
+@pytest.mark.parametrize(("shape", "dim"), [(cube, 1), (swiss_roll, 2), (sphere, 4), (cube, 6)])
+def test_known_dimensions(shape, dim):
+    """Each error lies four standard deviations or more inside its bound."""
+    found = dimension(shape(dim, np.random.default_rng(dim)))
+    assert found.estimate == pytest.approx(dim, rel=0.1)
+    low, high = found.confidence_interval(0.9999)
+    assert 0.7 * dim < low < dim < high < 1.3 * dim
+
+
+def test_units_order_and_copies_change_nothing():
+    expected = dimension(SPHERE).estimate
+    assert dimension(RNG.permutation(SPHERE)[:, ::-1] * [1e6, 1, 1e-3]).estimate == close(expected)
+    copied = RNG.permutation(np.r_[SPHERE, SPHERE[:500].astype(np.float32)])
+    assert dimension(copied).estimate == pytest.approx(expected, rel=0.02)
+
+
+def test_rounding():
+    assert dimension(SPHERE.round(2)).estimate == pytest.approx(2, rel=0.1)
+    with pytest.raises(pp.NoFit, match="rounded so coarsely"):
+        dimension(SPHERE.round(1))
+
+
+def test_a_smooth_path_has_the_dimension_of_the_set_that_it_fills():
+    path = signal.lfilter(*signal.butter(4, 0.01), RNG.normal(size=(100_000, 3)), axis=0)
+    assert dimension(path).estimate == pytest.approx(3, rel=0.15)
