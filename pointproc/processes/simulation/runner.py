@@ -60,6 +60,12 @@ def observe(processes: Sequence[Realisable], *samples: ArrayLike) -> tuple[Path,
             f"one sample cannot be observed by processes that read {len(sources)}: they differ "
             "in law or n, or are independent"
         )
+    unsized = [source for source in sources if source.size is None]
+    if len(unsized) > 1 and any(source.has_memory for source in unsized):
+        raise ValueError(
+            "a sample does not say which part of a superposition each point came from, and a "
+            "part with memory needs to know; observe the parts one by one"
+        )
     if not samples:
         raise ValueError("there must be at least one sample")
     realised, left = {}, [as_sample(sample, sources[0].dim) for sample in samples]

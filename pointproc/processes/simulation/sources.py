@@ -52,6 +52,11 @@ class Source(ABC):
         """The number of its points, if that is fixed."""
         return None
 
+    @property
+    def has_memory(self) -> bool:
+        """Whether its points bear on one another, as Poisson points and independent draws don't."""
+        return False
+
     @abstractmethod
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         """Return the plan that realises these patches exactly.
@@ -139,6 +144,10 @@ class Copy(Source):
     @property
     def size(self) -> int | None:
         return self.source.size
+
+    @property
+    def has_memory(self) -> bool:
+        return self.source.has_memory
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         return self.source.plan(wanted)
