@@ -1,0 +1,1 @@
+"""What processes with memory are made of: histories, delays, means and samplers."""

@@ -1,0 +1,156 @@
+"""The compensator of a process on a line: the integral of its conditional intensity."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from pointproc._util.checks import Floats, Integers
+from pointproc._util.frozen import cached_property
+from pointproc.errors import AccuracyError, InfiniteMass
+from pointproc.geometry import Box, Rectangles, Region
+from pointproc.measures.integration.weights import Weight
+from pointproc.numerics.quadrature.breaks import EFFORTS
+from pointproc.numerics.quadrature.probing import probe
+from pointproc.processes.memory.between_events import integrate_stretches
+from pointproc.processes.memory.histories import Histories
+from pointproc.processes.paths.path import Path
+from pointproc.processes.paths.point_path import PointPath
+from pointproc.processes.poisson_process import PoissonProcess
+
+
+class RealisedIntensity(ABC):
+    """A conditional intensity along some histories. A row of them stands for the past up to it."""
+
+    def __init__(self, histories: Histories) -> None:
+        self.histories = histories
+
+    @abstractmethod
+    def at(self, rows: Integers, t: Floats) -> Floats:
+        """Return the intensity at each time, whose latest row is given."""
+
+    @abstractmethod
+    def since(self, rows: Integers, t: Floats) -> Floats:
+        """Return its integral from the time of each row to a time before the next."""
+
+    def cumulative(self, rows: Integers, t: Floats) -> Floats:
+        """Return its integral from 0."""
+        return self._until_rows[rows] + self.since(rows, t)
+
+    @cached_property
+    def _until_rows(self) -> Floats:
+        events = self.histories.events
+        return self.histories.running_sums(self.since(events - 1, self.histories.times[events]))
+
+
+class IntensityPath(Path):
+    """The path of the compensator."""
+
+    latex_name = r"\Lambda"
+
+    def __init__(self, intensity: RealisedIntensity, counts: PointPath) -> None:
+        self._intensity, self._counts, self.region = intensity, counts, counts.region
+        self._histories = intensity.histories
+
+    @property
+    def points(self) -> Floats:
+        return self._counts.points
+
+    def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        parts = [region.rectangles for region in sets]
+        intervals = Rectangles.concatenate(parts)
+        values = self._between(intervals.low[:, 0], intervals.high[:, 0], f)
+        stops = np.cumsum([len(part) for part in parts])
+        return np.column_stack([part.sum(axis=1) for part in np.split(values, stops[:-1], axis=1)])
+
+    def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        return self._between(np.zeros(len(corners)), corners[:, 0], f)
+
+    def _between(self, starts: Floats, stops: Floats, f: Weight | None) -> Floats:
+        ends, places = np.unique(np.r_[starts, stops].clip(min=0), return_inverse=True)
+        if np.isinf(ends).any():
+            raise InfiniteMass("the compensator of a process that never ends needs a bounded set")
+        first, last = places.reshape(2, -1)
+        if f is None:
+            values = self._cumulative(*self._in_each_replication(ends))
+            values = values.reshape(len(self._histories.starts), len(ends))
+        else:
+            opened = np.bincount(first, minlength=len(ends)) - np.bincount(
+                last, minlength=len(ends)
+            )
+            values = self._weighted(ends, opened.cumsum() > 0, f)
+        return values[:, last] - values[:, first]
+
+    def _in_each_replication(self, t: Floats) -> tuple[Integers, Floats]:
+        size = len(self._histories.starts)
+        return np.arange(size).repeat(len(t)), np.tile(t, size)
+
+    def _cumulative(self, replication: Integers, t: Floats) -> Floats:
+        return self._intensity.cumulative(self._histories.latest(replication, t), t)
+
+    def _weighted(self, ends: Floats, is_wanted: np.ndarray, f: Weight) -> Floats:
+        """Return the integral of f up to each end, over the wanted gaps between the ends."""
+        histories, size = self._histories, len(self._histories.starts)
+        if not is_wanted.any():
+            return np.zeros((size, len(ends)))
+        changes = np.flatnonzero(np.diff(is_wanted, prepend=False))
+        cuts = [_cuts_for(f, start, stop) for start, stop in ends[changes].reshape(-1, 2)]
+        replication, t = self._in_each_replication(np.concatenate([ends, *cuts]))
+        knots = np.unique(
+            np.r_[replication, histories.replication] + 1j * np.r_[t, histories.times]
+        )
+        gap = np.searchsorted(ends, knots.imag[:-1], side="right") - 1
+        pieces = np.flatnonzero((gap >= 0) & is_wanted[gap] & (np.diff(knots.real) == 0))
+        replication = knots.real[pieces].astype(np.int64)
+        starts, stops = knots.imag[pieces], knots.imag[pieces + 1]
+        rows = histories.latest(replication, stops)
+
+        # Just after an event the intensity may have a pole. There, take f's first value out.
+        level, held = np.zeros((2, len(pieces)))
+        fresh = np.flatnonzero(histories.times[rows] == starts)
+        probes = np.maximum(starts + 1e-14 * (stops - starts), np.nextafter(starts, np.inf))
+        level[fresh] = f(probes[fresh, None])
+        level[np.abs(level) > 1e3 * np.abs(f(stops[:, None] / 2 + starts[:, None] / 2))] = 0
+        held[fresh] = level[fresh] * self._intensity.since(rows[fresh], stops[fresh])
+
+        def rest(piece: Integers, t: Floats) -> Floats:
+            return (f(t[:, None]) - level[piece]) * self._intensity.at(rows[piece], t)
+
+        values = held + integrate_stretches(rest, starts, stops, np.abs(held))
+        totals = np.bincount(replication * len(ends) + gap[pieces] + 1, values, size * len(ends))
+        return totals.reshape(size, len(ends)).cumsum(axis=1)
+
+
+@lru_cache(maxsize=64)
+def _cuts_for(f: Weight, start: float, stop: float) -> Floats:
+    """Return times between which quadrature cannot step over a jump or a peak of f."""
+    near, far = np.array([start]), np.array([stop])
+    (breaks,) = probe(lambda z: np.nan_to_num(_unchecked(f, z)), near, far, EFFORTS[0])
+    cuts = np.unique(np.r_[np.linspace(start, stop, 5), breaks.between(start, stop)])
+    if f.formulas:  # whose narrowest features the library finds, and probes may not
+        parts = integrate_stretches(lambda _, t: f(t[:, None]), cuts[:-1], cuts[1:])
+        exact = _unit_poisson().mean_of(f, Box(stop) - Box(start))
+        if (
+            abs(parts.sum() - exact)
+            > 1e-8 * np.abs(parts).sum()
+            + 1e-12 * (stop - start) * np.abs(f((cuts[1:, None] + cuts[:-1, None]) / 2)).max()
+        ):
+            raise AccuracyError(
+                f"the function has a feature too narrow to be found between {start:g} and "
+                f"{stop:g}; integrate over a smaller set around it"
+            )
+    return cuts
+
+
+@np.errstate(all="ignore")
+def _unchecked(f: Weight, points: Floats) -> Floats:
+    return np.prod([factor.unchecked(points) for factor in f.factors], axis=0, dtype=float)
+
+
+@lru_cache(maxsize=1)
+def _unit_poisson() -> PoissonProcess:
+    return PoissonProcess.from_intensity(1, {sp.Symbol("t"): (0, sp.oo)})
