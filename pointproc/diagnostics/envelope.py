@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
-from pointproc._util.checks import Floats, Seed, as_count
+from pointproc._util.checks import Floats, Seed, as_count, as_positive
 from pointproc._util.chunks import even_shares
 from pointproc._util.replication import run_tasks
 from pointproc._util.results import Result
-from pointproc.diagnostics.setting import process_of
+from pointproc.diagnostics.setting import events_of, process_of
 from pointproc.errors import TooLarge
+from pointproc.geometry import Box
 from pointproc.intervals import ConfidenceInterval, each_tail
-from pointproc.processes import EmpiricalPointProcess, StarCompensator
+from pointproc.processes import EmpiricalPointProcess, PointProcess, StarCompensator
+from pointproc.processes.simulation import runner
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +29,7 @@ _POINTS_PER_TASK = 500_000
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ModelCheck(Result):
-    """The martingale residuals N - Λ of a sample, beside those of samples from the law.
+    """The martingale residuals N - Λ of a sample, beside those of samples from the model.
 
     Attributes
     ----------
@@ -50,7 +52,7 @@ class ModelCheck(Result):
 
     @property
     def simulations(self) -> int:
-        """The number of samples that were drawn from the law."""
+        """The number of samples that were drawn from the model."""
         return len(self._simulated)
 
     def envelope(self, confidence_level: float = 0.95) -> ConfidenceInterval:
@@ -115,9 +117,15 @@ class ModelCheck(Result):
 
 
 def check_model(
-    sample: ArrayLike, law: Any, *, at: Any = None, simulations: int = 199, rng: Seed = None
+    sample: ArrayLike,
+    law: Any,
+    *,
+    at: Any = None,
+    until: float | None = None,
+    simulations: int = 199,
+    rng: Seed = None,
 ) -> ModelCheck:
-    """Test whether a sample comes from a law, by its martingale residuals on a grid of boxes.
+    """Test whether a sample comes from a model, by its martingale residuals on a grid of boxes.
 
     The statistic is the largest ``|N - Λ| / sd`` on the grid. The observed and the simulated
     samples are treated alike, so the test is exact at any n, for a level that is a multiple of
@@ -126,13 +134,17 @@ def check_model(
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
-        In at most three dimensions.
-    law : Law
-        Fully specified: a law fitted to this sample makes the p-value too large.
+        In at most three dimensions or, for a process, its event times since 0, in any order.
+    law : Law or PointProcess
+        The law of independent draws, or a process on a line with a compensator. Fully specified:
+        a model fitted to this sample makes the p-value too large.
     at : number or sequence of numbers, optional
-        The centre of the boxes; by default, below all of the law.
+        The centre of the boxes; by default, below all of the law. A process starts at 0.
+    until : float, optional
+        For a process, when the record ends; later events are left out. By default it ends at the
+        last event, which makes the test approximate.
     simulations : int
-        The number of samples drawn from the law.
+        The number of samples drawn from the model.
     rng : int or numpy.random.Generator, optional
         The seed or generator of the random numbers.
 
@@ -153,19 +165,13 @@ def check_model(
     >>> check_model(sample, pp.copulas.FGM(0), rng=0).pvalue
     0.005
     """
-    process, points = process_of(sample, law, at, 1)
-    if process.dim not in _TICKS:
-        raise TooLarge(f"a model check takes at most {max(_TICKS)} dimensions, not {process.dim}")
     count, generator = as_count(simulations, "simulations", least=1), np.random.default_rng(rng)
-    levels = np.linspace(0, 1, _TICKS[process.dim] + 2)[1:-1]
-    grid = tuple(np.quantile(process.law.sample(_PILOT, rng=generator), levels, axis=0).T)
-    corners = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, process.dim)
-    parts = even_shares(count, min(count, 1 + count * len(points) // _POINTS_PER_TASK))
-    tasks = [
-        partial(_residuals, process, corners - process.at, [] if k else [points], part)
-        for k, part in enumerate(parts)
-    ]
-    residuals = np.concatenate(run_tasks(tasks, generator))
+    if isinstance(law, PointProcess):
+        grid, residuals = _check_events(events_of(sample, law, at), law, until, count, generator)
+    elif until is not None:
+        raise ValueError("until is the end of a process's record; a law's sample has none")
+    else:
+        grid, residuals = _check_draws(*process_of(sample, law, at, 1), count, generator)
     spread = np.sqrt(np.mean(residuals**2, axis=0)).clip(1e-300)
     observed, *simulated = np.abs(residuals / spread).max(axis=1)
     shape = [len(ticks) for ticks in grid]
@@ -179,7 +185,48 @@ def check_model(
     )
 
 
-def _residuals(
+def _check_draws(
+    process: EmpiricalPointProcess, points: Floats, count: int, rng: np.random.Generator
+) -> tuple[tuple[Floats, ...], Floats]:
+    """Return a grid at the law's quantiles, and the residuals on it; the observed come first."""
+    if process.dim not in _TICKS:
+        raise TooLarge(f"a model check takes at most {max(_TICKS)} dimensions, not {process.dim}")
+    levels = np.linspace(0, 1, _TICKS[process.dim] + 2)[1:-1]
+    grid = tuple(np.quantile(process.law.sample(_PILOT, rng=rng), levels, axis=0).T)
+    corners = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, process.dim)
+    tasks = [
+        partial(_residuals_of_draws, process, corners - process.at, [] if k else [points], part)
+        for k, part in enumerate(_batches(count, len(points)))
+    ]
+    return grid, np.concatenate(run_tasks(tasks, rng))
+
+
+def _check_events(
+    times: Floats, process: PointProcess, until: float | None, count: int, rng: np.random.Generator
+) -> tuple[tuple[Floats, ...], Floats]:
+    """Return an even grid of times, and the residuals on it; the observed come first."""
+    end = as_positive(times[-1] if until is None else until, "the end of the record")
+    ticks = np.linspace(0, end, _TICKS[1] + 1)[1:]
+    observed = (process - StarCompensator(process)).evaluate([times], ticks)
+    expected = np.count_nonzero(times <= end) - observed[0, -1]
+    parts = _batches(count, int(max(len(times), expected)))
+    tasks = [partial(_residuals_of_events, process, ticks, part) for part in parts]
+    return (ticks,), np.concatenate([observed, *run_tasks(tasks, rng)])
+
+
+def _batches(count: int, points: int) -> list[int]:
+    return even_shares(count, min(count, 1 + count * points // _POINTS_PER_TASK))
+
+
+def _residuals_of_events(
+    process: PointProcess, ticks: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    martingale, record = process - StarCompensator(process), Box(ticks[-1])
+    realised = runner.realise([martingale], [record], count, rng)
+    return martingale.path_of(realised, record).on_boxes(ticks[:, None])
+
+
+def _residuals_of_draws(
     process: EmpiricalPointProcess,
     corners: Floats,
     observed: list[Floats],

@@ -1,4 +1,4 @@
-"""The process that a sample and a law make together."""
+"""The process that a sample and a law make together, or that a user gives with its events."""
 
 from typing import Any
 
@@ -6,11 +6,12 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pointproc._util.checks import Floats, as_sample
+from pointproc._util.checks import Floats, as_sample, require_dimension
 from pointproc.geometry import Rectangles
 from pointproc.laws import Law, as_law
 from pointproc.numerics.symbolic.exact import Centre
-from pointproc.processes import EmpiricalPointProcess
+from pointproc.processes import EmpiricalPointProcess, PointProcess
+from pointproc.processes.memory.histories import require_after_start
 
 _LOG_NEGLIGIBLE = np.log(1e-7)  # the expected number of points behind the default centre
 
@@ -30,6 +31,22 @@ def process_of(
     if any(law.centre(at).tails):
         raise ValueError("the centre of a diagnostic must be finite")
     return EmpiricalPointProcess(law, len(points), at), points
+
+
+def events_of(sample: ArrayLike, process: PointProcess, at: Any) -> Floats:
+    """Return event times in order, if they are the points of a process on the half-line."""
+    require_dimension(process.dim, 1, "a process that is given as the model")
+    if at is not None:
+        raise ValueError("a process starts at 0, so it takes no centre; shift the times instead")
+    if not len(times := np.sort(as_sample(sample, 1)[:, 0])):
+        raise ValueError("the sample is empty")
+    require_after_start(times)
+    if not np.array_equal(process.observe(times).points[:, 0], times):
+        raise ValueError(
+            f"{process} moves the points that it observes. Give the law or the process that it "
+            "was made from, and the sample in that one's coordinates"
+        )
+    return times
 
 
 def _behind(law: Law, axis: int, values: Floats, sign: int) -> sp.Expr | float:

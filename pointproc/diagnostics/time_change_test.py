@@ -9,10 +9,10 @@ from scipy import stats
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, require_dimension
-from pointproc.diagnostics.setting import process_of
+from pointproc.diagnostics.setting import events_of, process_of
 from pointproc.geometry import Rectangles, as_orthant
 from pointproc.laws import as_law
-from pointproc.processes import StarCompensator
+from pointproc.processes import PointProcess, StarCompensator
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class TimeChange:
     """The gaps in compensator time between successive points.
 
-    Under the law, they are independent and standard exponential.
+    Under the model, they are independent and standard exponential.
 
     Attributes
     ----------
@@ -69,11 +69,13 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
     Parameters
     ----------
     sample : array_like of shape (n,) or (n, 1)
-        One row for each observation.
-    law : Law
-        Fully specified: a law fitted to this sample makes the p-value too large.
+        One row for each observation or, for a process, its event times since 0, in any order.
+    law : Law or PointProcess
+        The law of independent draws, or a process with a compensator, such as a Hawkes or a
+        renewal process. Fully specified: a model fitted to this sample makes the p-value too
+        large.
     at : number, optional
-        Where the sweep starts; by default, behind all of the law.
+        Where the sweep starts; by default, behind all of the law. A process starts at 0.
     orthant : {1, -1}
         Its direction. Points behind the start are left out.
 
@@ -91,9 +93,25 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
     --------
     >>> time_change([0.5, 1.0, 4.0], stats.expon()).residuals.round(9)
     array([1.5, 1. , 3. ])
+    >>> import pointproc as pp
+    >>> time_change([1.0, 3.0], pp.RenewalProcess(stats.weibull_min(2))).residuals.round(9)
+    array([1., 4.])
     """
-    require_dimension((law := as_law(law)).dim, 1, "the law of a time change")
     (sign,) = as_orthant(orthant, 1)
+    if not isinstance(law, PointProcess):
+        residuals = _residuals_of_draws(sample, law, at, sign)
+    elif sign < 0:
+        raise ValueError("a process runs forwards in time, so its orthant must be 1")
+    else:
+        times = events_of(sample, law, at)
+        clock = StarCompensator(law).observe(times).on_boxes(times[:, None])[0]
+        residuals = np.diff(clock, prepend=0)
+    test = stats.kstest(residuals, "expon")
+    return TimeChange(residuals, float(test.statistic), float(test.pvalue))
+
+
+def _residuals_of_draws(sample: ArrayLike, law: Any, at: Any, sign: int) -> Floats:
+    require_dimension((law := as_law(law)).dim, 1, "the law of a time change")
     process, points = process_of(sample, law, at, sign)
     ahead = np.sort(sign * process.observe(points).points[:, 0])
     if not len(ahead := ahead[ahead >= 0]):
@@ -102,6 +120,4 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
     gaps = Rectangles.between(sign * np.r_[0, ahead[:-1]][:, None], sign * ahead[:, None])
     StarCompensator(process).observe(points)  # refuses points outside the support
     hazards = np.exp(process.filtration.hazard(process, (sign,)).log_on(gaps))
-    residuals = hazards * np.arange(len(ahead), 0.0, -1)
-    test = stats.kstest(residuals, "expon")
-    return TimeChange(residuals, float(test.statistic), float(test.pvalue))
+    return hazards * np.arange(len(ahead), 0.0, -1)

@@ -4,23 +4,26 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import special
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 from pointproc._util.results import table
 from pointproc.limits.approach import EXACT, Approach
+from pointproc.limits.clusters import Clusters
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LEVEL = 0.01
+LEVEL, POWER = 0.01, 0.9
+_LEVEL_OF_MEANS = 0.001
 _SETTLED, _ROUNDING = 0.05, 1e-8
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Study:
-    """The evidence for a Poisson limit. The verdicts are those of the largest n.
+    """The evidence for a Poisson or compound Poisson limit. Its verdicts are at the largest n.
 
     Attributes
     ----------
@@ -31,14 +34,25 @@ class Study:
     limit_mean : ndarray of shape (centres, sets)
         The conjectured means.
     mean : ndarray of shape (len(n), centres, sets)
-        The exact expected counts.
+        The expected counts: exact, or else the averages of the simulated ones.
+    mean_standard_error : ndarray of that shape, or None
+        None where the means are exact.
     compensator_mean, compensator_std : ndarray of that shape, or None
         None where no compensator is known.
     poisson_pvalue : ndarray of shape (len(n),)
-        That every count is Poisson with the limit's mean; by Bonferroni over Pearson's tests.
+        That every count has the limit's law; by Bonferroni over Pearson's tests and, for a Poisson
+        limit, tests of dispersion.
     independence_pvalue : ndarray of shape (len(n),)
         That counts on disjoint sets, and at distinct centres, are independent in pairs; by
         Bonferroni over Fisher's tests. It is 1 where there is no such pair.
+    is_compound : bool
+        Whether the conjecture is compound Poisson.
+    clusters : tuple of Clusters or None
+        For each centre, the extremal index and the cluster sizes at the largest n. It is None
+        where no set is empty in ten replications and occupied in ten.
+    detectable_index : float or None
+        Clusters with this extremal index, or a lower one, are rejected as Poisson in at least 9
+        studies of 10. It is 0 if the study is too small to see any, and None for a compound limit.
     """
 
     n: tuple[int, ...]
@@ -49,6 +63,10 @@ class Study:
     compensator_std: Floats | None
     poisson_pvalue: Floats
     independence_pvalue: Floats
+    mean_standard_error: Floats | None = None
+    is_compound: bool = False
+    clusters: tuple[Clusters | None, ...] = ()
+    detectable_index: float | None = None
     _approach: Approach | None = None
 
     def _worst(self, errors: Floats) -> Floats:
@@ -75,6 +93,8 @@ class Study:
     @property
     def order(self) -> float | None:
         """The p for which the error falls like n**-p, at the last two n that are above rounding."""
+        if self._is_all_simulated:
+            return None
         n, error = (x[self.error > _ROUNDING][-2:] for x in (np.array(self.n, float), self.error))
         return float(np.log(error[0] / error[1]) / np.log(n[1] / n[0])) if len(n) == 2 else None
 
@@ -83,19 +103,46 @@ class Study:
         """Whether the error is rounding, or is below 5% and fell by a fifth in the last step.
 
         The exact mean must also tend to the limit's, as far as extrapolation in n can tell.
+        With neither a compensator nor an exact mean, only :attr:`mean_converges` is asked.
         """
-        return _has_settled(self.error) and self.mean_converges
+        return (self._is_all_simulated or _has_settled(self.error)) and self.mean_converges
+
+    @property
+    def _is_all_simulated(self) -> bool:
+        return self.mean_standard_error is not None and self.compensator_mean is None
+
+    @property
+    def _noise_in_means(self) -> tuple[Floats, float]:
+        """The standard errors of the last simulated means, and how many of them chance explains."""
+        assert self.mean_standard_error is not None
+        # Counts that were all zero show no variance of their own.
+        errors = np.maximum(self.mean_standard_error[-1], np.sqrt(self.limit_mean / self.size))
+        return errors, -float(special.ndtri(_LEVEL_OF_MEANS / (2 * errors.size)))
+
+    @property
+    def detectable_mean_error(self) -> float | None:
+        """The relative error of a simulated mean that 9 studies of 10 reject; else None."""
+        if self.mean_standard_error is None:
+            return None
+        errors, allowed = self._noise_in_means
+        return float(self._worst(errors[None])[0] * (allowed + special.ndtri(POWER)))
 
     @cached_property
     def mean_converges(self) -> bool:
-        """Whether the exact expected counts tend to the limit's, and not merely come close."""
+        """Whether the exact expected counts tend to the limit's, and not merely come close.
+
+        Simulated means can only be tested, at the largest n and at level 0.001.
+        """
+        if self.mean_standard_error is not None:
+            errors, allowed = self._noise_in_means
+            return bool((np.abs(self.mean[-1] - self.limit_mean) <= allowed * errors).all())
         if self._approach is None:
             return bool(self.mean_error[-1] < EXACT or _has_settled(self.mean_error))
         return self._approach.tends_to(self.limit_mean)
 
     @property
     def is_poisson(self) -> bool:
-        """Whether the counts pass, at level 0.01."""
+        """Whether the counts pass as Poisson, or as the compound conjecture, at level 0.01."""
         return bool(self.poisson_pvalue[-1] > LEVEL)
 
     @property
@@ -120,14 +167,35 @@ class Study:
         if self.compensator_error is None:
             del columns["compensator error"]
             subject = "mean (no compensator is known)"
+        law = "compound Poisson" if self.is_compound else "Poisson"
+        if self.is_compound and self.compensator_error is None:
+            subject = "mean"
         verdicts = {
             f"The {subject} settles on the limit's mean": self.settles,
-            "The counts are Poisson": self.is_poisson,
+            f"The counts are {law}": self.is_poisson,
             "Disjoint sets and distinct centres are independent": self.is_independent,
         }
         lines = [f"{claim}: {'yes' if holds else 'NO'}" for claim, holds in verdicts.items()]
         pace = [] if self.order is None else [f"The error goes like n^{-self.order:.2f}."]
-        return "\n".join([table(columns), *lines, *pace])
+        return "\n".join([table(columns), *lines, *pace, *self._remarks()])
+
+    def _remarks(self) -> list[str]:
+        """Say how much a pass means, and what a failure looks like."""
+        lines = []
+        if (error := self.detectable_mean_error) is not None:
+            lines.append(f"The means are simulated; an error of {error:.0%} would have been seen.")
+        if self.is_poisson and self.detectable_index == 0:
+            lines.append("The study is too small to have seen clusters.")
+        elif self.is_poisson and self.detectable_index is not None:
+            index = np.floor(100 * self.detectable_index) / 100
+            lines.append(f"An extremal index of {index:.2f} or less would have been seen.")
+        if self.is_compound or not self.is_poisson:
+            for k, found in enumerate(self.clusters):
+                if found is not None and found.confidence_interval(1 - LEVEL).high < 1:
+                    lines.append(
+                        (f"Centre {k}: " if len(self.clusters) > 1 else "") + found._summary
+                    )
+        return lines
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the errors and the p-values against n. Errors below rounding are left out.

@@ -270,7 +270,7 @@ class _CalledIntensity(RealisedIntensity):
             for k in (rank, rank + 1)
         )
         parts = integrate_stretches(lambda piece, u: self.at(rows[stretch[piece]], u), low, high)
-        return np.bincount(stretch, parts, len(rows))
+        return np.bincount(stretch, parts, len(rows)).astype(float)
 
 
 class _IntensityIntegral(Frozen, Wrapper):

@@ -2,6 +2,11 @@
 
 from pointproc.testing.compensators import check_compensator, check_filtration
 from pointproc.testing.law_checks import check_law
+from pointproc.testing.memory_strategies import (
+    cluster_processes,
+    intensity_processes,
+    sequence_processes,
+)
 from pointproc.testing.strategies import (
     boxes,
     copulas,
@@ -17,10 +22,13 @@ __all__ = [
     "check_compensator",
     "check_filtration",
     "check_law",
+    "cluster_processes",
     "copulas",
     "filtrations",
     "increments",
+    "intensity_processes",
     "laws",
     "orthants",
     "processes",
+    "sequence_processes",
 ]

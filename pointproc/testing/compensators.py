@@ -13,17 +13,20 @@ from pointproc.geometry import Rectangles, Region, by_orthant
 from pointproc.processes import (
     EmpiricalPointProcess,
     Filtration,
+    IntensityProcess,
     PointProcess,
     SetIndexedProcess,
     StarCompensator,
 )
 from pointproc.processes.compensators.at_risk import FilteredProcess
+from pointproc.processes.memory.batches import has_memory
 from pointproc.processes.point_process import as_point_process
 from pointproc.processes.simulation.realisations import Realisations
 from pointproc.processes.simulation.sources import IidSource
 from pointproc.testing.failures import PVALUE, fail
 from pointproc.testing.guess import Guess
 from pointproc.testing.martingale import check_by_simulation
+from pointproc.testing.piloted import Piloted
 from pointproc.testing.placement import bulk_of
 from pointproc.testing.single_jump import check_by_quadrature
 from pointproc.testing.uniqueness import check_against
@@ -56,7 +59,8 @@ def check_compensator(
     by simulation. Where the library knows the compensator, the candidate must also equal it, path
     by path, all over the mass and far into the tail; that shows an error of a part in ten thousand.
     Where it does not, the simulation covers all the mass and, on a line, tests that the points are
-    unit Poisson in the time Λ. The false-alarm rate is below 1 in 1,000.
+    unit Poisson in the time Λ, and that N - Λ does not go on the way it has gone. A process with
+    memory needs no exact mean. The false-alarm rate is below 1 in 1,000.
 
     Parameters
     ----------
@@ -85,9 +89,11 @@ def check_compensator(
     """
     process, generator = as_point_process(process), np.random.default_rng(rng)
     size = as_count(size, "size", least=500)  # fewer would break the stated false-alarm rate
+    if not (isinstance(candidate, SetIndexedProcess) or callable(candidate)):
+        raise TypeError(f"the candidate must be a process or a function, not {candidate!r}")
+    if has_memory(process):
+        process = Piloted(process, process.defined_on, generator)
     if not isinstance(candidate, SetIndexedProcess):
-        if not callable(candidate):
-            raise TypeError(f"the candidate must be a process or a function, not {candidate!r}")
         candidate = Guess(process, candidate, bulk_of(process, generator))
     require_dimension(candidate.dim, process.dim, "the candidate")
     if isinstance(process, FilteredProcess):
@@ -117,7 +123,8 @@ def _is_the_known_one(
 ) -> bool:
     """Raise if it differs from the library's own compensator; return False if there is none."""
     try:
-        if candidate != (truth := StarCompensator(process, filtration)):
+        own = process.process if isinstance(process, Piloted) else process
+        if candidate != (truth := StarCompensator(own, filtration)):
             check_against(truth, process, candidate, domain, rng)
     except (NoCompensator, NoDensity, AccuracyError):
         return False
@@ -125,7 +132,7 @@ def _is_the_known_one(
 
 
 def check_filtration(
-    process: FilteredProcess, filtration: Filtration | None = None, rng: Seed = 0
+    process: FilteredProcess | IntensityProcess, filtration: Filtration | None = None, rng: Seed = 0
 ) -> None:
     """Raise an ``AssertionError`` unless a filtration's methods agree with one another.
 
@@ -136,7 +143,7 @@ def check_filtration(
     Parameters
     ----------
     process : PointProcess
-        An empirical, a Poisson or a sample process.
+        An empirical, a Poisson, a sample or an intensity process.
     filtration : Filtration, optional
         By default, the process's own.
     rng : int or numpy.random.Generator, optional
@@ -148,13 +155,15 @@ def check_filtration(
     >>> N = pp.EmpiricalPointProcess(pp.copulas.FGM(0.5), n=5, at=(0.5, 0.5), scale=0.2)
     >>> check_filtration(N, pp.JointFiltration([N], half_width=1))
     """
-    if not isinstance(process, FilteredProcess):
+    if not isinstance(process, FilteredProcess | IntensityProcess):
         raise TypeError(
             f"check_filtration takes a process and then its filtration, not {process!r}"
         )
     filtration, generator = filtration or process.filtration, np.random.default_rng(rng)
     compensator = StarCompensator(process, filtration)
-    if isinstance(source := process.point_source, IidSource):
+    if isinstance(process, FilteredProcess) and isinstance(
+        source := process.point_source, IidSource
+    ):
         _check_risk(process, filtration, Realisations.of(source.law.sample(_DRAWS, rng=generator)))
     check_compensator(process, compensator, filtration, generator)
 

@@ -13,6 +13,7 @@ from pointproc.processes.simulation import runner
 from pointproc.testing.clock import check_time_change
 from pointproc.testing.failures import PVALUE, fail, is_off_zero
 from pointproc.testing.guess import samples_of
+from pointproc.testing.piloted import Piloted
 from pointproc.testing.placement import (
     NEARLY_ALL,
     corner_with_mean,
@@ -22,9 +23,10 @@ from pointproc.testing.placement import (
 )
 
 _MOST_ORTHANTS, _JUMPS = 2, 5
-_FEW_POINTS, _ENDLESS_WINDOW = 4, 20  # means of windows
+_FEW_POINTS, _ENDLESS_WINDOW, _LONG_WINDOW = 4, 20, 250  # means of windows
 _MOST_POINTS, _LEAST_SIZE = 3e5, 100
 _NEAR_LEVELS = np.array([0.15, 0.5, 0.995])
+_STEPS, _CLIPPED = 24, 2
 _ALL_LEVELS = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1])
 
 
@@ -59,6 +61,38 @@ def check_by_simulation(
         )
         if everywhere and process.dim == 1:
             check_time_change(process, candidate, corners[-1], rng)
+            if total == np.inf:
+                window = corner_with_mean(process, reach, _LONG_WINDOW)
+            _check_momentum(process, candidate, window, size, rng)
+
+
+def _check_momentum(
+    process: PointProcess,
+    candidate: SetIndexedProcess,
+    window: Floats,
+    size: int,
+    rng: np.random.Generator,
+) -> None:
+    """Raise if M = N - Λ goes on the way it has gone, or turns back, over a long window.
+
+    On a line ``M**2 - N = 2 ∫ M dM``, so this is the identity ``E M**2 = E Λ``. It sees a rate that
+    is random but steady, as in a mixed Poisson process. The integrand is standardised and clipped,
+    so that a heavy tail cannot raise a false alarm.
+    """
+    box = Box(window)
+    corners = typical_corners(process, window, np.linspace(0, 1, _STEPS + 1)[1:], rng)
+    size = int(min(size, _MOST_POINTS / process.mean(box)))
+    if len(corners) < 2:
+        return
+    realised = runner.realise([process, candidate], [box], size, rng)
+    counts, guesses = (x.path_of(realised, box).on_boxes(corners) for x in (process, candidate))
+    scores = ((counts - guesses) / np.sqrt(1 + np.abs(guesses))).clip(-_CLIPPED, _CLIPPED)
+    gains = (scores[:, :-1] * np.diff(counts - guesses, axis=1)).sum(axis=1)
+    if is_off_zero(gains, _CLIPPED, 1e-7 * np.abs(guesses).mean()):
+        way = "goes on the way it has gone" if gains.mean() > 0 else "turns back"
+        finding = f"N less the candidate {way}, so its variance is not the expected count"
+        worst = samples_of(realised)[int((gains * np.sign(gains.mean())).argmax())]
+        raise fail("locality", finding, set=box, sample=worst)
 
 
 def _check_continuity(
@@ -74,8 +108,10 @@ def _check_continuity(
             step = np.sign(point) * np.maximum(1e-12 * np.abs(point), rounding_at(process, point))
             if (np.abs(step) < np.abs(point)).all():
                 around = increment(point - step, point + step) & box
-                allowed = 1e-4 + 1e4 * process.mean(around)
-                if abs(jump := candidate.path_of(realised, box)(around)) > allowed:
+                allowed, path = 1e-4 + 1e4 * process.mean(around), candidate.path_of(realised, box)
+                if isinstance(process, Piloted):  # an intensity may have a pole just after a point
+                    around = increment(point - step, point)
+                if abs(jump := path(around)) > allowed:
                     finding = f"the candidate jumps by {jump:.6g} at a point of the process"
                     raise fail(
                         "predictability", finding, set=around, sample=samples_of(realised)[0]
@@ -128,7 +164,8 @@ def _check_drift(
         require_no_drift("predictability", residuals * earlier, np.ptp(earlier), k - 1, finding)
     for k, region in enumerate(sets):
         excess = guesses[:, k] - process.mean(region)
-        if guesses[:, k].all():  # one point that leaves early takes one share with it
+        # A pilot's mean is too rough for this. One point that leaves early takes one share with it.
+        if guesses[:, k].all() and not isinstance(process, Piloted):
             share = np.abs(guesses[:, k]).max() / (process.independent_draws or 1)
             if not np.ptp(guesses[:, k]):  # nothing has moved it, so it has no large share to lose
                 share /= 10

@@ -13,9 +13,9 @@ from pointproc.laws import DensityLaw, Law, MixtureLaw, ProductLaw, as_law
 from pointproc.processes import (
     EmpiricalPointProcess,
     Filtration,
+    IntensityProcess,
     JointFiltration,
     MinimalFiltration,
-    PoissonFiltration,
     PoissonProcess,
 )
 
@@ -227,21 +227,23 @@ def processes(
 
 
 @st.composite
-def filtrations(draw: st.DrawFn, process: EmpiricalPointProcess | PoissonProcess) -> Filtration:
+def filtrations(
+    draw: st.DrawFn, process: EmpiricalPointProcess | PoissonProcess | IntensityProcess
+) -> Filtration:
     """Filtrations of a process. A joint one has half-width 1, and one or two windows.
 
     Parameters
     ----------
     process : PointProcess
-        An empirical or a Poisson process.
+        An empirical, a Poisson or an intensity process.
 
     Returns
     -------
     SearchStrategy
         Of :class:`~pointproc.Filtration`.
     """
-    if isinstance(process, PoissonProcess):
-        return PoissonFiltration()
+    if isinstance(process, PoissonProcess | IntensityProcess):
+        return process.filtration
     if not (windows := draw(st.integers(0, 2))):
         return MinimalFiltration()
     members = [process]

@@ -122,7 +122,7 @@ def _require_equal(
     if excess.max() > 0:
         row, k = np.unravel_index(excess.argmax(), excess.shape)
         finding = (
-            f"the candidate gives {given[row, k]:.6g}, but the number at risk, integrated against "
-            f"dF / R, gives {right[row, k]:.6g}. Under one filtration no two compensators differ"
+            f"the candidate gives {given[row, k]:.6g}, but the known compensator gives "
+            f"{right[row, k]:.6g}. Under one filtration no two compensators differ"
         )
         raise fail("uniqueness", finding, set=Box(corners[k]), sample=samples[row])

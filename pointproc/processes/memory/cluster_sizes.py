@@ -20,7 +20,8 @@ def chances_of_sizes(sizes: Any) -> Floats:
         counts = [as_count(k, "the size of a cluster") for k in sizes]
         if max(counts, default=0) > _LARGEST:
             raise TooLarge(f"a cluster may have at most {_LARGEST} points, not {max(counts)}")
-        chances = np.bincount(counts, as_floats(list(sizes.values()), "the sizes' chances"))
+        chances = np.zeros(max(counts, default=0) + 1)
+        chances[counts] = as_floats(list(sizes.values()), "the sizes' chances")
     elif hasattr(sizes, "pmf") and hasattr(sizes, "support"):
         chances = _tabulated(sizes)
     else:

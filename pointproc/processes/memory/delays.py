@@ -43,6 +43,12 @@ class Delay:
         return -float(slope) if slope.is_number else None
 
     @cached_property
+    @locked
+    def kinks(self) -> Floats:
+        """The times at which the density is known to jump, or may."""
+        return np.array([float(knot) for knot in self.law.knots(_ORIGIN)[0]])
+
+    @cached_property
     def pilot(self) -> Floats:
         """A fixed sample, which only sizes the work."""
         return self.draw(1000, np.random.default_rng(0))

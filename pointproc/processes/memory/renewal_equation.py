@@ -1,7 +1,7 @@
 """The mean count m of a renewal or a Hawkes process, which solves ``m = z + a (m * dF)``.
 
 The equation is solved on ever finer lattices, and the solutions are extrapolated. Two unrelated
-sequences of lattices must agree, since one alone can seem to converge next to a jump of the density.
+sequences of lattices must agree: one alone can seem to converge next to a jump of the density.
 """
 
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class RenewalEquation:
         levels = self.delay.cdf(np.linspace(0, t, 2 * cells + 1))
         if self.baseline is None and not levels[-1]:
             return 0.0
-        chances = np.diff(np.r_[0, levels[1::2]])
+        chances = np.diff(np.r_[0, self._averages(levels[1::2], t / cells)])
         is_atom = levels[1] > 0.9 * levels[2] and levels[1] > 1e-9 * levels[-1]
         if chances.max() > 0.3 or is_atom:
             return np.nan
@@ -47,6 +47,14 @@ class RenewalEquation:
             levels[::2] if self.baseline is None else np.linspace(0, self.baseline * t, cells + 1)
         )
         return float(_renewal_sequence(self.branching * chances) @ forcing[:0:-1])
+
+    def _averages(self, at_middles: Floats, width: float) -> Floats:
+        """Return F's average on each cell, by the midpoint rule on each side of any kink."""
+        averages, kinks = at_middles.copy(), self.delay.kinks / width
+        for cell in np.unique(kinks[(kinks > 0) & (kinks < len(averages))].astype(np.int64)):
+            edges = np.unique(np.r_[cell, kinks.clip(cell, cell + 1), cell + 1])
+            averages[cell] = np.diff(edges) @ self.delay.cdf((edges[1:] + edges[:-1]) / 2 * width)
+        return averages
 
 
 def intervals_of(region: Region) -> list[tuple[float, float]]:
