@@ -8,7 +8,7 @@ import numpy as np
 
 from pointproc._util.checks import Floats, Integers, require_dimension
 from pointproc._util.frozen import cached_property
-from pointproc.errors import AccuracyError, TooLarge
+from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles, Region, as_region
 from pointproc.geometry.sets import Span
 from pointproc.laws import Law, as_law
@@ -155,9 +155,9 @@ class ClusterProcess(BuiltInProcess):
                 missed = chance * self._mean_size * max(1, self._parents_in(span(2 * margin)))
                 if missed < _NEGLIGIBLE:
                     return span(margin), missed
-        raise TooLarge(
-            f"the tails of {spread} bring children from parents at any distance; that can be "
-            "simulated only for parents of a constant intensity, or finitely many"
+        raise AccuracyError(
+            f"the tails of {spread} bring children from parents at any distance. Parents of a "
+            "constant intensity can still be simulated, and have a mean if they fill the space"
         )
 
     def _parents_in(self, region: Region) -> float:

@@ -73,6 +73,8 @@ class RenewalProcess(Frozen, IntensityProcess):
         return _HazardOfAge(histories, self._gap)
 
     def _log_likelihood(self, times: Floats, end: float) -> float:
+        if len(times) and times[0] == 0:
+            raise ValueError("a renewal process starts just after an event at 0; leave that out")
         gaps = np.diff(np.r_[0, times, end])
         completed = self._gap.log_density(gaps[:-1]).sum()
         return float(completed - self._gap.cumulative_hazard(gaps[-1:])[0])
@@ -98,7 +100,7 @@ class RenewalProcess(Frozen, IntensityProcess):
 
 class _HazardOfAge(RealisedIntensity):
     def __init__(self, histories: Histories, gap: Delay) -> None:
-        super().__init__(histories)
+        super().__init__(histories, gap)
         self._gap = gap
 
     def at(self, rows: Integers, t: Floats) -> Floats:

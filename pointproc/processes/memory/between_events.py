@@ -34,15 +34,11 @@ def integrate_stretches(
             if not 0 < len(stretch) <= _MOST_PANELS:
                 break
             values, errors, masses = _panels(function, stretch, low, high)
-            scale = sizes[some] + np.bincount(stretch - some.start, masses, len(sizes[some]))
-            allowed = _TOLERANCE * scale[stretch - some.start]
-            # Rounding a time moves a bounded function's integral by this much in any case.
-            allowed += (
-                4
-                * np.spacing(high)
-                * (scale / (stops - starts)[some].clip(1e-300))[stretch - some.start]
-            )
-            is_done = errors <= allowed
+            own = stretch - some.start
+            scale = sizes[stretch] + np.bincount(own, masses)[own]
+            # Rounding a time moves the integral by about this share in any case.
+            rounding = 4 * np.spacing(high) / (stops[stretch] - starts[stretch])
+            is_done = errors <= (_TOLERANCE + rounding) * scale
             np.add.at(totals, stretch[is_done], values[is_done])
             np.add.at(sizes, stretch[is_done], masses[is_done])
             stretch, low, high = stretch[~is_done], low[~is_done], high[~is_done]

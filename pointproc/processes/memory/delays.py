@@ -46,12 +46,28 @@ class Delay:
     @locked
     def kinks(self) -> Floats:
         """The times at which the density is known to jump, or may."""
-        return np.array([float(knot) for knot in self.law.knots(_ORIGIN)[0]])
+        places = np.array([*self.law.knots(_ORIGIN)[0], *self.law.bounds[0]], dtype=float)
+        return np.unique(places[np.isfinite(places)])
 
     @cached_property
     def pilot(self) -> Floats:
         """A fixed sample, which only sizes the work."""
         return self.draw(1000, np.random.default_rng(0))
+
+    @cached_property
+    def landmarks(self) -> Floats:
+        """The positive times at which quadrature must split: jumps, peaks and the median."""
+        places = np.sort(self.pilot)
+        rises = np.diff(self.log_density(places)) > 1e-9
+        peaks = places[1:-1][rises[:-1] & ~rises[1:]]
+        found = np.unique(np.r_[self.kinks, peaks, np.median(places)])
+        return found[found > 0]
+
+    @cached_property
+    def has_pole(self) -> bool:
+        """Whether the density grows without bound towards 0."""
+        nearer, near = self.log_density(np.median(self.pilot) * np.array([1e-60, 1e-30]))
+        return bool(nearer > near + 0.1)
 
     @cached_property
     def reach(self) -> float:

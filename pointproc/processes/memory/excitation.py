@@ -23,7 +23,7 @@ class SummedExcitation(RealisedIntensity):
     def __init__(
         self, histories: Histories, baseline: float, branching: float, delay: Delay
     ) -> None:
-        super().__init__(histories)
+        super().__init__(histories, delay)
         self._baseline, self._branching, self._delay = baseline, branching, delay
 
     def at(self, rows: Integers, t: Floats) -> Floats:
@@ -66,7 +66,7 @@ class DecayingExcitation(RealisedIntensity):
     def __init__(
         self, histories: Histories, baseline: float, branching: float, delay: Delay
     ) -> None:
-        super().__init__(histories)
+        super().__init__(histories, delay)
         self._baseline, self._branching, self._rate = baseline, branching, delay.rate or 0.0
 
     @cached_property

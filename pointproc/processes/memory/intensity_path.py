@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from pointproc._util.checks import Floats, Integers
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.geometry import Box, Rectangles, Region
@@ -17,6 +17,7 @@ from pointproc.measures.integration.weights import Weight
 from pointproc.numerics.quadrature.breaks import EFFORTS
 from pointproc.numerics.quadrature.probing import probe
 from pointproc.processes.memory.between_events import integrate_stretches
+from pointproc.processes.memory.delays import Delay
 from pointproc.processes.memory.histories import Histories
 from pointproc.processes.paths.path import Path
 from pointproc.processes.paths.point_path import PointPath
@@ -26,8 +27,9 @@ from pointproc.processes.poisson_process import PoissonProcess
 class RealisedIntensity(ABC):
     """A conditional intensity along some histories. A row of them stands for the past up to it."""
 
-    def __init__(self, histories: Histories) -> None:
+    def __init__(self, histories: Histories, delay: Delay | None = None) -> None:
         self.histories = histories
+        self.delay = delay  # the law that shapes it after each event, if there is one
 
     @abstractmethod
     def at(self, rows: Integers, t: Floats) -> Floats:
@@ -79,10 +81,8 @@ class IntensityPath(Path):
             values = self._cumulative(*self._in_each_replication(ends))
             values = values.reshape(len(self._histories.starts), len(ends))
         else:
-            opened = np.bincount(first, minlength=len(ends)) - np.bincount(
-                last, minlength=len(ends)
-            )
-            values = self._weighted(ends, opened.cumsum() > 0, f)
+            opened, closed = (np.bincount(x, minlength=len(ends)).cumsum() for x in (first, last))
+            values = self._weighted(ends, opened > closed, f)
         return values[:, last] - values[:, first]
 
     def _in_each_replication(self, t: Floats) -> tuple[Integers, Floats]:
@@ -92,37 +92,42 @@ class IntensityPath(Path):
     def _cumulative(self, replication: Integers, t: Floats) -> Floats:
         return self._intensity.cumulative(self._histories.latest(replication, t), t)
 
-    def _weighted(self, ends: Floats, is_wanted: np.ndarray, f: Weight) -> Floats:
+    def _weighted(self, ends: Floats, is_wanted: Booleans, f: Weight) -> Floats:
         """Return the integral of f up to each end, over the wanted gaps between the ends."""
-        histories, size = self._histories, len(self._histories.starts)
+        size = len(self._histories.starts)
         if not is_wanted.any():
             return np.zeros((size, len(ends)))
-        changes = np.flatnonzero(np.diff(is_wanted, prepend=False))
-        cuts = [_cuts_for(f, start, stop) for start, stop in ends[changes].reshape(-1, 2)]
-        replication, t = self._in_each_replication(np.concatenate([ends, *cuts]))
-        knots = np.unique(
-            np.r_[replication, histories.replication] + 1j * np.r_[t, histories.times]
-        )
-        gap = np.searchsorted(ends, knots.imag[:-1], side="right") - 1
-        pieces = np.flatnonzero((gap >= 0) & is_wanted[gap] & (np.diff(knots.real) == 0))
-        replication = knots.real[pieces].astype(np.int64)
-        starts, stops = knots.imag[pieces], knots.imag[pieces + 1]
-        rows = histories.latest(replication, stops)
+        runs = ends[np.diff(is_wanted, prepend=False)].reshape(-1, 2)
+        labels, knots = self._knots(np.concatenate([ends, *(_cuts_for(f, *run) for run in runs)]))
+        gap = np.searchsorted(ends, knots[:-1], side="right") - 1
+        pieces = np.flatnonzero((gap >= 0) & is_wanted[gap] & (np.diff(labels) == 0))
+        values = self._on_pieces(f, labels[pieces], knots[pieces], knots[pieces + 1])
+        totals = np.bincount(labels[pieces] * len(ends) + gap[pieces] + 1, values, size * len(ends))
+        return totals.reshape(size, len(ends)).cumsum(axis=1)
 
-        # Just after an event the intensity may have a pole. There, take f's first value out.
-        level, held = np.zeros((2, len(pieces)))
-        fresh = np.flatnonzero(histories.times[rows] == starts)
-        probes = np.maximum(starts + 1e-14 * (stops - starts), np.nextafter(starts, np.inf))
-        level[fresh] = f(probes[fresh, None])
-        level[np.abs(level) > 1e3 * np.abs(f(stops[:, None] / 2 + starts[:, None] / 2))] = 0
-        held[fresh] = level[fresh] * self._intensity.since(rows[fresh], stops[fresh])
+    def _knots(self, cuts: Floats) -> tuple[Integers, Floats]:
+        """Return, in order, some cuts and the times where each replication's intensity may jump."""
+        histories, delay = self._histories, self._intensity.delay
+        lags = np.zeros(1) if delay is None else np.r_[0, delay.landmarks]
+        own = histories.replication[:, None] + 1j * (histories.times[:, None] + lags)
+        replication, t = self._in_each_replication(cuts)
+        knots = np.unique(np.r_[own.ravel(), replication + 1j * t])
+        return knots.real.astype(np.int64), knots.imag
+
+    def _on_pieces(self, f: Weight, replication: Integers, starts: Floats, stops: Floats) -> Floats:
+        intensity, rows = self._intensity, self._histories.latest(replication, stops)
+        level, held = np.zeros((2, len(rows)))
+        if intensity.delay is not None and intensity.delay.has_pole:
+            # Floats cannot come close enough to a pole after an event. So f's value there is
+            # integrated in closed form, and the rest of f vanishes at the pole.
+            fresh = np.flatnonzero((self._histories.times[rows] == starts) & (starts > 0))
+            level[fresh] = f(np.nextafter(starts[fresh, None], np.inf))
+            held[fresh] = level[fresh] * intensity.since(rows[fresh], stops[fresh])
 
         def rest(piece: Integers, t: Floats) -> Floats:
-            return (f(t[:, None]) - level[piece]) * self._intensity.at(rows[piece], t)
+            return (f(t[:, None]) - level[piece]) * intensity.at(rows[piece], t)
 
-        values = held + integrate_stretches(rest, starts, stops, np.abs(held))
-        totals = np.bincount(replication * len(ends) + gap[pieces] + 1, values, size * len(ends))
-        return totals.reshape(size, len(ends)).cumsum(axis=1)
+        return held + integrate_stretches(rest, starts, stops, np.abs(held))
 
 
 @lru_cache(maxsize=64)
@@ -134,11 +139,8 @@ def _cuts_for(f: Weight, start: float, stop: float) -> Floats:
     if f.formulas:  # whose narrowest features the library finds, and probes may not
         parts = integrate_stretches(lambda _, t: f(t[:, None]), cuts[:-1], cuts[1:])
         exact = _unit_poisson().mean_of(f, Box(stop) - Box(start))
-        if (
-            abs(parts.sum() - exact)
-            > 1e-8 * np.abs(parts).sum()
-            + 1e-12 * (stop - start) * np.abs(f((cuts[1:, None] + cuts[:-1, None]) / 2)).max()
-        ):
+        size = np.abs(parts).sum() + np.diff(cuts) @ np.abs(f((cuts[1:] + cuts[:-1])[:, None] / 2))
+        if abs(parts.sum() - exact) > 1e-8 * size:
             raise AccuracyError(
                 f"the function has a feature too narrow to be found between {start:g} and "
                 f"{stop:g}; integrate over a smaller set around it"
