@@ -1,6 +1,7 @@
 """Independent point processes, laid over one another."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
@@ -47,10 +48,18 @@ def superpose(*processes: PointProcess) -> PointProcess:
     return _Superposition(processes)
 
 
+@dataclass(frozen=True)
+class _Place:
+    """The label of one part. Hashing all the parts for each would take quadratic time."""
+
+    position: int
+    parts: tuple[PointProcess, ...] = field(hash=False)
+
+
 class _Superposition(Wrapper, BuiltInProcess):
     def __init__(self, parts: Sequence[PointProcess]) -> None:
         self.parts = tuple(parts)
-        self._copies = [independent(part, (k, self.parts)) for k, part in enumerate(parts)]
+        self._copies = [independent(part, _Place(k, self.parts)) for k, part in enumerate(parts)]
         self.process = Combination([(1.0, copy) for copy in self._copies])
 
     @property

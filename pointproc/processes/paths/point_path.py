@@ -93,7 +93,8 @@ class PointPath(Path):
     def points(self) -> Floats:
         """The points in the region, in local coordinates, of shape ``(n, d)``. Read-only."""
         located = self._local[self._drawn.placeholders :]
-        points = located[self._keeps(located)]
+        keeps = self._keeps(located)
+        points = located[:] if keeps.all() else located.compress(keeps, axis=0)
         points.flags.writeable = False
         return points
 
