@@ -45,7 +45,9 @@ def hawkes_jobs(events):
     return {
         "Simulate": [
             lambda: HAWKES.sample(pp.Box(end), rng=0).points,
-            lambda: SimuHawkesExpKernels([[0.5]], 2.0, [1.0], end, seed=1, verbose=False).simulate(),
+            lambda: SimuHawkesExpKernels(
+                [[0.5]], 2.0, [1.0], end, seed=1, verbose=False
+            ).simulate(),
             lambda: hawkesbook.exp_simulate_by_thinning(theta, end),
         ],
         "Likelihood": [
@@ -189,7 +191,9 @@ def size(trials=1000):
                 for end in (100, None)
             ]
             pvalues.append([x.pvalue for x in (pp.diagnostics.time_change(times, model), *checks)])
-        row(name, "true" if model is truth else "Poisson", *np.mean(np.less_equal(pvalues, 0.05), 0))
+        row(
+            name, "true" if model is truth else "Poisson", *np.mean(np.less_equal(pvalues, 0.05), 0)
+        )
 
 
 if __name__ == "__main__":

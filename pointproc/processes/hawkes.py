@@ -132,20 +132,33 @@ class HawkesProcess(Frozen, IntensityProcess):
         return self.baseline * end * min(1 / (1 - self.branching), 1 + float(generations))
 
     def _draw_until(self, end: float, size: int, rng: np.random.Generator) -> Batch:
-        """Draw one generation at a time. Its children are Poisson, and pick parents at random."""
+        """Draw one generation at a time. Its children are Poisson, and pick parents at random.
+
+        Parents are picked in order. Each generation of one path is then nearly in order, and a
+        merge sort has little left to do.
+        """
         counts = rng.poisson(self.baseline * end, size)
-        times, labels = [rng.uniform(0, end, counts.sum())], [np.arange(size).repeat(counts)]
-        total = len(times[0])
+        total = int(counts.sum())
+        times = [_ordered_uniforms(total, end, rng) if size == 1 else rng.uniform(0, end, total)]
+        labels = [np.arange(size).repeat(counts)] if size > 1 else []
         while births := rng.poisson(self.branching * len(times[-1])):
-            parents = rng.integers(len(times[-1]), size=births)
-            born = self._delay.draw(births, rng) + times[-1].take(parents)
+            parents = _ordered_uniforms(births, len(times[-1]), rng).astype(np.int64)
+            born = self._delay.draw(births, rng) + times[-1].take(parents, mode="clip")
             is_in_time = born <= end
             times.append(born[is_in_time])
-            if size > 1:
-                labels.append(labels[-1].take(parents)[is_in_time])
+            if labels:
+                labels.append(labels[-1].take(parents, mode="clip")[is_in_time])
             require_few_points(total := total + len(times[-1]))
-        events = np.concatenate(times)
-        if size > 1:
-            return events, np.concatenate(labels)
-        events.sort()
+        if labels:
+            return np.concatenate(times), np.concatenate(labels)
+        events = np.concatenate(times[::-1])
+        events.view(np.int64).sort(kind="stable")  # positive floats order as their bits do
         return events, np.zeros(total, dtype=np.int64)
+
+
+def _ordered_uniforms(count: int, end: float, rng: np.random.Generator) -> Floats:
+    """Return ordered draws from (0, end), whose spacings are exponentials over their sum."""
+    sums = rng.standard_exponential(count + 1)
+    np.cumsum(sums, out=sums)
+    sums *= end / sums[-1]
+    return sums[:-1]

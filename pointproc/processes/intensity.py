@@ -124,6 +124,9 @@ class IntensityProcess(PointProcess):
     def point_source(self) -> Source:
         return BatchSource(self, self._draw_between, self._rough_count_between)
 
+    def points_of(self, realised: Realised, region: Region | None) -> Realisations:
+        return realised[self.point_source]  # times are their own local coordinates
+
     def mean(self, region: Region) -> float:
         if not (as_region(region, 1).rectangles.high > 0).any():
             return 0.0
