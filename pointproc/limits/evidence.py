@@ -191,7 +191,9 @@ class Study:
             lines.append(f"An extremal index of {index:.2f} or less would have been seen.")
         if self.is_compound or not self.is_poisson:
             for k, found in enumerate(self.clusters):
-                if found is not None and found.confidence_interval(1 - LEVEL).high < 1:
+                if found is None:
+                    lines.append("To estimate clusters, add a set whose mean is about 1.")
+                elif found.confidence_interval(1 - LEVEL).high < 1:
                     lines.append(
                         (f"Centre {k}: " if len(self.clusters) > 1 else "") + found._summary
                     )

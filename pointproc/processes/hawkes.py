@@ -7,11 +7,11 @@ import sympy as sp
 from scipy import special
 
 from pointproc._util.checks import Floats, as_floats, as_positive
-from pointproc._util.frozen import Frozen, cached_property
+from pointproc._util.frozen import cached_property
 from pointproc.geometry import Region
 from pointproc.measures.integration.weights import Weight
 from pointproc.numerics.symbolic.locking import locked
-from pointproc.processes.intensity import IntensityProcess
+from pointproc.processes.intensity import BuiltInIntensity
 from pointproc.processes.memory.batches import Batch, require_few_points
 from pointproc.processes.memory.delays import Delay
 from pointproc.processes.memory.excitation import (
@@ -25,7 +25,7 @@ from pointproc.processes.memory.renewal_equation import RenewalEquation, interva
 from pointproc.processes.poisson_process import PoissonProcess
 
 
-class HawkesProcess(Frozen, IntensityProcess):
+class HawkesProcess(BuiltInIntensity):
     """The self-exciting process that starts at 0 with an empty past.
 
     With g the density of the delays, its conditional intensity is::
@@ -74,23 +74,6 @@ class HawkesProcess(Frozen, IntensityProcess):
         times = as_floats(past, "past")
         densities = np.exp(self._delay.log_density(t - times[times < t]))
         return self.baseline + self.branching * float(densities.sum())
-
-    def bound(self, start: float, stop: float, past: Floats) -> float:
-        """Return infinity. Events are drawn by generations, which needs no bound.
-
-        Parameters
-        ----------
-        start, stop : float
-            The ends of a stretch.
-        past : ndarray of shape (k,)
-            The events up to its start.
-
-        Returns
-        -------
-        float
-            Infinity.
-        """
-        return np.inf
 
     def mean(self, region: Region) -> float:
         if self._delay.rate is None and self.branching:

@@ -245,6 +245,20 @@ class IntensityProcess(PointProcess):
         return ceiling
 
 
+class BuiltInIntensity(Frozen, IntensityProcess):
+    """A model with a sampler and closed forms of its own, which do not call :meth:`intensity`."""
+
+    def __init_subclass__(cls) -> None:
+        if BuiltInIntensity not in cls.__bases__ and {"intensity", "bound"} & set(vars(cls)):
+            raise TypeError(
+                f"{cls.__name__} would be simulated without its new intensity; "
+                "make it a subclass of IntensityProcess instead"
+            )
+
+    def bound(self, start: float, stop: float, past: Floats) -> float:
+        return math.inf
+
+
 class _CalledIntensity(RealisedIntensity):
     """A subclass's own intensity, called at one time after another and integrated numerically."""
 

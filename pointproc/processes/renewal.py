@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers, as_floats
-from pointproc._util.frozen import Frozen
 from pointproc.geometry import Region
-from pointproc.processes.intensity import IntensityProcess
+from pointproc.processes.intensity import BuiltInIntensity
 from pointproc.processes.memory.batches import Batch, require_few_points
 from pointproc.processes.memory.delays import Delay
 from pointproc.processes.memory.histories import Histories
@@ -15,7 +14,7 @@ from pointproc.processes.memory.intensity_path import RealisedIntensity
 from pointproc.processes.memory.renewal_equation import RenewalEquation, intervals_of
 
 
-class RenewalProcess(Frozen, IntensityProcess):
+class RenewalProcess(BuiltInIntensity):
     """The partial sums of independent draws from a law. There is no event at 0.
 
     With f the law's density, S its survival function and s the latest event before t, or 0::
@@ -46,23 +45,6 @@ class RenewalProcess(Frozen, IntensityProcess):
     def intensity(self, t: float, past: Floats) -> float:
         times = as_floats(past, "past")
         return float(_hazard(self._gap, np.array([t - times[times < t].max(initial=0)]))[0])
-
-    def bound(self, start: float, stop: float, past: Floats) -> float:
-        """Return infinity. The gaps are drawn from their law, which needs no bound.
-
-        Parameters
-        ----------
-        start, stop : float
-            The ends of a stretch.
-        past : ndarray of shape (k,)
-            The events up to its start.
-
-        Returns
-        -------
-        float
-            Infinity.
-        """
-        return np.inf
 
     def mean(self, region: Region) -> float:
         if (rate := self._gap.rate) is not None:

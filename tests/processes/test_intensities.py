@@ -194,6 +194,7 @@ class Negative(Yule):
     ("call", "error", "message"),
     [
         (lambda: pp.HawkesProcess(1, 1, stats.expon()), ValueError, "below 1"),
+        (lambda: type("Own", (pp.HawkesProcess,), {"intensity": max}), TypeError, "subclass"),
         (lambda: pp.RenewalProcess(stats.norm()), ValueError, "must be positive"),
         (lambda: HAWKES.sample(pp.Box(1e8)), TooLarge, "limit"),
         (lambda: HAWKES.sample(pp.Box(np.inf)), TooLarge, "bounded"),
