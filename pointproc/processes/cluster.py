@@ -121,9 +121,10 @@ class ClusterProcess(BuiltInProcess):
         return self.spread is None or (self._flat is not None and np.isinf(self._flat[1:]).all())
 
     def mean(self, region: Region) -> float:
-        boxes = as_region(region, self.dim).rectangles
-        if self.spread is None or self._has_parents_mean or not len(boxes):
+        if self.spread is None or self._has_parents_mean:
             return self._mean_size * self.parents.mean(region)
+        if not len(boxes := as_region(region, self.dim).rectangles):
+            return 0.0
         around, missed = self._around(self.spread, boxes.low.min(axis=0), boxes.high.max(axis=0))
         chance = Weight((Factor(partial(_chance_of_landing, self.spread, boxes)),))
         mean = self._mean_size * self.parents.mean_of(chance, around)
