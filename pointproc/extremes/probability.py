@@ -81,6 +81,7 @@ def joint_probability(
 
     Examples
     --------
+    >>> import numpy as np
     >>> sample = np.random.default_rng(0).normal(size=(5000, 2))
     >>> low, high = joint_probability(sample, (1e-3, 1e-4)).confidence_interval()
     >>> low < 1e-7 < high

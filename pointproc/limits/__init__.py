@@ -1,14 +1,14 @@
 """Poisson limits, their scales, and how fast they are reached."""
 
-from pointproc.limits.clusters import Clusters
 from pointproc.limits.convergence import Convergence
+from pointproc.limits.decompounding import ClusterEstimate
 from pointproc.limits.distance import poisson_distance
 from pointproc.limits.evidence import Study
 from pointproc.limits.poisson_limit import JointLimit, PoissonLimit
 from pointproc.limits.studies import study
 
 __all__ = [
-    "Clusters",
+    "ClusterEstimate",
     "Convergence",
     "JointLimit",
     "PoissonLimit",

@@ -11,7 +11,7 @@ from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 from pointproc._util.results import table
 from pointproc.limits.approach import EXACT, Approach
-from pointproc.limits.clusters import Clusters
+from pointproc.limits.decompounding import ClusterEstimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ class Study:
         Bonferroni over Fisher's tests. It is 1 where there is no such pair.
     is_compound : bool
         Whether the conjecture is compound Poisson.
-    clusters : tuple of Clusters or None
+    clusters : tuple of ClusterEstimate or None
         For each centre, the extremal index and the cluster sizes at the largest n. It is None
         where no set is empty in ten replications and occupied in ten.
     detectable_index : float or None
@@ -65,7 +65,7 @@ class Study:
     independence_pvalue: Floats
     mean_standard_error: Floats | None = None
     is_compound: bool = False
-    clusters: tuple[Clusters | None, ...] = ()
+    clusters: tuple[ClusterEstimate | None, ...] = ()
     detectable_index: float | None = None
     _approach: Approach | None = None
 

@@ -15,7 +15,6 @@ from pointproc._util.replication import run_tasks
 from pointproc.errors import AccuracyError, NoCompensator
 from pointproc.geometry import Box, Region, as_region
 from pointproc.limits.approach import EXACT, Approach
-from pointproc.limits.clusters import Clusters, estimate_clusters
 from pointproc.limits.count_tests import (
     bonferroni,
     compound_pvalue,
@@ -24,6 +23,7 @@ from pointproc.limits.count_tests import (
     independence_pvalue,
     poisson_pvalue,
 )
+from pointproc.limits.decompounding import ClusterEstimate, estimate_clusters
 from pointproc.limits.evidence import LEVEL, POWER, Study
 from pointproc.processes import (
     ClusterProcess,
@@ -187,7 +187,7 @@ def _rates_of_clusters(limit: Any, sets: Sequence[Region]) -> list[Floats] | Non
     )
 
 
-def _clusters(counts: Floats, sets: Sequence[Region]) -> Clusters | None:
+def _clusters(counts: Floats, sets: Sequence[Region]) -> ClusterEstimate | None:
     """Return the clusters in the set that shows them best; a box, if there is one.
 
     A box at the centre holds all that exceeds a level, and so defines the extremal index. The

@@ -123,7 +123,7 @@ def test_the_plots_are_in_the_samples_units(name):
     if name == "plot_probabilities":
         assert -0.1 < low < high < 1.1
     else:
-        assert low < 95 < high < 102
+        assert low < 97 < high < 110  # the data lie about 100, and their excesses about 0
 
 
 @pytest.mark.parametrize(

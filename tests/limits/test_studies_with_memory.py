@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import sympy as sp
+from pointproc.limits.clusters import estimate_clusters
 from scipy import stats
 
 import pointproc as pp
 from pointproc.limits import count_tests
-from pointproc.limits.clusters import estimate_clusters
 from tests import memory_models as models
 from tests.helpers import FALSE_ALARM, assert_mean, x
 

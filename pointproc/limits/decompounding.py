@@ -15,7 +15,7 @@ _LARGEST_SIZE, _SIZES_SHOWN = 50, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Clusters(Result):
+class ClusterEstimate(Result):
     """The extremal index and the law of cluster sizes, from the counts on one set.
 
     A compound Poisson count with generating function P has ``log P(s) = λ (C(s) - 1)``, where λ is
@@ -99,7 +99,7 @@ class Clusters(Result):
         )
 
 
-def estimate_clusters(counts: Floats, region: Region) -> Clusters | None:
+def estimate_clusters(counts: Floats, region: Region) -> ClusterEstimate | None:
     """Return the estimates; None if the set is nearly always empty, or nearly never."""
     values, repeats = np.unique(counts.astype(np.int64), return_counts=True)
     if values[0] > 0 or min(repeats[0], len(counts) - repeats[0]) < _LEAST_OF_EACH:
@@ -122,4 +122,6 @@ def estimate_clusters(counts: Floats, region: Region) -> Clusters | None:
     variances = np.vstack([on_index, on_sizes]) ** 2 @ shares / len(counts)
     # A size that was never seen has no influence, but one such cluster could have been missed.
     variances += (1 / (clusters * repeats[0])) ** 2
-    return Clusters(region=region, _estimates=np.r_[index, sizes], _errors=np.sqrt(variances))
+    return ClusterEstimate(
+        region=region, _estimates=np.r_[index, sizes], _errors=np.sqrt(variances)
+    )
