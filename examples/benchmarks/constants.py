@@ -14,14 +14,21 @@ import numpy as np
 from scipy import special, stats
 
 import pointproc as pp
+from examples.benchmarks import dimension, frontier_constants, limit_coverage
 from examples.benchmarks import extremes_coverage as joint
-from examples.benchmarks import frontier_constants, limit_coverage
 from examples.benchmarks import neighbours_coverage as near
+from examples.benchmarks import tails_coverage as tails
 from examples.benchmarks.timing import header, row
 
 NEVER, NO_NOISE = (1e-200, 1e-300), (0, 1e-9)
 ALTERNATIVES = {
-    "inference": {"TREND": 0.8, "BIAS_TO_NOISE": 0.5, "FEWEST_CHOSEN": 5, "DEPENDENCE_LEVEL": 0},
+    "inference": {
+        "TREND": 0.8,
+        "BIAS_TO_NOISE": 0.5,
+        "FEWEST_CHOSEN": 5,
+        "DEPENDENCE_LEVEL": 0,
+        "MEMORY_ROWS": 0.3,
+    },
     "neighbours": {
         "NEIGHBOURS": 1.5,
         "EXAMINED": 12,
@@ -36,13 +43,18 @@ ALTERNATIVES = {
         "EMPTY": 0,
         "ELONGATED": np.inf,
         "LOCALLY_ELONGATED": np.inf,
+        "HALVING": 0,
+        "DIMENSION_NEIGHBOURS": 8,
+        "OVERLAP": 1,
+        "EDGE_BIAS": 0,
         "MOST_OBLIQUE": np.inf,
     },
     "extremes": {
         "PIVOT_ROWS": 4,
         "PARETO_ROWS": (10, 10),
         "PROBABILITY_ROWS": 4,
-        "MARGIN_ROWS": 12,
+        "TAIL_ROWS": 12,
+        "CLUSTER_ROWS": 16,
         "TEST_ROWS": 3,
         "BEND_ROWS": 2,
         "FEWEST_ROWS_FOR_GPD": 0,
@@ -52,6 +64,12 @@ ALTERNATIVES = {
         "MOST_BLUR": np.inf,
         "MOST_CAPPED": np.inf,
         "MOST_HEAPED": np.inf,
+        "INFLATION_ROWS": 0.2,
+        "INDEX_SHARE": 0,
+        "ETA_ALLOWANCE": 0,
+        "PROBABILITY_ALLOWANCE": 0,
+        "TAIL_ALLOWANCE": 0,
+        "DEEPENING": 0,
     },
     "frontier": frontier_constants.ALTERNATIVES,
 }
@@ -84,11 +102,29 @@ def extremes_trial(case, n, measure, rng):
     return is_right, np.log(width), np.nan
 
 
+def integral_trial(rng):
+    found = pp.neighbours.integral(rng.normal(size=300), np.ones_like, np.linspace(-4, 4, 81))
+    low, high = found.confidence_interval()
+    return low <= 1 <= high, np.log(high - low), np.nan
+
+
+def dimension_trial(shape, dim, rng):
+    covered, width, error = dimension.trial(shape, dim, rng)
+    return covered, np.log(width), np.log(abs(error))
+
+
+def tails_trial(trial, case, column, rng):
+    """One column of a table of `tails_coverage`, at n = 2,000."""
+    covered, width = trial(case, 2000, rng)[column]
+    return covered, np.log(width), np.nan
+
+
 def designs_of(consumer):
     """Return the usual number of samples, and a trial for each design."""
     if consumer == "inference":
         names = "Pareto(3) at ∞", "gamma(3) at 0", "Student(4) at ∞", "Frank(5) at (1, 1)"
-        return 200, {name: partial(limit_trial, name) for name in names}
+        serial = partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.5", 2)
+        return 200, {name: partial(limit_trial, name) for name in names} | {"AR(1), P": serial}
     if consumer == "neighbours":
         cases = {
             "normal, d = 3": (near.normal(3), None),
@@ -102,14 +138,24 @@ def designs_of(consumer):
             "outside a disc": (near.ball(2, depth=-0.3), None),
             "far outside a disc": (near.ball(2, depth=-1), None),
             "Cauchy margins": (near.product(stats.cauchy(), 2), None),
+            "normal, d = 10, correlation 0.9": (near.normal(10, rho=0.9), None),
+            "between two discs": (near.between_discs(), None),
         }
-        return 100, {name: partial(density_trial, *case) for name, case in cases.items()}
+        return 100, {name: partial(density_trial, *case) for name, case in cases.items()} | {
+            "a normal law's whole mass": integral_trial,
+            "a sphere's dimension": partial(dimension_trial, dimension.sphere, 2),
+            "a cube's dimension": partial(dimension_trial, dimension.cube, 4),
+        }
     if consumer == "extremes":
         eta, pivot, test = joint.Case.eta_interval, joint.METHODS["Pivot"], joint.Case.rejects
         measures = [
             ("Frank(5)", "η", 2000, eta),
             ("Frank(5)", "η, n = 60", 60, eta),
             ("Frank(5)", "pivot", 2000, pivot),
+            ("Frank(-5)", "η", 2000, eta),
+            ("Student(0, 3)", "η", 2000, eta),
+            ("Student(0, 3)", "P", 2000, joint.Case.probability),
+            ("Gaussian(-0.7)", "P", 20_000, joint.Case.probability),
             ("Frank(10)", "P", 2000, joint.Case.probability),
             ("Frank(-5)", "P", 2000, joint.Case.probability),
             ("Gumbel(2)", "levels", 2000, joint.EVENTS["Levels at 1/n"]),
@@ -123,6 +169,11 @@ def designs_of(consumer):
         return 100, {
             f"{law}, {label}": partial(extremes_trial, joint.Case(*laws[law]), n, measure)
             for law, label, n, measure in measures
+        } | {
+            "a normal return level": partial(tails_trial, tails.one_column, stats.norm(), 0),
+            "AR(1), η": partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.95", 0),
+            "AR(1), P": partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.95", 1),
+            "extremal index": partial(tails_trial, tails.clustered, "max-autoregression, 0.8", 0),
         }
     return frontier_constants.designs()
 

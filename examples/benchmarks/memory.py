@@ -8,11 +8,11 @@ import time
 
 import numpy as np
 import sympy as sp
-from pointproc.limits.clusters import estimate_clusters
 from scipy import special, stats
 
 import pointproc as pp
 from examples.benchmarks.timing import header, peak_memory, row, seconds
+from pointproc.limits.decompounding import estimate_clusters
 from tests import memory_models as models
 
 HAWKES = pp.HawkesProcess(1, 0.5, stats.expon(scale=0.5))

@@ -110,6 +110,17 @@ def stripes():
     )
 
 
+def between_discs():
+    """Two uniform discs, and queries at the middle of the gap between them, where no point lies."""
+    disc = ball(2)
+    return replace(
+        disc,
+        draw=lambda size, rng: disc.draw(size, rng) + rng.choice([-1.3, 1.3], (size, 1)) * [1, 0],
+        pdf=lambda at: np.zeros(len(at)),
+        queries=lambda size, rng: rng.normal(0, 0.01, (size, 2)),
+    )
+
+
 def rounded(case, step):
     return replace(case, draw=lambda size, rng: step * np.round(case.draw(size, rng) / step))
 

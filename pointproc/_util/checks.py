@@ -151,7 +151,7 @@ def as_rows(
     )
 
 
-def one_or_many(values: Floats, single: bool) -> Any:
+def one_or_many(values: Floats | Booleans, single: bool) -> Any:
     """Undo :func:`as_rows` on a result: a Python number for a single point."""
     return values[0].item() if single else values
 

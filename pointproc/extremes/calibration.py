@@ -36,10 +36,10 @@ INDEX_SHARE = 0.55
 
 # Upper bounds lie farther out by these many standard errors. Weak asymptotic dependence, as in
 # Student's copula, shows only slowly, so η and joint probabilities are estimated too low.
-ETA_ALLOWANCE = 0.3
+ETA_ALLOWANCE = 0.25
 PROBABILITY_ALLOWANCE = 0.3
 # The same for one column, over √k: the Pareto likelihood's shape is too low by order 1 / k.
 TAIL_ALLOWANCE = 3.0
-# From a cube wider than WIDE_SIDE, negative dependence may also deepen. The lower bound of a log
-# probability then reaches this much farther, as a share of its reach, per unit of the side.
-DEEPENING = 2.0
+# Negative dependence may also deepen towards the corner, as a Gaussian law's does. The lower bound
+# of a log probability then reaches farther, by up to this share of its reach.
+DEEPENING = 1.6

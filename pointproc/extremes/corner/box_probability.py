@@ -31,7 +31,7 @@ class Extrapolated:
     log_side: float
     bend: float
     settled_index: float | None
-    width: float  # the geometric mean of the sides of the tail's own box
+    repulsion: float  # from 0 at the index of independence, to 1 far above it
 
     @property
     def inflation(self) -> float:
@@ -53,7 +53,7 @@ class Extrapolated:
         ]
         down, up = self.log_estimate - min(ends), max(ends) - self.log_estimate
         score = -special.ndtri(each_tail(confidence_level))
-        deepening = calibration.DEEPENING * max(self.width - calibration.WIDE_SIDE, 0)
+        deepening = calibration.DEEPENING * self.repulsion**2
         ends = [
             self.log_estimate - max(down, 0) * (1 + deepening),
             self.log_estimate + max(up, 0) * (1 + calibration.PROBABILITY_ALLOWANCE / score),
@@ -101,7 +101,8 @@ def box_probability(
     width = tail.radius ** (independent / ranks.dim)
     may_fade = bend < 0 or width > calibration.WIDE_SIDE
     settled = independent if may_fade else None
-    return Extrapolated(tail.inflated(ranks, powers), log_side, bend, settled, width)
+    repulsion = max(1 - independent / tail.index, 0)
+    return Extrapolated(tail.inflated(ranks, powers), log_side, bend, settled, repulsion)
 
 
 def _bend(tail: Tail) -> float:

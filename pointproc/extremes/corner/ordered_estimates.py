@@ -16,11 +16,8 @@ from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT, Tail
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.numerics.grids import evenly
 
-_STEPS = {
-    2: 32,
-    3: 10,
-    4: 5,
-}  # of a ray's coordinates; with more columns, a fan would be too coarse
+# Of a ray's coordinates, by the number of columns. With more columns, a fan would be too coarse.
+_STEPS = {2: 32, 3: 10, 4: 5}
 
 
 @cache
@@ -63,8 +60,8 @@ class Fan:
         inside, around = self._log_at(ratios.max(axis=1)), self._log_at(ratios.min(axis=1))
         # The cubes inside and around the event bound it, so a cube keeps its own estimate.
         index = max(self._diagonal.index, 1)
-        cubes = (self._diagonal.log_mass(x, index) for x in (log_sides.min(), log_sides.max()))
-        log = np.clip((inside.max() + around.min()) / 2, *cubes)
+        least, most = (self._diagonal.log_mass(x, index) for x in np.sort(log_sides)[[0, -1]])
+        log = np.clip((inside.max() + around.min()) / 2, least, most)
         return float(min(log, self._log_share, log_sides.min()))
 
     def _log_at(self, depths: Floats) -> Floats:

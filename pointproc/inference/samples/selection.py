@@ -53,7 +53,8 @@ class Surroundings:
             raise ValueError(f"at must be one point, not {len(centres)}")
         offsets = Normalisation(centres[0]).local(sample.columns.T)
         is_tail, units = np.isinf(centres[0]), sample.units(scale)
-        is_candidate = np.isfinite(offsets).all(axis=1)  # a point at the far end is no neighbour
+        # A point at the far end is no neighbour.
+        is_candidate = np.asarray(np.isfinite(offsets).all(axis=1))
         if is_tail.any() and scale is None and is_candidate.any():
             units = np.where(is_tail, np.median(np.abs(offsets[is_candidate]), axis=0), units)
         own = _rows_at_centre(offsets / units, np.where(is_tail, 0, centres[0]) / units, at)
