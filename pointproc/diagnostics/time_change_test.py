@@ -17,6 +17,8 @@ from pointproc.processes import PointProcess, StarCompensator
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_TIED = 0.3  # over √n: a quarter of the Kolmogorov-Smirnov statistic's critical value
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TimeChange:
@@ -104,6 +106,11 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
         raise ValueError("a process runs forwards in time, so its orthant must be 1")
     else:
         times = events_of(sample, law, at)
+        if (tied := np.count_nonzero(np.diff(times) == 0)) > _MOST_TIED * np.sqrt(len(times)):
+            raise ValueError(
+                f"{tied} of the {len(times)} times are tied, which alone would bias the test. If "
+                "they were rounded, spread them at random within the rounding"
+            )
         clock = StarCompensator(law).observe(times).on_boxes(times[:, None])[0]
         residuals = np.diff(clock, prepend=0)
     test = stats.kstest(residuals, "expon")

@@ -38,8 +38,9 @@ INDEX_SHARE = 0.55
 # Student's copula, shows only slowly, so η and joint probabilities are estimated too low.
 ETA_ALLOWANCE = 0.25
 PROBABILITY_ALLOWANCE = 0.3
-# The same for one column, over √k: the Pareto likelihood's shape is too low by order 1 / k.
-TAIL_ALLOWANCE = 3.0
+# The same for one column. The Pareto likelihood's shape is too low in a small sample, and a light
+# tail's shape is too low at any finite threshold.
+TAIL_ALLOWANCE = 0.4
 # Negative dependence may also deepen towards the corner, as a Gaussian law's does. The lower bound
-# of a log probability then reaches farther, by up to this share of its reach.
-DEEPENING = 1.6
+# of a log probability then reaches farther: by this share, times the cube of the repulsion.
+DEEPENING = 3.0

@@ -29,8 +29,8 @@ class ClusterEstimate(Result):
     extremal_index : float
         One over the mean size of a cluster.
     sizes : dict
-        From each size to its chance, up to 50 or the largest count. Each is clipped to [0, 1], so
-        they need not add up to 1.
+        From each size to its chance, up to 50 or the largest count. They are the nearest
+        numbers to the raw estimates that are at least 0 and add up to at most 1.
 
     References
     ----------
@@ -50,7 +50,9 @@ class ClusterEstimate(Result):
 
     @property
     def sizes(self) -> dict[int, float]:
-        return dict(enumerate(self._estimates[1:].clip(0, 1).tolist(), start=1))
+        raw = self._estimates[1:]
+        cuts = (np.sort(raw)[::-1].cumsum() - 1) / np.arange(1, len(raw) + 1)
+        return dict(enumerate(np.maximum(raw - max(cuts.max(), 0), 0).tolist(), start=1))
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
         """Return bounds on the extremal index.

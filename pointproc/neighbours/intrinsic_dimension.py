@@ -16,7 +16,7 @@ from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.neighbours import calibration
 from pointproc.normalisation import Normalisation
 
-_MOST_CENTRES = 5000  # more would cost time, and leave only the bias
+_MOST_CENTRES = 2500  # more would cost time, and leave only the bias
 _FEWEST_SPACINGS = 4
 _GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc._util.checks import Floats, Seed, as_sample
+from pointproc._util.checks import Floats, Seed, as_positive, as_sample, require_dimension
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import NoCompensator, NoDensity
-from pointproc.geometry import Rectangles, Region, as_region
+from pointproc.geometry import Box, Rectangles, Region, as_region
 from pointproc.geometry.sets import Span
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
@@ -157,7 +157,7 @@ class PointProcess(SetIndexedProcess):
         """
         raise NoDensity(f"{self} gives its mean on sets, but no intensity")
 
-    def log_likelihood(self, path: PointPath) -> float:
+    def log_likelihood(self, path: PointPath | ArrayLike, *, until: float | None = None) -> float:
         """Return the log density of a path's points on its region, in local coordinates.
 
         For k points z with intensity λ, and mean m on the region, that is
@@ -169,8 +169,10 @@ class PointProcess(SetIndexedProcess):
 
         Parameters
         ----------
-        path : PointPath
-            The points, with the region in which they were observed.
+        path : PointPath or array_like of shape (k,)
+            The points, with the region in which they were observed; or event times.
+        until : float, optional
+            For event times, when the record that began at 0 ends.
 
         Returns
         -------
@@ -192,6 +194,15 @@ class PointProcess(SetIndexedProcess):
         """
         if (n := self.independent_draws) is None:
             raise TypeError(f"{self} is neither Poisson nor a count of independent draws")
+        if until is not None:
+            require_dimension(self.dim, 1, "a process of event times")
+            times = path.points if isinstance(path, PointPath) else as_sample(path, 1)
+            record = Box(as_positive(until, "until"))
+            if isinstance(path, PointPath) and not path.region.covers(record.rectangles).all():
+                raise ValueError(f"the path is known only on {path.region}, not until {until:g}")
+            path = PointPath.of(Realisations.of(times), record, is_whole=False)
+        if not isinstance(path, PointPath):
+            raise ValueError("the likelihood depends on when the record ends; give that as until=")
         mean, k = self.mean(path.region), len(path.points)
         if k > n:
             return -np.inf

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers, as_floats
+from pointproc.errors import AccuracyError
 from pointproc.geometry import Region
 from pointproc.processes.intensity import BuiltInIntensity
 from pointproc.processes.memory.batches import Batch, require_few_points
@@ -12,6 +13,8 @@ from pointproc.processes.memory.delays import Delay
 from pointproc.processes.memory.histories import Histories
 from pointproc.processes.memory.intensity_path import RealisedIntensity
 from pointproc.processes.memory.renewal_equation import RenewalEquation, intervals_of
+
+_CLOSE, _MOST_LOST = 1000, 1e-4  # steps of a float; a share of the compensator
 
 
 class RenewalProcess(BuiltInIntensity):
@@ -84,12 +87,29 @@ class _HazardOfAge(RealisedIntensity):
     def __init__(self, histories: Histories, gap: Delay) -> None:
         super().__init__(histories, gap)
         self._gap = gap
+        _require_resolved(histories, gap)
 
     def at(self, rows: Integers, t: Floats) -> Floats:
         return _hazard(self._gap, t - self.histories.times[rows])
 
     def since(self, rows: Integers, t: Floats) -> Floats:
         return _survived(self._gap, t - self.histories.times[rows])
+
+
+def _require_resolved(histories: Histories, gap: Delay) -> None:
+    """Raise if rounding the times to floats moves the compensator, as it does next to a pole."""
+    times = histories.times[histories.events]
+    ages, rounding = times - histories.times[histories.events - 1], np.spacing(times)
+    is_close = np.minimum(ages, np.abs(gap.reach - ages)) < _CLOSE * rounding
+    if not is_close.any():
+        return
+    ages, rounding = ages[is_close], rounding[is_close]
+    most, least = (gap.cumulative_hazard(np.maximum(ages + x, 0)) for x in (rounding, -rounding))
+    if np.isinf(most).any() or (most - least).sum() > _MOST_LOST * max(len(times), 1000):
+        raise AccuracyError(
+            f"{len(ages)} gaps of {gap.law} are lost in the rounding of their times, or come "
+            "within it of the longest gap. The counts are right, but they give no compensator"
+        )
 
 
 def _hazard(gap: Delay, ages: Floats) -> Floats:

@@ -12,6 +12,7 @@ from pointproc.processes import PointProcess
 from pointproc.processes.simulation import runner
 
 NEARLY_ALL = 0.999
+ROUGHLY = 0.2  # the shortfall of a window whose exact mean does not matter
 _ORTHANTS_SEARCHED = 64
 _PILOT_POINTS, _MOST_IN_BULK = 400, 1e5
 

@@ -14,6 +14,7 @@ from pointproc.testing.failures import fail
 from pointproc.testing.guess import Guess, samples_of
 from pointproc.testing.placement import (
     NEARLY_ALL,
+    ROUGHLY,
     corner_with_mean,
     is_resolved,
     occupied_orthants,
@@ -24,6 +25,7 @@ _TOLERANCE = 5e-5
 _LEVELS = np.array([0.02, 0.07, 0.15, 0.25, 0.4, 0.55, 0.7, 0.8, 0.88, 0.94, 0.98, 1])
 _POINTS, _MOST_SAMPLES = 1000, 200
 _ENDLESS_WINDOW = 50  # the mean of the window, where the whole has none
+_FAR_WINDOWS = (1000, 20_000)  # and of those on a line, where an intensity may change only later
 
 
 def check_against(
@@ -42,7 +44,7 @@ def check_against(
         mean = min(NEARLY_ALL * total, most if total < np.inf else _ENDLESS_WINDOW)
         if mean < total / 1000:  # the bulk is out of reach, and a large window shows no more
             mean = min(mean, _ENDLESS_WINDOW)
-        window = corner_with_mean(process, reach, mean)
+        window = corner_with_mean(process, reach, mean, 1e-4 if total < np.inf else ROUGHLY)
         levels = np.column_stack(
             [_LEVELS, *(rng.permutation(_LEVELS) for _ in range(1, process.dim))]
         )
@@ -54,6 +56,12 @@ def check_against(
         )
         if len(corners):
             _compare_simulated(truth, process, candidate, corners, size, rng)
+        if total == np.inf and process.dim == 1 and isinstance(process, MeasureProcess):
+            with suppress(AccuracyError, TooLarge):
+                for far in _FAR_WINDOWS:
+                    window = corner_with_mean(process, reach, far, ROUGHLY)
+                    corners = _LEVELS[:, None] * window
+                    _compare_simulated(truth, process, candidate, corners, 1, rng)
         if isinstance(process, EmpiricalPointProcess) and process.n <= 1e5 and not is_slow:
             with suppress(AccuracyError, InfiniteMass, TooLarge):
                 _compare_in_the_tail(truth, process, candidate, reach, total, rng)

@@ -55,3 +55,9 @@ def test_the_model_check_is_exact():
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_rounded_times_are_refused_and_not_rejected():
+    times = np.random.default_rng(0).exponential(size=1000).cumsum().round()
+    with pytest.raises(ValueError, match="times are tied"):
+        pp.diagnostics.time_change(times, pp.HawkesProcess(1, 0, stats.expon()))

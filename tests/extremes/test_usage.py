@@ -111,6 +111,13 @@ def test_import_loads_no_optional_package():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+def test_the_rainfalls_interval_holds_the_published_level(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "rainfall.py"))
+    low, high = names["level"].confidence_interval()
+    assert low < 106.3 < high  # Coles (2001), section 4.4.1
+
+
 def test_the_example_reaches_its_event(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "wave_and_surge.py"))

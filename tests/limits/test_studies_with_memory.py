@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import sympy as sp
-from pointproc.limits.clusters import estimate_clusters
 from scipy import stats
 
 import pointproc as pp
 from pointproc.limits import count_tests
+from pointproc.limits.decompounding import estimate_clusters
 from tests import memory_models as models
 from tests.helpers import FALSE_ALARM, assert_mean, x
 
@@ -105,3 +105,10 @@ def test_intervals_cover_and_the_compound_test_keeps_its_size():
     rates = np.array([0, 0.4, 0, 0.2])
     assert_mean([count_tests.compound_pvalue(row, rates) < 0.2 for row in rows], 0.2)
     assert estimate_clusters(rng.poisson(30, 2000), pp.Box(30)) is None
+
+
+def test_the_chances_of_sizes_add_up_to_one_at_most():
+    N = pp.ClusterProcess(pp.PoissonProcess(stats.uniform()), {1: 3 / 7, 4: 4 / 7})
+    sizes = pp.study(lambda n: N, N, [pp.Box(1)], n=[10], rng=0).clusters[0].sizes
+    assert min(sizes.values()) >= 0
+    assert 0.9 < sum(sizes.values()) < 1 + 1e-12

@@ -218,3 +218,16 @@ class Negative(Yule):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("gaps", [stats.gamma(0.02, scale=50), stats.beta(1, 0.2)])
+def test_gaps_that_floats_cannot_hold_give_no_compensator(gaps):
+    with pytest.raises(pp.AccuracyError, match="rounding of their times"):
+        pp.StarCompensator(pp.RenewalProcess(gaps)).simulate([pp.Box(100)], size=200, rng=0)
+
+
+def test_a_poisson_process_takes_event_times_too():
+    N = pp.PoissonProcess(stats.uniform(0, 10), weight=20)
+    assert N.log_likelihood([1, 2, 7], until=4) == pytest.approx(2 * np.log(2) - 8)
+    with pytest.raises(TypeError, match="neither Poisson"):
+        pp.thin(pp.RenewalProcess(stats.gamma(2)), 0.5).log_likelihood([1], until=4)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -49,3 +50,10 @@ def test_a_slightly_mixed_poisson_process_is_told_from_a_poisson_one():
     testing.check_compensator(N, N.compensator)
     with pytest.raises(AssertionError, match="goes on the way it has gone"):
         testing.check_compensator(N, lambda _, t: t[0])
+
+
+def test_an_intensity_that_changes_late_is_seen():
+    t = sp.Symbol("t")
+    N = pp.PoissonProcess.from_intensity(sp.Piecewise((1, t < 700), (2, True)), {t: (0, sp.oo)})
+    with pytest.raises(AssertionError, match="uniqueness"):
+        pp.testing.check_compensator(N, lambda sample, t: t[0])

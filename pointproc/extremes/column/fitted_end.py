@@ -38,7 +38,8 @@ class FittedEnd:
         self.excesses = threshold - beyond
         self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
         self.fit = ParetoFit(self.excesses, self.rate.inflation)
-        self.allowance = calibration.TAIL_ALLOWANCE / math.sqrt(self.count)
+        # A record that lacks a great storm shows too light a tail, and too little dependence too.
+        self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
 
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""
@@ -51,15 +52,20 @@ class FittedEnd:
         """Return the level that has a probability of this logarithm below it."""
         if log_chance < self.rate.log_estimate:
             return self.threshold - float(self.fit.excess_at(log_chance - self.rate.log_estimate))
-        position = min(self.n * math.exp(log_chance), self.n) - 0.5
-        return max(float(np.interp(position, np.arange(self.n), self.ordered)), self.threshold)
+        return max(float(self._observed_at(math.exp(log_chance))), self.threshold)
+
+    def _observed_at(self, shares: Floats | float) -> Floats:
+        return np.interp(self.n * shares - 0.5, np.arange(self.n), self.ordered)
+
+    def _shares_around(self, log_chance: float, confidence_level: float) -> Floats:
+        """Return the shares of the sample between which the level of this chance lies."""
+        trials = self.n / self.column.inflation(self.n * math.exp(log_chance))
+        return np.array(binomial_interval(trials * math.exp(log_chance), trials, confidence_level))
 
     def level_interval(self, log_chance: float, confidence_level: float) -> Floats:
         """Return bounds on :meth:`level`, for the errors of the count and of the Pareto fit."""
         if log_chance >= self.rate.log_estimate:
-            inflation = self.column.inflation(self.n * math.exp(log_chance))
-            trials = self.n / inflation
-            shares = binomial_interval(trials * math.exp(log_chance), trials, confidence_level)
+            shares = self._shares_around(log_chance, confidence_level)
             return np.array([self.level(math.log(max(share, 1e-300))) for share in shares])
         log_rate = self.rate.log_estimate
         by_count = [
@@ -70,7 +76,11 @@ class FittedEnd:
             log_chance - log_rate, confidence_level, self.allowance
         )
         by_fit = self.threshold - most, self.threshold - least
-        return in_quadrature(self.level(log_chance), by_count, by_fit)
+        ends = in_quadrature(self.level(log_chance), by_count, by_fit)
+        if self.fit.shape < -0.5 and self.n * math.exp(log_chance) >= 1:
+            # Next to a sharp end the likelihood ratio is not chi-squared, but counts still hold.
+            ends = np.r_[ends, self._observed_at(self._shares_around(log_chance, confidence_level))]
+        return np.array([ends.min(), ends.max()])
 
 
 @dataclass(frozen=True)

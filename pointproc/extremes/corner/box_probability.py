@@ -53,7 +53,7 @@ class Extrapolated:
         ]
         down, up = self.log_estimate - min(ends), max(ends) - self.log_estimate
         score = -special.ndtri(each_tail(confidence_level))
-        deepening = calibration.DEEPENING * self.repulsion**2
+        deepening = calibration.DEEPENING * self.repulsion**3
         ends = [
             self.log_estimate - max(down, 0) * (1 + deepening),
             self.log_estimate + max(up, 0) * (1 + calibration.PROBABILITY_ALLOWANCE / score),
