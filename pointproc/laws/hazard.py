@@ -1,12 +1,14 @@
 """A lifetime given by its hazard, with the likelihood and the residuals of a single jump."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pointproc._util.checks import Booleans, Floats
+from pointproc._util.checks import Booleans, Floats, as_rows, one_or_many
+from pointproc._util.frozen import cached_property
 from pointproc.laws.law import Law
 from pointproc.measures import Support
 from pointproc.numerics.evaluation.logspace import log_one_minus_exp, log_subtract
@@ -14,7 +16,8 @@ from pointproc.numerics.symbolic.exact import Centre
 
 _NODES, _WEIGHTS = special.roots_sh_legendre(48)
 _NARROW = 1e-4  # a rise in log H below which the difference of two values of H loses digits
-_CERTAIN = 6.0  # a log H past which the jump has happened, to 175 digits
+_TINY, _HUGE = np.finfo(float).tiny, np.finfo(float).max
+_GRID = np.geomspace(1e-300, 1e300, 6001)
 
 
 class HazardLaw(Law):
@@ -75,21 +78,67 @@ class HazardLaw(Law):
         """
 
     @np.errstate(all="ignore")
-    def log_density(self, at: Centre, offset: Floats) -> Floats:
-        t = np.maximum(at[0] + offset[:, 0], np.finfo(float).tiny)
+    def logpdf(self, points: ArrayLike) -> Any:
+        """Return ``log h(t) - H(t)``.
+
+        Parameters
+        ----------
+        points : array_like of shape (m,) or (m, 1)
+            Times.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The log densities.
+        """
+        self._require_consistent()
+        rows, single = as_rows(points, 1, "points")
+        t = np.clip(rows[:, 0], _TINY, _HUGE)
         cumulative = np.exp(self.log_cumulative_hazard(t))
         logs = jump_log_likelihood(self.log_hazard(t), cumulative, True)
-        return np.where(cumulative < np.inf, logs, -np.inf)
+        return one_or_many(
+            np.where((rows[:, 0] >= 0) & (cumulative < np.inf), logs, -np.inf), single
+        )
 
     @np.errstate(all="ignore")
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         """Survive to the start, and then jump within the rise of H."""
-        before, after = (self._log_cumulative(at[0] + end[:, 0]) for end in (low, high))
+        self._require_consistent()
+        start, stop = at[0] + low[:, 0], at[0] + high[:, 0]
+        before, after = self._log_cumulative(start), self._log_cumulative(stop)
         log_jump = log_one_minus_exp(log_subtract(after, before))
         logs = np.where((after > -np.inf) & (before < np.inf), log_jump - np.exp(before), -np.inf)
-        if (is_close := after - before < _NARROW).any():
+        is_rounded = np.spacing(stop) * (at[0] != 0) > 1e-10 * (high - low)[:, 0]
+        if (is_close := (after - before < _NARROW) | is_rounded).any():
             logs[is_close] = super().log_box(at, low[is_close], high[is_close])
         return logs
+
+    def _require_consistent(self) -> None:
+        if self._fault:
+            raise ValueError(self._fault)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _fault(self) -> str:
+        """What is wrong, unless H runs from 0 to infinity and the hazard is its derivative."""
+        logs = self.log_cumulative_hazard(_GRID)
+        known = logs[~np.isnan(logs)]
+        if known[0] > np.log(1e-9) and known[1] - known[0] < 1e-9:
+            return f"H must start from 0, but it starts from {np.exp(known[0]):.6g}"
+        if known[-1] < np.log(25) and known[-1] - known[-2] < 1e-9:
+            return (
+                f"H must grow without bound, but it stops at {np.exp(known[-1]):.6g}. To model "
+                "units that never fail, thin the process of those that do"
+            )
+        # Jumps of the hazard spoil some of these differences, but not most of them.
+        t = np.exp(
+            np.interp(np.linspace(-3, 2, 21), np.fmax.accumulate(logs).clip(-9, 9), np.log(_GRID))
+        )
+        before, after = (self.log_cumulative_hazard(t * (1 + x)) for x in (-1e-6, 1e-6))
+        errors = np.abs(log_subtract(after, before) - np.log(2e-6 * t) - self.log_hazard(t))
+        if np.count_nonzero(errors > 1e-3) > len(t) / 5:
+            return f"the hazard is not the derivative of H, as at t = {t[np.nanargmax(errors)]:.6g}"
+        return ""
 
     def _log_cumulative(self, t: Floats) -> Floats:
         logs, inside = np.where(t > 0, np.inf, -np.inf), (t > 0) & (t < np.inf)
@@ -117,17 +166,19 @@ class HazardLaw(Law):
             Accurate to about 1e-3.
         """
         mean, scale = np.asarray(t, dtype=float), np.asarray(spread, dtype=float)
+        if not (scale > 0).all():
+            raise ValueError("each spread must be positive; the residual of an exact time is H(t)")
         low = np.maximum(mean - 16 * scale, 0)
         width = np.maximum(mean, 0) + 16 * scale - low
         times = low + width * _NODES[:, None] ** 2  # crowded at zero, where H has a cusp
         odds = np.exp(-np.abs(times - mean) / scale)
         masses = 2 * (_WEIGHTS * _NODES)[:, None] * width / scale * odds / (1 + odds) ** 2
-        cumulative = np.exp(
-            np.minimum(np.add(log_risk, self.log_cumulative_hazard(times)), _CERTAIN)
-        )
+        cumulative = np.exp(np.minimum(np.add(log_risk, self.log_cumulative_hazard(times)), 700))
         earlier = (masses * -np.expm1(-cumulative)).sum(axis=0)
-        later = (masses * np.exp(-cumulative)).sum(axis=0) + special.expit(-mean / scale)
-        return np.log1p(earlier / later)
+        later = special.logsumexp(-cumulative, b=masses, axis=0)
+        with np.errstate(divide="ignore"):
+            log_odds = np.log(earlier) - np.logaddexp(later, special.log_expit(-mean / scale))
+        return np.logaddexp(0, log_odds)
 
 
 def jump_log_likelihood(log_hazard: Floats, cumulative: Floats, seen: Booleans | bool) -> Floats:

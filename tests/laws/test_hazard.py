@@ -48,3 +48,38 @@ def test_a_law_offers_users_only_what_they_call():
     shown = {name for name in dir(pp.as_law(stats.norm())) if not name.startswith("_")}
     assert {"mass", "sample", "rate"} <= shown
     assert not {"log_masses", "log_box", "breaks", "extent"} & shown
+
+
+def by_formulas(cumulative, hazard):
+    class Given(pp.HazardLaw):
+        def log_cumulative_hazard(self, t):
+            return np.log(cumulative(t))
+
+        def log_hazard(self, t):
+            return np.log(hazard(t))
+
+    return Given()
+
+
+@pytest.mark.parametrize(
+    ("cumulative", "hazard", "message"),
+    [
+        (lambda t: -np.expm1(-t), lambda t: np.exp(-t), "grow without bound"),
+        (lambda t: t + 0.1, np.ones_like, "start from 0"),
+        (np.square, lambda t: 2.1 * t, "not the derivative"),
+    ],
+)
+def test_functions_that_make_no_law_are_refused(cumulative, hazard, message):
+    with pytest.raises(ValueError, match=message):
+        by_formulas(cumulative, hazard).cdf(1)
+
+
+def test_a_hazard_that_jumps_is_read_on_the_right_side():
+    law = by_formulas(lambda t: t + 2 * (t - 1).clip(0), lambda t: np.where(t < 1, 1.0, 3.0))
+    masses = law.mass(1, [[-1e-20], [1e-20]])
+    assert masses == pytest.approx(np.array([1e-20, 3e-20]) / np.e, rel=1e-8, abs=0)
+
+
+def test_a_large_residual_is_not_capped():
+    law = by_formulas(lambda t: t, np.ones_like)
+    assert law.residuals([1000.0], [1e-3]) == pytest.approx(1000, abs=1e-2)
