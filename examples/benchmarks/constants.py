@@ -64,6 +64,7 @@ ALTERNATIVES = {
         "MOST_BLUR": np.inf,
         "MOST_CAPPED": np.inf,
         "MOST_HEAPED": np.inf,
+        "COARSE_STEP": np.inf,
         "INFLATION_ROWS": 0.2,
         "INDEX_SHARE": 0,
         "ETA_ALLOWANCE": 0,
@@ -117,6 +118,12 @@ def tails_trial(trial, case, column, rng):
     """One column of a table of `tails_coverage`, at n = 2,000."""
     covered, width = trial(case, 2000, rng)[column]
     return covered, np.log(width), np.nan
+
+
+def rounded_tail_trial(rng):
+    fit = pp.extremes.fit_tail(rng.exponential(3, 20_000).round(), threshold=10)
+    low, high = fit.confidence_interval()
+    return low <= 0 <= high, np.log(high - low), np.nan
 
 
 def designs_of(consumer):
@@ -173,6 +180,7 @@ def designs_of(consumer):
             "a normal return level": partial(tails_trial, tails.one_column, stats.norm(), 0),
             "AR(1), η": partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.95", 0),
             "AR(1), P": partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.95", 1),
+            "a threshold on the grid": rounded_tail_trial,
             "extremal index": partial(tails_trial, tails.clustered, "max-autoregression, 0.8", 0),
         }
     return frontier_constants.designs()

@@ -27,6 +27,9 @@ WIDE_SIDE = 0.2
 MOST_BLUR = 2.5  # the mean square of the log width of a row's ties
 MOST_CAPPED = 0.7  # rows tied at the very end of a column, over √k
 MOST_HEAPED = 0.8  # the median log width of ties that are left in heaps, times √k
+# From this step of rounding, over the mean excess and times √k, the place of a threshold within
+# its step biases the fit of one column.
+COARSE_STEP = 0.5
 
 # Dependence is measured among at least this many √n rows, since a few cannot show their own.
 INFLATION_ROWS = 2.0

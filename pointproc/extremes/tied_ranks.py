@@ -81,7 +81,4 @@ def require_fittable(ties: Floats, least: int, source: str) -> None:
         fault = "too many are tied, as if a column were coarsely rounded, or mostly zeros"
     else:
         return
-    raise NoFit(
-        f"{len(ties)} of {source} lie beyond the threshold, but {fault}. "
-        "chi and exceedances need no fit"
-    )
+    raise NoFit(f"{len(ties)} of {source} lie beyond the threshold, but {fault}")

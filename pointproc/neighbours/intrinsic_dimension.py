@@ -10,7 +10,7 @@ from pointproc._util.checks import Booleans, Floats, Integers, as_count
 from pointproc.errors import NoFit
 from pointproc.geometry.search.nearest import nearest
 from pointproc.inference.dependence import FromRows
-from pointproc.inference.samples.near_ties import copies_of_centre
+from pointproc.inference.samples.near_ties import stand_apart
 from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.neighbours import calibration
@@ -19,6 +19,7 @@ from pointproc.normalisation import Normalisation
 _MOST_CENTRES = 2500  # more would cost time, and leave only the bias
 _FEWEST_SPACINGS = 4
 _GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
+_BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
 
 
@@ -152,6 +153,8 @@ def _apart(sample: PreparedSample, points: Floats) -> Integers:
     if sample.order.groups is not None:
         rows = np.unique(sample.order.groups, return_index=True)[1]
     rows = rows[np.unique(points[rows], axis=0, return_index=True)[1]]
+    from_centre = np.abs(points[rows] - np.median(points, axis=0)).sum(axis=1)
+    rows = rows[np.argsort(from_centre, kind="stable")]  # which the columns' order cannot sway
     # A glance at some rows saves a search around all of them.
     if len(rows) > _GLANCE_AT and _are_copies(points[rows], 1 + len(rows) // 500).mean() > 0.005:
         return rows[~_are_copies(points[rows], 1)]
@@ -159,12 +162,14 @@ def _apart(sample: PreparedSample, points: Floats) -> Integers:
 
 
 def _are_copies(points: Floats, step: int) -> Booleans:
-    """Return whether every step-th of some distinct points is an earlier one, within rounding."""
+    """Return whether every step-th of some distinct points is a rough copy of an earlier one."""
     centres = points[::step]
     flags = np.empty(len(centres), dtype=bool)
     for found in nearest(points, centres, _GLANCE_AT):
-        sizes = np.abs(centres[found.centres]).max(axis=1)
-        copies = copies_of_centre(found.distances[:, 1:], sizes)
+        # In d dimensions, the nearest point is within a ratio r of the next with chance r**d.
+        spacing = np.median(3 * np.log(found.distances[:, 4] / found.distances[:, 3])) / np.log(2)
+        ratio = min(_BY_CHANCE ** min(spacing, 1), 0.1)
+        copies = stand_apart(found.distances[:, 1:], ratio)
         reach = np.take_along_axis(found.distances, copies[:, None], axis=1)
         is_copy = np.linalg.norm(found.offsets, axis=0) <= reach * (1 + 1e-6)
         flags[found.centres] = (is_copy & (found.rows < step * found.centres[:, None])).any(axis=1)

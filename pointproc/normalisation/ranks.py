@@ -19,7 +19,7 @@ def per_column(values: ArrayLike, dim: int, name: str) -> Floats:
 
 def inward_signs(at: ArrayLike, dim: int) -> Floats:
     """Return the orthant in which the unit cube lies, seen from its corner ``at``."""
-    corner = per_column(at, dim, "at")
+    corner = per_column(at, dim, "at, which is 1 for an upper tail and 0 for a lower,")
     if not np.isin(corner, (0, 1)).all():
         raise ValueError(
             f"at is a corner, with 1 for a column's upper tail and 0 for its lower, not {at!r}"

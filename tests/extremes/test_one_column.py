@@ -146,3 +146,23 @@ def test_refusals(attempt, message):
 def test_a_refusal_to_fit_has_its_own_class():
     with pytest.raises(pp.NoFit):
         fit_tail([1, 2, 3])
+
+
+@pytest.mark.parametrize("threshold", [10, 10.3, 10.9, None])
+def test_a_rounded_column_is_cut_between_its_values(threshold):
+    """Each interval misses one seed in 1,000; on the grid itself the shape was near -0.14."""
+    fit = fit_tail(np.random.default_rng(0).exponential(3, 100_000).round(), threshold)
+    assert fit.threshold % 1 == 0.5
+    low, high = fit.confidence_interval(0.999)
+    assert low < 0 < high
+    for level in 17, 17.7:
+        low, high = fit.probability(level).confidence_interval(0.999)
+        assert low < np.exp(-17.5 / 3) < high
+    assert fit.probability(17).estimate == fit.probability(17.7).estimate
+
+
+def test_an_event_that_reaches_the_dry_days_is_counted():
+    rng = np.random.default_rng(0)
+    rain = rng.exponential(size=(5000, 2)) * (rng.random((5000, 2)) < 0.2)
+    found = pp.extremes.joint_probability(rain, levels=(0, 3))
+    assert found.estimate == pytest.approx((rain > (0, 3)).all(axis=1).mean())

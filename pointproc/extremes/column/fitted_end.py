@@ -24,6 +24,18 @@ def threshold_for(column: RankedSample, count: int) -> float:
     return float(ordered[inside - 1] / 2 + ordered[inside] / 2)
 
 
+def _coarse_step(ordered: Floats, count: int) -> float:
+    """Return the step of a rounded column after its first values, if it could bias their fit."""
+    if count == len(ordered):
+        return 0.0
+    last, step = ordered[count - 1], float(ordered[count] - ordered[count - 1])
+    earlier = ordered[:count][ordered[:count] < last - step / 100]
+    is_grid = 0 < len(earlier) < count - 1 and 0.4 < (last - earlier[-1]) / step < 2.5
+    mean_excess = last + step / 2 - ordered[:count].mean()
+    is_coarse = step * math.sqrt(count) > calibration.COARSE_STEP * mean_excess
+    return step if is_grid and is_coarse else 0.0
+
+
 class FittedEnd:
     """The fit to a column's values below a ``threshold``; small is extreme, as in its ranks."""
 
@@ -31,11 +43,14 @@ class FittedEnd:
         self.column, self.n, (self.ordered,) = column, column.n, column.ordered
         if threshold is None:
             threshold = threshold_for(column, usual_count(self.n, calibration.TAIL_ROWS))
-        self.threshold, self.count = threshold, int(np.searchsorted(self.ordered, threshold))
+        self.count = int(np.searchsorted(self.ordered, threshold))
         beyond = self.ordered[: self.count]
         ties = describe_ties(*tied_span(self.ordered, beyond[:, None]), self.n + 1)
         require_fittable(ties, FEWEST_EXCESSES, f"the {self.n} values of {column.names[0]}")
-        self.excesses = threshold - beyond
+        self.step = _coarse_step(self.ordered, self.count)
+        # Rounded values stand for cells, so the threshold must lie at the edge of one.
+        self.threshold = float(beyond[-1] + self.step / 2) if self.step else threshold
+        self.excesses = self.threshold - beyond
         self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
         self.fit = ParetoFit(self.excesses, self.rate.inflation)
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
@@ -43,8 +58,11 @@ class FittedEnd:
 
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""
-        if level < self.threshold:
-            return Beyond(self, self.threshold - level)
+        excess = self.threshold - level
+        if self.step and 0 < excess < np.inf:  # a recorded value passes from its cell's edge on
+            excess = self.step * math.floor(excess / self.step + 0.5 + 1e-3)
+        if excess > 0:
+            return Beyond(self, excess)
         hits = int(np.searchsorted(self.ordered, level))
         return Counted(hits, self.n, inflation=self.column.inflation(hits))
 

@@ -46,7 +46,10 @@ class Event:
     def by_levels(cls, ranks: RankedSample, levels: Floats, quantile: float | None) -> "Event":
         """Return the event in which each turned column lies strictly below its level."""
         beyond, enough = ranks.columns < levels[:, None], max(usual_count(ranks.n, 1), 10)
-        if len(rows := np.flatnonzero(beyond.all(axis=0))) >= enough:
+        rows = np.flatnonzero(beyond.all(axis=0))
+        # A side that reaches nearly to a heap, such as dry days, leaves no room to extrapolate.
+        is_cramped = (ranks.before_heaps < ranks.n) & (2 * beyond.sum(axis=1) > ranks.before_heaps)
+        if len(rows) >= enough or (len(rows) > 0 and is_cramped.any()):
             inflation = max(ranks.inflation_of(rows), ranks.inflation(len(rows)))
             counted = Counted(len(rows), ranks.n, inflation=inflation)
             return cls(counted.log_estimate, beyond.mean(axis=1), counted, ranks)

@@ -33,7 +33,8 @@ def draw_by_thinning(
         if stop == now:
             raise TooLarge(
                 f"the bound is infinite or vast just after time {now:g}, with {count} events "
-                "so far. The process may explode there"
+                "so far. The process may explode there. If its intensity only has a pole, and "
+                "ignores the past, use PoissonProcess.from_intensity"
             )
         ceiling = bound(now, stop, past)
         if ceiling * (stop - now) > _MOST_PROPOSALS:

@@ -91,7 +91,7 @@ def _rise(equation: RenewalEquation, start: float, stop: float) -> float:
         settled *= 16
     if (found := _limit(partial(_difference, equation, start, stop))) is None:
         raise AccuracyError(
-            f"the mean from {start:g} to {stop:g} has no closed form for delays of "
+            f"the mean from {start:g} to {stop:g} has no closed form for waiting times of "
             f"{equation.delay.law}, and the renewal equation cannot be solved there to 1e-8; "
             "estimate it with simulate"
         )
