@@ -26,10 +26,12 @@ if TYPE_CHECKING:
         TooLarge,
     )
     from pointproc.geometry import (
+        Ball,
         Box,
         Cube,
         Rectangles,
         Region,
+        Where,
         increment,
         meet,
         orthants,
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from pointproc.limits import (
         Convergence,
         JointLimit,
+        MaximaLimit,
         PoissonLimit,
         Study,
         poisson_distance,
@@ -84,6 +87,7 @@ __version__ = version("pointproc")
 
 __all__ = [
     "AccuracyError",
+    "Ball",
     "Box",
     "CdfLaw",
     "Centre",
@@ -102,6 +106,7 @@ __all__ = [
     "JointLimit",
     "JointProcess",
     "Law",
+    "MaximaLimit",
     "MinimalFiltration",
     "MixtureLaw",
     "NoCompensator",
@@ -133,6 +138,7 @@ __all__ = [
     "StarCompensator",
     "Study",
     "TooLarge",
+    "Where",
     "as_law",
     "copulas",
     "diagnostics",
