@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy import stats
 
 from pointproc._util.checks import Booleans, Floats, require_dimension
 from pointproc._util.frozen import Frozen
@@ -14,7 +15,8 @@ from pointproc.copulas._backend.densities import log_pdf_on_cube
 from pointproc.copulas._backend.sides import Sides, shares_at
 from pointproc.copulas.copula import Copula
 from pointproc.geometry import Orthant, Rectangles
-from pointproc.laws import Law, ProductLaw
+from pointproc.laws import Law, ProductLaw, as_law
+from pointproc.laws.functions.marginal import Axes, MarginalLaw, marginal_by_kind
 from pointproc.laws.law import MappedLaw
 from pointproc.measures import PowerMeasure, Support
 from pointproc.numerics.evaluation.logspace import from_log
@@ -188,13 +190,42 @@ class SklarLaw(Frozen, Law):
 class _Image(MappedLaw):
     """Monotone maps change the margins alone, so the rate keeps its closed form."""
 
-    original: SklarLaw
+    original: "SklarLaw | _Image"
+
+    @property
+    def margins(self) -> list[Law]:
+        return [x.image([g]) for x, g in zip(self.original.margins, self.maps, strict=True)]
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
-        margins = [x.image([g]) for x, g in zip(self.original.margins, self.maps, strict=True)]
-        source = Centre(tuple(g.reversed(x) for g, x in zip(self.maps, at.exact, strict=True)))
-        signs = tuple(g.sign * sign for g, sign in zip(self.maps, orthant, strict=True))
-        return self.original.rate_of_image(self, margins, at, orthant, source, signs)
+        return self.rate_of_image(self, self.margins, at, orthant, at, orthant)
+
+    def rate_of_image(
+        self,
+        law: Law,
+        margins: Sequence[Law],
+        at: Centre,
+        orthant: Orthant,
+        source: Centre,
+        signs: Orthant,
+    ) -> Rate:
+        source = Centre(tuple(g.reversed(x) for g, x in zip(self.maps, source.exact, strict=True)))
+        signs = tuple(g.sign * sign for g, sign in zip(self.maps, signs, strict=True))
+        return self.original.rate_of_image(law, margins, at, orthant, source, signs)
+
+    def image(self, maps: Sequence[Map]) -> Law:
+        return _Image(self, maps)
+
+
+@marginal_by_kind.register
+def _marginal_of_copula(law: Copula, axes: Axes) -> Law:
+    if len(axes) == 1:
+        return as_law(stats.uniform())
+    return marginal_by_kind.dispatch(Law)(law, axes)
+
+
+@marginal_by_kind.register
+def _marginal_of_sklar(law: SklarLaw, axes: Axes) -> Law:
+    return law.margins[axes[0]] if len(axes) == 1 else MarginalLaw(law, axes)
 
 
 @lru_cache(maxsize=1024)

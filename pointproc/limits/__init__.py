@@ -4,6 +4,7 @@ from pointproc.limits.convergence import Convergence
 from pointproc.limits.decompounding import ClusterEstimate
 from pointproc.limits.distance import poisson_distance
 from pointproc.limits.evidence import Study
+from pointproc.limits.maxima_limit import MaximaLimit
 from pointproc.limits.poisson_limit import JointLimit, PoissonLimit
 from pointproc.limits.studies import study
 
@@ -11,6 +12,7 @@ __all__ = [
     "ClusterEstimate",
     "Convergence",
     "JointLimit",
+    "MaximaLimit",
     "PoissonLimit",
     "Study",
     "poisson_distance",

@@ -87,9 +87,9 @@ class OrthantLimit(Measure):
         if logs[-1] == -np.inf:
             return -np.inf
         asymptotes = np.array([self._rate.log_asymptote(x) for x in np.log(_SCALES)])
-        if self._rate.numerical or np.isnan(log := _limit(logs - asymptotes)):
+        if self._rate.numerical or np.isnan(log := settled_log(logs - asymptotes)):
             # A slow factor that the box shares with the unit cube cancels in their ratio.
-            log = _limit(logs - self._log_law(0 * low, np.ones(len(low)), _SCALES))
+            log = settled_log(logs - self._log_law(0 * low, np.ones(len(low)), _SCALES))
         return log + float(self._rate.index) * np.log(size)
 
     def _log_by_margins(self, low: Floats, high: Floats) -> float:
@@ -163,7 +163,7 @@ def _largest_finite(low: Floats, high: Floats) -> float:
     return float(np.where(np.isinf(high), low, high).max())
 
 
-def _limit(logs: Floats) -> float:
+def settled_log(logs: Floats) -> float:
     """Return the limit of three log means, at depths that double; NaN, if it is in doubt."""
     first, second = np.diff(logs)
     pace = second / first

@@ -28,7 +28,7 @@ Symbolic: TypeAlias = DensityMeasure | CdfMeasure
 Claim: TypeAlias = Rate | NoMass | NotRegularlyVarying | Oscillates
 
 # Our refusals, and the many ways in which SymPy gives up on a formula.
-_FAILURES = (
+FAILURES = (
     ValueError,
     TypeError,
     ArithmeticError,
@@ -56,7 +56,7 @@ def derive(measure: Symbolic, at: Centre, orthant: Orthant) -> Rate:
             claim = _confirmed(claim, measure, at, orthant)
         except OutOfTime:
             raise
-        except _FAILURES as error:
+        except FAILURES as error:
             reasons.append(error)
             continue
         if isinstance(claim, Rate):

@@ -306,11 +306,11 @@ class Rate:
             The formulas.
         """
         rows = [
-            rf"F(B_h) &\sim {_latex(self.asymptote)}",
-            rf"W(t) &= {_latex(self.W)}",
-            rf"\text{{intensity}} &= {_latex(self.intensity)}",
-            *([] if self.drifts else [rf"a_n &\sim {_latex(self.scale)}"]),
-            *(rf"\text{{if }} & {_latex(condition)}" for condition in self.conditions),
+            rf"F(B_h) &\sim {as_latex(self.asymptote)}",
+            rf"W(t) &= {as_latex(self.W)}",
+            rf"\text{{intensity}} &= {as_latex(self.intensity)}",
+            *([] if self.drifts else [rf"a_n &\sim {as_latex(self.scale)}"]),
+            *(rf"\text{{if }} & {as_latex(condition)}" for condition in self.conditions),
             *([r"& \text{(numerical estimate)}"] if self.numerical else []),
         ]
         return r"\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}"
@@ -325,7 +325,7 @@ class Rate:
         return f"${self.latex()}$"
 
 
-def _latex(expr: sp.Basic) -> str:
+def as_latex(expr: sp.Basic) -> str:
     """A symbol's name is the user's text: only a plain one is read as mathematics."""
     names = {
         symbol: rf"\text{{{''.join(_ESCAPES.get(char, char) for char in symbol.name)}}}"

@@ -1,5 +1,6 @@
 """Recognise SciPy's distributions on the line by what they are, and give them their formulas."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -61,10 +62,17 @@ def _shapes(family: Any) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _with_formula(title: str, label: str, /, **values: sp.Expr) -> Law:
-    frozen = _frozen(family := getattr(stats, title), label, values)
+    return as_formula(FAMILIES[title], getattr(stats, title), label, values)
+
+
+def as_formula(
+    formula: Callable[..., tuple[Any, ...]], family: Any, label: str, values: dict[str, sp.Expr]
+) -> Law:
+    """Return a classic family's law, whose density has this formula."""
+    frozen = _frozen(family, label, values)
     loc, scale, x = values.get("loc", sp.S.Zero), values.get("scale", sp.S.One), sp.Dummy(real=True)
     shapes = [workable(values[name]) for name in _shapes(family)]
-    density, *ends = FAMILIES[family.name]((x - loc) / scale, *shapes)
+    density, *ends = formula((x - loc) / scale, *shapes)
     if density.has(sp.nan, sp.zoo, sp.oo, -sp.oo):  # an infinite parameter, read as a limit
         return ScipyLaw(frozen, label, is_smooth=True)
     support = {x: (loc + scale * ends[0], loc + scale * ends[1])}

@@ -67,6 +67,11 @@ class ScipyLaw(Frozen, Law):
     def support(self) -> Support:
         return [self._distribution.support()]
 
+    @property
+    def frozen(self) -> Any:
+        """The frozen distribution, if it belongs to one of SciPy's own classic families."""
+        return self._distribution if self._is_classic and self._is_smooth else None
+
     @np.errstate(all="ignore")
     def logpdf(self, points: Any) -> Any:
         rows, _ = as_rows(points, 1, "points")

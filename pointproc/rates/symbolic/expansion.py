@@ -78,19 +78,20 @@ def leading_term(expr: sp.Expr, cone: Cone) -> Term:
     Term(coefficient=1/6, order=3, log_power=1)
     """
     try:
-        term = _leading_power(resolve(expr, cone), cone)
+        term = leading_power(resolve(expr, cone), cone)
     except Oscillates as error:  # this fast, it may well average out
         raise RateUndecided(str(error)) from None
     if not term.coefficient.has(L):
         return term
     with suppress(_Explodes):
-        slow = _leading_power(term.coefficient.xreplace({L: 1 / S}), cone)
+        slow = leading_power(term.coefficient.xreplace({L: 1 / S}), cone)
         if not slow.coefficient.has(L) and slow.order != sp.oo:
             return Term(slow.coefficient, term.order, -slow.order)
     raise RateUndecided("the slowly varying factor is not a power of the logarithm")
 
 
-def _leading_power(expr: sp.Expr, cone: Cone) -> Term:
+def leading_power(expr: sp.Expr, cone: Cone) -> Term:
+    """Return the lowest power of s in a formula without branches; its coefficient may hold L."""
     for length in _LENGTHS:
         expansion = _Expansion(cone, length)
         try:
@@ -272,7 +273,7 @@ class _Expansion:
             raise
         order = _ZERO
         if level.has(L):  # exp(-k L) is s**k
-            slope = _leading_power(level.xreplace({L: 1 / S}) * S, self.cone)
+            slope = leading_power(level.xreplace({L: 1 / S}) * S, self.cone)
             if less(slope.order, _ZERO):
                 level = sign(slope.coefficient.xreplace({L: 1 / S}), self.cone) * sp.oo
             elif slope.order == 0:

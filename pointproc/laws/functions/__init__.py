@@ -1,0 +1,1 @@
+"""Laws of functions of the coordinates, and of some coordinates alone."""

@@ -1,0 +1,1 @@
+"""The parts of a limit of maxima: its dependence, and its mean measure."""

@@ -1,0 +1,30 @@
+"""The law of a count: binomial for n independent draws, and Poisson for infinitely many."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from pointproc._util.checks import Floats
+from pointproc.errors import TooLarge
+
+# Past this n, a binomial probability of k differs from the Poisson's by a share k**2 / n at most.
+_LARGEST_BINOMIAL = 2**62
+
+
+def count_law(mean: float, n: float) -> Any:
+    """Return the frozen SciPy law of a count with this mean, among n draws."""
+    if n < _LARGEST_BINOMIAL:
+        return stats.binom(int(n), min(mean / n, 1.0))
+    if mean > 1e-10 * n:
+        raise TooLarge("SciPy has no binomial law with n past 2^62, and this one is not Poisson")
+    return stats.poisson(mean)
+
+
+def fewer_than(k: int, means: Floats, n: float) -> Floats:
+    """Return the probability that a count with each of these means, among n draws, is below k."""
+    if k > n:
+        return np.ones(len(means))
+    if n < _LARGEST_BINOMIAL:
+        return special.betaincc(k, float(n - k + 1), np.minimum(means / float(n), 1))
+    return special.gammaincc(k, means)
