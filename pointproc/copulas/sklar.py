@@ -14,6 +14,7 @@ from pointproc._util.frozen import Frozen
 from pointproc.copulas._backend.densities import log_pdf_on_cube
 from pointproc.copulas._backend.sides import Sides, shares_at
 from pointproc.copulas.copula import Copula
+from pointproc.errors import RateUndecided
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, ProductLaw, as_law
 from pointproc.laws.functions.marginal import Axes, MarginalLaw, marginal_by_kind
@@ -26,6 +27,7 @@ from pointproc.numerics.symbolic.exact import Centre, exact, power
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, estimate, product_rate, rate_of
 from pointproc.rates.numerical import require_no_near_tie
+from pointproc.rates.weights import Powers
 
 
 class SklarLaw(Frozen, Law):
@@ -183,8 +185,19 @@ class SklarLaw(Frozen, Law):
             require_no_near_tie(parts)
         return estimate(law, at, orthant)
 
+    def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
+        return _rivals(self.margins, at, orthant)
+
     def image(self, maps: Sequence[Map]) -> Law:
         return _Image(self, maps)
+
+
+def _rivals(margins: Sequence[Law], at: Centre, orthant: Orthant) -> list[list[Powers]]:
+    """A copula's corner is where the margins vanish at one pace."""
+    rates = [x.rate(*place) for x, *place in zip(margins, at.exact, orthant, strict=True)]
+    if any(rate.numerical for rate in rates):
+        raise RateUndecided("a margin has no formula to show the natural weights; give them")
+    return [list(map(tuple, sp.diag(*(rate.index for rate in rates)).tolist()))]
 
 
 class _Image(MappedLaw):
@@ -198,6 +211,9 @@ class _Image(MappedLaw):
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         return self.rate_of_image(self, self.margins, at, orthant, at, orthant)
+
+    def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
+        return _rivals(self.margins, at, orthant)
 
     def rate_of_image(
         self,

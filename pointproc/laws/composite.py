@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -29,6 +30,7 @@ from pointproc.numerics.symbolic.exact import Centre, exact
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import shared_names
 from pointproc.rates import Rate, estimate, mixture_rate, product_rate
+from pointproc.rates.weights import Powers, leading_powers
 
 
 class _Composite(Frozen, Law):
@@ -191,6 +193,15 @@ class MixtureLaw(_Composite):
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = [law.log_density_anywhere(at, offset) for law in self.laws]
         return logsumexp(self._log_weights + logs, axis=0)
+
+    def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
+        """Beside each component's own rivals, the components' leading terms rival each other."""
+        found, shapes = [], []
+        for law in self.laws:
+            with suppress(NoMass, VanishesRapidly):
+                shapes.append((rate := law.rate(at, orthant, "auto")).W)
+                found += [] if len(law.factors) > 1 else law.rival_powers(at, orthant)
+        return [*found, leading_powers(sp.Add(*shapes), rate.variables)] if shapes else []
 
     def image(self, maps: Sequence[Map]) -> Law:
         return MixtureLaw([law.image(maps) for law in self.laws], self.weights)

@@ -1,6 +1,7 @@
 """The probability law: masses of boxes, exact draws, and the rate at a point."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, final
@@ -29,7 +30,19 @@ from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.numerics.maps import Map, as_maps, usual_maps
 from pointproc.numerics.symbolic.exact import Centre, is_rounded
 from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.timeouts import in_time
 from pointproc.rates import Rate, derive, estimate
+from pointproc.rates.weights import (
+    Powers,
+    Weights,
+    as_weights,
+    balancing_weights,
+    in_own_sides,
+    is_corner,
+    rival_powers,
+    root_map,
+    whole_multiple,
+)
 
 _FOR_USERS = {
     *("support", "dim", "parameters", "has_density"),
@@ -240,7 +253,7 @@ class Law(Measure):
 
     @final
     @locked
-    def rate(self, at: Any, orthant: ArrayLike) -> Rate:
+    def rate(self, at: Any, orthant: ArrayLike, weights: Any = None) -> Rate:
         """Return the rate at which the mass vanishes at a point, within one orthant.
 
         Parameters
@@ -249,6 +262,10 @@ class Law(Measure):
             The centre, as for :meth:`log_mass`.
         orthant : +1, -1 or a tuple of them
             The side of the centre on each axis.
+        weights : sequence of positive numbers or "auto", optional
+            Axis j is scaled by ``h**weights[j]``; by default all alike. The index is piecewise
+            linear in the weights, and "auto" takes its corner, where the most terms of the law
+            survive. Equal weights win if they are a corner, or if there is none.
 
         Returns
         -------
@@ -269,12 +286,29 @@ class Law(Measure):
         >>> import pointproc as pp
         >>> pp.copulas.Clayton(2).rate(at=(0, 1), orthant=(1, -1))
         Rate(index=4, log_power=0, constant=1, W=t1**3*t2)
+        >>> x, y = sp.symbols("x y")
+        >>> law = pp.DensityLaw(6 * (x + y**2) / 5, {x: (0, 1), y: (0, 1)})
+        >>> law.rate(at=(0, 0), orthant=(1, 1), weights="auto").weights
+        (2, 1)
         """
         (law, centre), signs = self.seen_from(at), as_orthant(orthant, self.dim)
         law._refuse_near_miss(centre, signs)
         if not law.enters(centre, signs):
             raise NoMass(f"{self} has no mass next to {self.centre(at)} in the orthant {signs}")
-        return law.derive_rate(centre, signs)
+        if weights is None:
+            return law.derive_rate(centre, signs)
+        if isinstance(weights, str) and weights == "auto":
+            return _rate_at_corner(law, centre, signs)
+        return _weighted_rate(law, centre, signs, as_weights(weights, self.dim))
+
+    def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
+        """Return groups of monomials in the sides, whose ties may be corners of the index."""
+        if self.symbolic is not None:
+            return in_time(list, rival_powers(self.symbolic, at, orthant))
+        rate = self.derive_rate(at, orthant)
+        if rate.numerical and not is_corner(rate):
+            raise RateUndecided(f"{self} has no formula to show its natural weights; give them")
+        return []
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         """Return the rate in an orthant that enters the support. Define this to declare rates.
@@ -387,6 +421,37 @@ class MappedLaw(MappedMeasure, Law):
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
         origin = Centre.origin(self.dim)
         return self._forth(origin, self.original.draw_anywhere(size, rng), origin)
+
+
+@lru_cache(maxsize=256)
+def _weighted_rate(law: Law, at: Centre, orthant: Orthant, weights: Weights) -> Rate:
+    if set(weights) == {1}:
+        return law.derive_rate(at, orthant)
+    multiple = whole_multiple(weights)
+    axes = zip(at.exact, law.bounds, weights, strict=True)
+    roots = law.image([root_map(x, ends, multiple * weight) for x, ends, weight in axes])
+    return in_own_sides(roots.derive_rate(Centre.origin(law.dim), orthant), weights, multiple)
+
+
+@lru_cache(maxsize=256)
+def _rate_at_corner(law: Law, at: Centre, orthant: Orthant) -> Rate:
+    equal = (sp.S.One,) * law.dim
+    if law.dim == 1 or len(law.factors) > 1:  # independent parts leave their weights free
+        return law.derive_rate(at, orthant)
+    if law.parameters:
+        raise ValueError("weights='auto' needs values for the law's free symbols")
+    candidates = balancing_weights(law.rival_powers(at, orthant), law.dim)
+    corners = []
+    for weights in sorted(candidates, key=lambda x: (x != equal, x)):
+        with suppress(NoMass):
+            if is_corner(rate := _weighted_rate(law, at, orthant, weights)):
+                if weights == equal:
+                    return rate
+                corners.append(rate)
+    if len(corners) > 1:
+        listed = ", ".join(str(rate.weights) for rate in corners)
+        raise RateUndecided(f"the index has corners at the weights {listed}; choose one of them")
+    return corners[0] if corners else law.derive_rate(at, orthant)
 
 
 @lru_cache(maxsize=256)

@@ -4,8 +4,9 @@ from pointproc.limits.convergence import Convergence
 from pointproc.limits.decompounding import ClusterEstimate
 from pointproc.limits.distance import poisson_distance
 from pointproc.limits.evidence import Study
+from pointproc.limits.joint_limit import JointLimit
 from pointproc.limits.maxima_limit import MaximaLimit
-from pointproc.limits.poisson_limit import JointLimit, PoissonLimit
+from pointproc.limits.poisson_limit import PoissonLimit
 from pointproc.limits.studies import study
 
 __all__ = [

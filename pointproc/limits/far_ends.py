@@ -31,6 +31,8 @@ class OrthantLimit(Measure):
 
     def __init__(self, law: Measure, at: Centre, orthant: Orthant, rate: Rate) -> None:
         self._law, self._at, self._orthant, self._rate = law, at, np.array(orthant), rate
+        self._weights = np.array(rate.weights, dtype=float)
+        self._scales = _SCALES ** (1 / self._weights.max())  # so that no side leaves the floats
 
     @property
     def support(self) -> Support:
@@ -76,20 +78,20 @@ class OrthantLimit(Measure):
 
     def _log_law(self, low: Floats, high: Floats, scales: Floats) -> Floats:
         """Return the law's log masses of one box at several scales."""
-        ends = (np.outer(scales, end * self._orthant) for end in (low, high))
+        ends = (scales[:, None] ** self._weights * end * self._orthant for end in (low, high))
         return self._law.log_masses(self._at, Rectangles.between(*ends))
 
     @np.errstate(all="ignore")
     def _log_settled(self, low: Floats, high: Floats) -> float:
         """Return the limit of a box's log mean; NaN, if it neither settles nor runs off."""
-        size = _largest_finite(low, high)  # the limit is homogeneous, so any box can be near 1
-        logs = self._log_law(low / size, high / size, _SCALES)
+        size = self._size(low, high)  # the limit is homogeneous, so any box can be near 1
+        logs = self._log_law(low / size**self._weights, high / size**self._weights, self._scales)
         if logs[-1] == -np.inf:
             return -np.inf
-        asymptotes = np.array([self._rate.log_asymptote(x) for x in np.log(_SCALES)])
+        asymptotes = np.array([self._rate.log_asymptote(x) for x in np.log(self._scales)])
         if self._rate.numerical or np.isnan(log := settled_log(logs - asymptotes)):
             # A slow factor that the box shares with the unit cube cancels in their ratio.
-            log = settled_log(logs - self._log_law(0 * low, np.ones(len(low)), _SCALES))
+            log = settled_log(logs - self._log_law(0 * low, np.ones(len(low)), self._scales))
         return log + float(self._rate.index) * np.log(size)
 
     def _log_by_margins(self, low: Floats, high: Floats) -> float:
@@ -125,14 +127,14 @@ class OrthantLimit(Measure):
             return W.draw_in(at, low, high, size, rng)
         log_inner, log_total = W.log_masses(at, box)[0], self.log_masses(at, box)[0]
         share = -np.expm1(log_inner - log_total)
-        unit = _largest_finite(start := np.add(at, low), stop := np.add(at, high))
+        unit = self._size(start := np.add(at, low), stop := np.add(at, high)) ** self._weights
         far, logs, horizon = self._far_parts(start / unit, stop / unit, share)
 
         def from_part(index: int, count: int) -> Floats:
             if index == len(far):
                 return W.draw_in(at, low, high, count, rng)
             offsets = self._law.draw_in(self._at, far.low[index], far.high[index], count, rng)
-            local = np.abs(offsets).clip(max=1) / _SCALES[-1]
+            local = np.abs(offsets).clip(max=1) / self._scales[-1] ** self._weights
             return np.where(
                 local >= horizon, np.inf, unit * local.clip(max=horizon) - np.asarray(at)
             )
@@ -145,8 +147,8 @@ class OrthantLimit(Measure):
         self, low: Floats, high: Floats, share: float
     ) -> tuple[Rectangles, Floats, float]:
         """Return the law's boxes beyond a horizon that has this share of a box's mass behind it."""
-        box, scale = Rectangles(low[None], high[None]), _SCALES[-1] * self._orthant
-        log_total = self._log_law(low, high, _SCALES[-1:])[0]
+        box, scale = Rectangles(low[None], high[None]), self._scales[-1] ** self._weights * self._orthant
+        log_total = self._log_law(low, high, self._scales[-1:])[0]
         for horizon in _HORIZONS:
             beyond = box.minus(box.clip(np.zeros(self.dim), np.full(self.dim, horizon)))
             far = Rectangles.between(beyond.low * scale, beyond.high * scale)
@@ -158,9 +160,9 @@ class OrthantLimit(Measure):
             "axis parts from the rest too slowly. Their counts can be simulated"
         )
 
-
-def _largest_finite(low: Floats, high: Floats) -> float:
-    return float(np.where(np.isinf(high), low, high).max())
+    def _size(self, low: Floats, high: Floats) -> float:
+        """Return the scale of the least box that reaches all the finite ends."""
+        return float((np.where(np.isinf(high), low, high) ** (1 / self._weights)).max())
 
 
 def settled_log(logs: Floats) -> float:

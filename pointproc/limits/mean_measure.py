@@ -1,6 +1,6 @@
 """The limit's mean measure: each orthant's W, reflected into place."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -32,6 +32,14 @@ class LimitMeasure(Frozen, Measure):
         self._rates = dict(rates)
         seen, centre = law.seen_from(at)
         self._parts = {e: OrthantLimit(seen, centre, e, rate) for e, rate in rates.items()}
+
+    def _key(self) -> Hashable:
+        return self.law, self.at, self.weighted, tuple(x.weights for x in self._rates.values())
+
+    @property
+    def rates(self) -> Mapping[Orthant, Rate]:
+        """The rate of each orthant that has mass."""
+        return self._rates
 
     @property
     def coordinates(self) -> tuple[sp.Symbol, ...]:

@@ -1,5 +1,6 @@
-"""The Poisson limits of empirical processes, at one centre or at several."""
+"""The Poisson limit of an empirical process at one centre."""
 
+import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,15 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
-from pointproc._util.checks import Floats, Seed, as_count
-from pointproc.errors import NoMass
+from pointproc._util.checks import Seed, as_count
+from pointproc._util.frozen import cached_property
+from pointproc.errors import NoMass, VanishesRapidly
 from pointproc.geometry import Orthant, Region, as_orthant
 from pointproc.laws import as_law
+from pointproc.laws.functions.marginal import marginal
 from pointproc.limits.convergence import Convergence, convergence_of
+from pointproc.limits.marks import MarkedMeasure
 from pointproc.limits.mean_measure import LimitMeasure
 from pointproc.limits.scales import closed_scale, solve_scale
-from pointproc.processes import EmpiricalPointProcess, JointProcess, PoissonProcess
+from pointproc.normalisation.normalisation import without_marks
+from pointproc.numerics.symbolic.exact import Centre
+from pointproc.numerics.symbolic.locking import locked
+from pointproc.processes import EmpiricalPointProcess, PoissonProcess
 from pointproc.rates import Rate
+from pointproc.rates.weights import idle_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +42,11 @@ class PoissonLimit(PoissonProcess):
         Or anything that :func:`as_law` takes.
     at : number or sequence of numbers
         The centre. An infinite coordinate is first mapped by y → -1/y, which gives the classical
-        limit of heavy-tailed maxima: +inf is approached from the orthant -1.
+        limit of heavy-tailed maxima: +inf is approached from the orthant -1. An axis whose entry
+        is None has no centre, and keeps its own values: a time, a mark or a concomitant. Rates,
+        weights and orthants are then those of the other axes.
+    weights : sequence of positive numbers or "auto", optional
+        Axis j is scaled by ``a_n**weights[j]``, as in :meth:`Law.rate`.
     normalisation : {"mass", "index"}
         With "index" the scale is ``n**(-1/index)``, which needs no knowledge of the constant,
         and the mean is ``constant * W``.
@@ -59,26 +71,56 @@ class PoissonLimit(PoissonProcess):
     """
 
     def __init__(
-        self, law: Any, at: Any, *, normalisation: Literal["mass", "index"] = "mass"
+        self,
+        law: Any,
+        at: Any,
+        *,
+        weights: Any = None,
+        normalisation: Literal["mass", "index"] = "mass",
     ) -> None:
         if normalisation not in ("mass", "index"):
             raise ValueError(f"normalisation is 'mass' or 'index', not {normalisation!r}")
         self.law = as_law(law)
+        at, marks = without_marks(at)
         self.at = self.law.centre(at)
+        self._centred = tuple(k for k in range(self.law.dim) if k not in marks)
+        if not self._centred:
+            raise ValueError("at least one axis needs a centre")
+        self._margin = marginal(self.law, self._centred)
+        self._centre = Centre(tuple(self.at.exact[k] for k in self._centred))
+        if marks and np.ndim(weights) == 1 and len(weights) == self.law.dim:
+            weights = [weights[k] for k in self._centred]
+        self._weights = weights if np.ndim(weights) == 0 else tuple(weights)
         self.normalisation = normalisation
         self._rates: dict[Orthant, Rate] = {}
-        seen, centre = self.law.seen_from(self.at)
+        seen, centre = self._margin.seen_from(self._centre)
         for orthant in seen.orthants_at(centre):
             with suppress(NoMass):
-                self._rates[orthant] = self.law.rate(self.at, orthant)
+                self._rates[orthant] = self._rate_in(orthant)
         if not self._rates:
             raise NoMass(f"{self.law} has no mass near {self.at}")
         if normalisation == "index" and any(
             rate.log_power != 0 or rate.drifts for rate in self._rates.values()
         ):
             raise ValueError("the rate has a logarithmic factor, so n**(-1/index) gives no limit")
-        measure = LimitMeasure(self.law, self.at, self._rates, normalisation == "index")
-        super().__init__(measure)
+        measure = LimitMeasure(self._margin, self._centre, self._rates, normalisation == "index")
+        super().__init__(MarkedMeasure(self.law, self.at, self._centred, measure) if marks else measure)
+
+    def _rate_in(self, orthant: Orthant) -> Rate:
+        try:
+            return self._margin.rate(self._centre, orthant, self._weights)
+        except VanishesRapidly as error:
+            raise VanishesRapidly(
+                f"{error}. For a light tail, MaximaLimit(law) shifts the points as well as scaling them"
+            ) from None
+
+    def _by_axis(self, side: float, orthant: Orthant) -> Any:
+        """Return a scale as one number, unless there are weights or marks."""
+        if self._weights is None and len(self._centred) == self.dim:
+            return side
+        scales = np.ones(self.dim)
+        scales[list(self._centred)] = side ** np.array(self._rates[orthant].weights, dtype=float)
+        return scales
 
     @property
     def rates(self) -> dict[Orthant, Rate]:
@@ -90,7 +132,7 @@ class PoissonLimit(PoissonProcess):
         """The rate, where only one orthant has mass."""
         return self._rates[self._orthant(None, "rates[orthant]")]
 
-    def scale(self, n: int, orthant: ArrayLike | None = None) -> float:
+    def scale(self, n: int, orthant: ArrayLike | None = None) -> Any:
         """Return a_n, the numerical root of ``n F(cube of side a_n) = 1``.
 
         The orthant may be left out where only one has mass.
@@ -104,15 +146,16 @@ class PoissonLimit(PoissonProcess):
 
         Returns
         -------
-        float
-            The scale a_n.
+        float or ndarray of shape (d,)
+            The scale a_n. With weights or marks, the scale of each axis, which is 1 for a mark.
         """
-        signs = self._orthant(orthant, "scale(n, orthant)")
+        signs, n = self._orthant(orthant, "scale(n, orthant)"), as_count(n, "n", least=1)
+        rate = self._rates[signs]
         if self.normalisation == "index":
-            return closed_scale(self._rates[signs], as_count(n, "n", least=1), constant=False)
-        return solve_scale(self.law, self.at, signs, self._rates[signs], as_count(n, "n", least=1))
+            return self._by_axis(closed_scale(rate, n, constant=False), signs)
+        return self._by_axis(solve_scale(self._margin, self._centre, signs, rate, n), signs)
 
-    def asymptotic_scale(self, n: int, orthant: ArrayLike | None = None) -> float:
+    def asymptotic_scale(self, n: int, orthant: ArrayLike | None = None) -> Any:
         """Return the value of the closed form :attr:`Rate.scale`, which tends to the root.
 
         Parameters
@@ -124,8 +167,8 @@ class PoissonLimit(PoissonProcess):
 
         Returns
         -------
-        float
-            The closed form's value.
+        float or ndarray of shape (d,)
+            The closed form's value, shaped as for :meth:`scale`.
 
         Examples
         --------
@@ -137,8 +180,9 @@ class PoissonLimit(PoissonProcess):
         >>> round(limit.asymptotic_scale(10**100) / limit.scale(10**100), 2)
         1.03
         """
-        rate = self._rates[self._orthant(orthant, "asymptotic_scale(n, orthant)")]
-        return closed_scale(rate, as_count(n, "n", least=2), constant=self.normalisation == "mass")
+        signs, n = self._orthant(orthant, "asymptotic_scale(n, orthant)"), as_count(n, "n", least=2)
+        side = closed_scale(self._rates[signs], n, constant=self.normalisation == "mass")
+        return self._by_axis(side, signs)
 
     def plot(
         self,
@@ -167,13 +211,14 @@ class PoissonLimit(PoissonProcess):
             The axes.
         """
         signs = self._orthant(next(iter(self._rates)) if orthant is None else orthant, "")
-        t = np.ones((121, self.dim))
+        t = np.ones((121, len(signs)))
         t[:, 0] = np.linspace(0, 3, len(t))
-        ax = drawing.mass_ratio_axes(ax, self.dim)
+        ax = drawing.mass_ratio_axes(ax, len(signs))
         ax.plot(t[:, 0], self._rates[signs](t), color="0.75", linewidth=5, label="$W(t)$")
         for size in n:
-            h = self.scale(size, signs) * np.array(signs)
-            ratio = np.exp(self.law.log_mass(self.at, h * t) - self.law.log_mass(self.at, h))
+            h = np.broadcast_to(self.scale(size, signs), self.dim)[list(self._centred)] * signs
+            logs = self._margin.log_mass(self._centre, np.r_[h[None], h * t])
+            ratio = np.exp(logs[1:] - logs[0])
             drawing.curve(ax, t[:, 0], ratio, f"$h$ = {abs(h[0]):.2g}")
         ax.legend(frameon=False)
         return ax
@@ -191,7 +236,11 @@ class PoissonLimit(PoissonProcess):
         EmpiricalPointProcess
             With each orthant's scale.
         """
-        scales = {orthant: self.scale(n, orthant) for orthant in self._rates}
+        scales = {}
+        for orthant in self._rates:
+            own = dict(zip(self._centred, orthant, strict=True))
+            sides = ([own[k]] if k in own else [1, -1] for k in range(self.dim))
+            scales |= dict.fromkeys(itertools.product(*sides), self.scale(n, orthant))
         return EmpiricalPointProcess(self.law, n, self.at, scales)
 
     def convergence(
@@ -227,127 +276,44 @@ class PoissonLimit(PoissonProcess):
     def _orthant(self, orthant: ArrayLike | None, instead: str) -> Orthant:
         if orthant is None and len(self._rates) > 1:
             raise ValueError(f"the orthants {list(self._rates)} all have mass; use {instead}")
-        signs = next(iter(self._rates)) if orthant is None else as_orthant(orthant, self.dim)
+        if orthant is None:
+            return next(iter(self._rates))
+        if np.size(orthant) == self.dim:  # the signs of marks do not matter
+            orthant = np.ravel(orthant)[list(self._centred)]
+        signs = as_orthant(orthant, len(self._centred))
         if signs not in self._rates:
             raise NoMass(f"the orthant {signs} has no mass next to {self.at}, and so no scale")
         return signs
 
     def __repr__(self) -> str:
-        option = "" if self.normalisation == "mass" else ", normalisation='index'"
-        return f"PoissonLimit({self.law}, at={self.at}{option})"
+        at = tuple(x if k in self._centred else None for k, x in enumerate(self.at.exact))
+        options = "" if self._weights is None else f", weights={self._weights!r}"
+        options += "" if self.normalisation == "mass" else ", normalisation='index'"
+        note = f"  # {self._collapse}" if self._collapse else ""
+        return f"PoissonLimit({self.law}, at={at}{options}){note}"
+
+    @cached_property
+    @locked
+    def _collapse(self) -> str:
+        """Say so if the scales put every point on an axis, and which weights would not."""
+        for orthant, rate in self._rates.items():
+            with suppress(ValueError):
+                if rate.dim > 1 and (idle := idle_axes(rate)):
+                    axis = self._centred[idle[0]] + 1
+                    note = f"The limit collapses: coordinate {axis} of every point is 0"
+                    with suppress(ValueError):
+                        natural = self._margin.rate(self._centre, orthant, "auto")
+                        if not idle_axes(natural):
+                            note += f"; weights={natural.weights} keep the dependence"
+                    return note
+        return ""
 
     def _repr_latex_(self) -> str:
         rows = (
             rf"({','.join('+' if sign > 0 else '-' for sign in orthant)}):\quad & {rate.latex()}"
             for orthant, rate in self._rates.items()
         )
-        return r"$\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
+        notes = [rf"& \text{{{self._collapse}}}"] if self._collapse else []
+        return r"$\begin{aligned}" + r" \\ ".join([*rows, *notes]) + r"\end{aligned}$"
 
 
-class JointLimit(JointProcess):
-    """The independent Poisson limits of one sample at several centres.
-
-    It is a tuple of :class:`PoissonLimit`, and its ``simulate`` has shape
-    ``(size, centres, sets)``.
-
-    Parameters
-    ----------
-    law : Law
-        Or anything that :func:`as_law` takes.
-    at : sequence of centres
-        All distinct.
-
-    References
-    ----------
-    Dabrowski, Ivanoff and Kulik, *Poisson limits for empirical point processes*, Theorems 3.3 and
-    3.4.
-
-    Examples
-    --------
-    >>> import pointproc as pp
-    >>> from scipy import stats
-    >>> ends = JointLimit(stats.beta(2, 3), at=[0, 1])
-    >>> [limit.rate.index for limit in ends]
-    [2, 3]
-    >>> ends.empirical(10**18).simulate([pp.Cube(1, dim=1)], size=100, rng=0).shape
-    (100, 2, 1)
-    """
-
-    def __new__(cls, law: Any, at: Sequence[Any]) -> "JointLimit":
-        adapted = as_law(law)
-        limits = [PoissonLimit(adapted, centre) for centre in at]
-        if not limits or len({limit.at for limit in limits}) < len(limits):
-            raise ValueError(f"a joint limit needs distinct centres, and at least one, not {at}")
-        return super().__new__(cls, limits)
-
-    def __getnewargs__(self) -> tuple[Any, ...]:
-        return self.limits[0].law, [limit.at for limit in self.limits]
-
-    @property
-    def limits(self) -> tuple[PoissonLimit, ...]:
-        """The limit at each centre."""
-        return tuple(self)  # type: ignore[arg-type]
-
-    @property
-    def rates(self) -> list[dict[Orthant, Rate]]:
-        """For each centre, the rate of each orthant that has mass."""
-        return [limit.rates for limit in self.limits]
-
-    def scale(self, n: int, orthant: ArrayLike | None = None) -> Floats:
-        """Return each centre's a_n. The orthant may be left out where each has only one.
-
-        Parameters
-        ----------
-        n : int
-            The sample size.
-        orthant : +1, -1 or a tuple of them, optional
-            One that has mass.
-
-        Returns
-        -------
-        ndarray
-            One scale for each centre.
-        """
-        return np.array([limit.scale(n, orthant) for limit in self.limits])
-
-    def empirical(self, n: int) -> JointProcess:
-        """Return each centre's empirical process. All read one sample of size n.
-
-        Parameters
-        ----------
-        n : int
-            The sample size.
-
-        Returns
-        -------
-        JointProcess
-            One empirical process for each centre.
-        """
-        return JointProcess(limit.empirical(n) for limit in self.limits)
-
-    def convergence(
-        self, region: Region, n: Sequence[int], *, size: int = 1000, rng: Seed = None
-    ) -> tuple[Convergence, ...]:
-        """Return each centre's :meth:`PoissonLimit.convergence`, under their joint filtration.
-
-        Parameters
-        ----------
-        region : Region
-            A set, in local coordinates.
-        n : sequence of int
-            The sample sizes.
-        size : int
-            The number of replications.
-        rng : int or numpy.random.Generator, optional
-            The seed or generator of the random numbers.
-
-        Returns
-        -------
-        tuple of Convergence
-            One for each centre.
-        """
-        limits = {limit.at: limit for limit in self.limits}
-        return convergence_of(self.empirical, limits, region, n, size, rng)
-
-    def __repr__(self) -> str:
-        return "JointLimit({}, at={})".format(*self.__getnewargs__())

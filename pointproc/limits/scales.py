@@ -20,22 +20,27 @@ _LOG_RANGE = 690
 @lru_cache(maxsize=1024)
 @locked
 def solve_scale(law: Law, at: Centre, orthant: Orthant, rate: Rate, n: int) -> float:
-    """Return the root of ``n F(cube of side a) = 1``, starting from the rate's asymptote."""
+    """Return the root of ``n F(cube of side a) = 1``, starting from the rate's asymptote.
+
+    With weights, the box has the sides ``a**weights``.
+    """
+    weights = np.array(rate.weights, dtype=float)
+    log_range = _LOG_RANGE / weights.max()
 
     def excess(log_side: float) -> float:
-        log_mass = law.log_mass(at, math.exp(log_side) * np.array(orthant))
+        log_mass = law.log_mass(at, np.exp(log_side * weights) * orthant)
         misfit = max(log_mass, -1e300) + math.log(n)
         return misfit if abs(misfit) > 1e-14 + 4e-16 * math.log(n) else 0.0  # rounding
 
     log_constant = rate.log_constant_at(-1 - math.log(n)) if rate.drifts else rate.log_constant
     index = float(rate.index)
-    near = far = min(max(-(math.log(n) + log_constant) / index, -_LOG_RANGE), _LOG_RANGE)
+    near = far = min(max(-(math.log(n) + log_constant) / index, -log_range), log_range)
     if misfit := excess(near):
         step, direction = min(max(2 * abs(misfit) / index, 1e-9), 4.0), -np.sign(misfit)
         while direction * excess(far := far + direction * step) <= 0:
-            if direction * far >= _LOG_RANGE:
+            if direction * far >= log_range:
                 return _whole_support(law, at, orthant, n)
-            step = min(2 * step, _LOG_RANGE + 1 - direction * far)
+            step = min(2 * step, log_range + 1 - direction * far)
         near = brentq(excess, near, far, xtol=1e-14)
     return float(f"{math.exp(near):.13g}")  # the last digits are noise
 
@@ -47,7 +52,7 @@ def closed_scale(rate: Rate, n: int, *, constant: bool) -> float:
     if constant:
         slow = float(rate.log_power) * math.log(math.log(n) / float(rate.index))
         log_mass += log_constant + slow
-    if abs(log_side := -log_mass / float(rate.index)) > _LOG_RANGE:
+    if abs(log_side := -log_mass / float(rate.index)) * max(rate.weights) > _LOG_RANGE:
         raise AccuracyError("the scale is outside the range of floats, 1e-300 to 1e300")
     return float(from_log(log_side))
 

@@ -30,7 +30,8 @@ class Normalisation(Frozen):
     Parameters
     ----------
     at : number or sequence of numbers
-        The centre.
+        The centre. An axis whose entry is None has none, and keeps its own values whatever the
+        scale: a time, a mark or a concomitant.
     scale : float, sequence of floats, or mapping from orthant to either
         One length for all axes, or one for each. An orthant that a mapping leaves out holds no
         points.
@@ -71,6 +72,7 @@ class Normalisation(Frozen):
         maps: Mapping[sp.Symbol, Any] | None = None,
         support: Support | None = None,
     ) -> None:
+        at, marks = without_marks(at)
         self.centre = Centre.of(at)
         dim = len(self.centre)
         self._is_usual = maps is None
@@ -85,9 +87,9 @@ class Normalisation(Frozen):
                 raise ValueError(f"the maps must be finite at the centre, but give {self.at}")
         self.scales: Lengths | frozenset[tuple[Orthant, Lengths]]
         if not isinstance(scale, Mapping):
-            self.scales = _as_lengths(scale, dim)
+            self.scales = _as_lengths(scale, dim, marks)
         elif scale:
-            pairs = {as_orthant(key, dim): _as_lengths(x, dim) for key, x in scale.items()}
+            pairs = {as_orthant(key, dim): _as_lengths(x, dim, marks) for key, x in scale.items()}
             self.scales = frozenset(pairs.items())
         else:
             raise ValueError("scale must name at least one orthant")
@@ -231,9 +233,17 @@ class Normalisation(Frozen):
         return region
 
 
-def _as_lengths(scale: Any, dim: int) -> Lengths:
+def without_marks(at: Any) -> tuple[Any, list[int]]:
+    """Return a centre with 0 in place of each None, and the axes where those stood."""
+    if not isinstance(at, Sequence | np.ndarray) or np.ndim(at) != 1:
+        return at, []
+    return [0 if x is None else x for x in at], [k for k, x in enumerate(at) if x is None]
+
+
+def _as_lengths(scale: Any, dim: int, marks: list[int]) -> Lengths:
     lengths = as_floats(scale, "scale")
     if lengths.shape not in ((), (dim,)) or (lengths <= 0).any():
         others = f", or one for each of the {dim} axes" if dim > 1 else ""
         raise ValueError(f"scale must be one positive number{others}, not {scale!r}")
+    lengths = np.where(np.isin(range(dim), marks), 1.0, lengths)
     return float(lengths.flat[0]) if (lengths == lengths.flat[0]).all() else tuple(lengths.tolist())

@@ -13,6 +13,7 @@ from pointproc.geometry import Orthant, Rectangles, Region
 from pointproc.laws import as_law
 from pointproc.measures import Measure
 from pointproc.normalisation import Normalisation, Scale
+from pointproc.normalisation.normalisation import without_marks
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.compensators.at_risk import FilteredProcess
 from pointproc.processes.compensators.filtrations import Filtration, MinimalFiltration
@@ -34,6 +35,7 @@ class EmpiricalPointProcess(FilteredProcess):
         The sample size, up to 1e300. Simulation does not cost more for a larger one.
     at : number, sequence of numbers or Normalisation, optional
         The centre; by default the origin. An infinite coordinate is first mapped by y → -1/y.
+        An axis whose entry is None keeps its own values.
     scale : float, sequence of floats, or mapping from orthant to either
         One for all axes, or one for each. An orthant that has no mass next to the centre may be
         left out of a mapping, and then has no points.
@@ -54,7 +56,8 @@ class EmpiricalPointProcess(FilteredProcess):
         if self.n > MAX_N:
             raise TooLarge("n is past the limit of 1e300")
         if not isinstance(at, Normalisation | None):
-            at = self.law.centre(at)
+            at, marks = without_marks(at)
+            at = [None if k in marks else x for k, x in enumerate(self.law.centre(at).exact)]
         self.local_map = Normalisation.of(at, scale, self.law.dim)
         # These two follow from the rest, so they take no part in equality.
         vars(self).update(measure=self.local_map.image_of(self.law), weight=float(self.n))

@@ -68,7 +68,8 @@ class NumericalRate(Rate):
         return (
             f"NumericalRate(index={float(self.index):.10g} ± {self.error:.1g}, "
             f"log_power={float(self.log_power):.4g} ± {self.log_power_error:.1g}, "
-            f"constant={sp.Float(self.constant, 7)} (1 ± {self.constant_error:.1g}), W={self.W})"
+            f"constant={sp.Float(self.constant, 7)} (1 ± {self.constant_error:.1g}), W={self.W}"
+            + (f", weights={self.weights})" if self.is_weighted else ")")
         )
 
 

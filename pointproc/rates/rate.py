@@ -63,7 +63,7 @@ class ParameterCheck:
 class Rate:
     """How the mass of a small box at a centre depends on its size and shape.
 
-    The box with sides ``h * t`` has mass asymptotic, as h falls to 0, to::
+    The box with sides ``h**weights * t`` has mass asymptotic, as h falls to 0, to::
 
         constant * h**index * (-log h)**log_power * W(t)
 
@@ -73,8 +73,9 @@ class Rate:
         As in the formula. Where a slowly varying factor is no power of the logarithm, as on an
         edge of the Gaussian copula, it stays in ``constant``, which is then a function of h.
     W : sympy.Expr
-        A function of the positive symbols ``t1, ..., td``, homogeneous of order ``index``, with
-        W(1, ..., 1) = 1. It is an ``Integral`` where no closed form was found.
+        A function of the positive symbols ``t1, ..., td``, homogeneous of order ``index`` when
+        each side is scaled by its weight, with W(1, ..., 1) = 1. It is an ``Integral`` where no
+        closed form was found.
     dim : int
         The dimension d.
     density : sympy.Expr or None
@@ -85,6 +86,8 @@ class Rate:
         Whether the masses are known to near the asymptote too slowly for floats to show it.
     checks : tuple
         What :meth:`subs` verifies of the law, once its parameters have values.
+    weights : tuple of sympy.Expr
+        The power of h that scales each axis. The least is 1, and by default all are.
     numerical : bool
         Whether it is a :class:`NumericalRate`, which was fitted to masses and has error estimates.
 
@@ -112,7 +115,17 @@ class Rate:
     conditions: tuple[sp.Rel, ...] = ()
     remote: bool = field(default=False, compare=False)
     checks: tuple["ParameterCheck", ...] = field(default=(), compare=False)
+    weights: tuple[sp.Expr, ...] = ()
     numerical: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if len(self.weights) != self.dim:
+            object.__setattr__(self, "weights", (sp.S.One,) * self.dim)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the axes have unequal weights."""
+        return any(x != 1 for x in self.weights)
 
     @property
     def variables(self) -> tuple[sp.Symbol, ...]:
@@ -252,6 +265,7 @@ class Rate:
             conditions,
             self.remote,
             checks,
+            self.weights,
         )
 
     def __call__(self, t: ArrayLike) -> Any:
@@ -310,6 +324,7 @@ class Rate:
             rf"W(t) &= {as_latex(self.W)}",
             rf"\text{{intensity}} &= {as_latex(self.intensity)}",
             *([] if self.drifts else [rf"a_n &\sim {as_latex(self.scale)}"]),
+            *([rf"\text{{weights}} &= {as_latex(sp.Tuple(*self.weights))}"] * self.is_weighted),
             *(rf"\text{{if }} & {as_latex(condition)}" for condition in self.conditions),
             *([r"& \text{(numerical estimate)}"] if self.numerical else []),
         ]
@@ -317,7 +332,11 @@ class Rate:
 
     @locked
     def __repr__(self) -> str:
-        shown = ["index", "log_power", "constant", "W", *["conditions"][: len(self.conditions)]]
+        shown = ["index", "log_power", "constant", "W"]
+        if self.conditions:
+            shown.append("conditions")
+        if self.is_weighted:
+            shown.append("weights")
         parts = (f"{name}={printed(sp.Tuple(getattr(self, name))[0])}" for name in shown)
         return f"Rate({', '.join(parts)})"
 
