@@ -1,8 +1,11 @@
 """The index sets: boxes, cubes, and what unions and differences make of them."""
 
+import operator
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +17,7 @@ from pointproc.geometry.rectangles import Rectangles
 
 
 class Region(ABC):
-    """A set built from boxes with ``|``, ``&`` and ``-``.
+    """A set built from boxes or inequalities with ``|``, ``&``, ``-`` and ``~``.
 
     Boxes are closed, so ``Box(2) - Box(1)`` is the interval (1, 2].
 
@@ -41,6 +44,38 @@ class Region(ABC):
     def holds(self, points: Floats) -> Booleans:
         """Return which rows of an ``(m, d)`` array lie in the set."""
 
+    @property
+    def is_curved(self) -> bool:
+        """Whether it involves an inequality. It then has a ``hull``, but no ``rectangles``."""
+        return False
+
+    @property
+    def hull(self) -> "Region":
+        """A set made of boxes that holds it: itself, unless it is curved."""
+        return self
+
+    def condition(self, coordinates: Sequence[Any]) -> Any:
+        """Return the set as a SymPy condition, but for its boundary.
+
+        Parameters
+        ----------
+        coordinates : sequence of sympy.Expr
+            What stands for each coordinate.
+
+        Returns
+        -------
+        sympy.logic.boolalg.Boolean
+            True within the set.
+        """
+        import sympy as sp
+
+        def inside(low: Floats, high: Floats) -> Any:
+            above = (x > a for x, a in zip(coordinates, low, strict=True) if a > -np.inf)
+            below = (x < b for x, b in zip(coordinates, high, strict=True) if b < np.inf)
+            return sp.And(*above, *below)
+
+        return sp.Or(*map(inside, self.rectangles.low, self.rectangles.high))
+
     def contains(self, points: ArrayLike) -> Booleans:
         """Return which of the points lie in the set, as an array of shape ``(m,)``.
 
@@ -58,6 +93,13 @@ class Region(ABC):
 
     def covers(self, rectangles: Rectangles) -> Booleans:
         """Return which of the rectangles lie in the set, boundaries aside."""
+        if self.is_curved:
+            from sympy import symbols
+
+            from pointproc.geometry.enclosures import Enclosure
+
+            x = symbols(f"x:{self.dim}", real=True)
+            return ~Enclosure(~self.condition(x), x).may_meet(rectangles)
         inside = np.ones(len(rectangles), dtype=bool)
         for low, high in zip(self._complement.low, self._complement.high, strict=True):
             inside &= ~rectangles.clip(low, high).solid
@@ -74,8 +116,8 @@ class Region(ABC):
 
     @property
     def reach(self) -> dict[Orthant, Floats]:
-        """For each orthant that the set enters, the corner of the least box around that part."""
-        return self.rectangles.reach
+        """For each orthant that the set enters, the corner of a box around that part."""
+        return self.hull.rectangles.reach
 
     def __contains__(self, point: ArrayLike) -> bool:
         return bool(self.contains(point).item())
@@ -87,7 +129,27 @@ class Region(ABC):
         return Difference(self, as_region(other, self.dim))
 
     def __and__(self, other: "Region") -> "Region":
+        if self.is_curved or as_region(other, self.dim).is_curved:
+            return Intersection(self, as_region(other, self.dim))
         return self - (self - other)
+
+    def __invert__(self) -> "Region":
+        return Cube(np.inf, self.dim) - self
+
+
+class CurvedRegion(Region):
+    """A set that is known by its ``condition``, within a ``hull``."""
+
+    @property
+    def is_curved(self) -> bool:
+        return True
+
+    @property
+    def rectangles(self) -> Rectangles:
+        raise TypeError(
+            f"{self} is curved, and this takes only sets made of boxes. Its hull is one; "
+            "for its volume, ask for the mean of a Poisson process of intensity 1"
+        )
 
 
 def as_region(region: object, dim: int) -> Region:
@@ -176,6 +238,12 @@ class Cube(Region):
     def holds(self, points: Floats) -> Booleans:
         return np.asarray((np.abs(points) <= self.half_width).all(axis=1))
 
+    def condition(self, coordinates: Sequence[Any]) -> Any:
+        import sympy as sp
+
+        sides = (sign * x < self.half_width for x in coordinates for sign in (1, -1))
+        return sp.true if self.half_width == np.inf else sp.And(*sides)
+
 
 @dataclass(frozen=True, repr=False)
 class Union(Region):
@@ -186,6 +254,17 @@ class Union(Region):
     @property
     def dim(self) -> int:
         return self.members[0].dim
+
+    @property
+    def is_curved(self) -> bool:
+        return any(member.is_curved for member in self.members)
+
+    @cached_property
+    def hull(self) -> Region:
+        return Union(tuple(member.hull for member in self.members)) if self.is_curved else self
+
+    def condition(self, coordinates: Sequence[Any]) -> Any:
+        return reduce(operator.or_, (member.condition(coordinates) for member in self.members))
 
     @cached_property
     def rectangles(self) -> Rectangles:
@@ -216,6 +295,20 @@ class Difference(Region):
     def dim(self) -> int:
         return self.whole.dim
 
+    @property
+    def is_curved(self) -> bool:
+        return self.whole.is_curved or self.hole.is_curved
+
+    @cached_property
+    def hull(self) -> Region:
+        if not self.is_curved:
+            return self
+        holes = [x for x in _members(self.hole) if not x.is_curved]
+        return reduce(operator.sub, holes, self.whole.hull)
+
+    def condition(self, coordinates: Sequence[Any]) -> Any:
+        return self.whole.condition(coordinates) & ~self.hole.condition(coordinates)
+
     @cached_property
     def rectangles(self) -> Rectangles:
         return self.whole.rectangles.minus(self.hole.rectangles)
@@ -228,6 +321,58 @@ class Difference(Region):
 
     def __repr__(self) -> str:
         return f"({self.whole} - {self.hole})"
+
+
+@dataclass(frozen=True, repr=False)
+class Intersection(CurvedRegion):
+    """The result of ``one & other``, where either is curved."""
+
+    one: Region
+    other: Region
+
+    @property
+    def dim(self) -> int:
+        return self.one.dim
+
+    @cached_property
+    def hull(self) -> Region:
+        return self.one.hull & self.other.hull
+
+    def condition(self, coordinates: Sequence[Any]) -> Any:
+        return self.one.condition(coordinates) & self.other.condition(coordinates)
+
+    def holds(self, points: Floats) -> Booleans:
+        return self.one.holds(points) & self.other.holds(points)
+
+    def __repr__(self) -> str:
+        return f"({self.one} & {self.other})"
+
+
+@dataclass(frozen=True, repr=False)
+class Tiles(Region):
+    """Some closed rectangles that each lie in one orthant, and share no volume."""
+
+    corners: tuple[float, ...]
+    dim: int = 1
+
+    @classmethod
+    def of(cls, boxes: Rectangles) -> "Tiles":
+        """Return the set that the rectangles make up."""
+        boxes = boxes[boxes.solid]
+        return cls(tuple(np.ravel([boxes.low, boxes.high]).tolist()), boxes.low.shape[1])
+
+    @cached_property
+    def rectangles(self) -> Rectangles:
+        return Rectangles(*np.reshape(self.corners, (2, -1, self.dim)))
+
+    def holds(self, points: Floats) -> Booleans:
+        inside = np.zeros(len(points), dtype=bool)
+        for low, high in zip(self.rectangles.low, self.rectangles.high, strict=True):
+            inside |= ((low <= points) & (points <= high)).all(axis=1)
+        return inside
+
+    def __repr__(self) -> str:
+        return f"<{len(self.rectangles)} rectangles that reach {list(self.reach.values())}>"
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,9 @@ from pointproc._util.checks import (
     require_memory,
 )
 from pointproc.errors import NoMass, RateUndecided
-from pointproc.geometry import Orthant, Rectangles, as_orthant
+from pointproc.geometry import Orthant, Rectangles, Region, as_orthant, as_region
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
+from pointproc.measures.integration.curved_sets import log_mass_of
 from pointproc.measures.inversion import points_at_shares
 from pointproc.measures.mapped import MappedMeasure
 from pointproc.measures.measure import LOG_SMALLEST
@@ -68,16 +69,19 @@ class Law(Measure):
     """
 
     @final
-    def log_mass(self, at: Any, offset: ArrayLike) -> Any:
+    def log_mass(self, at: Any, offset: ArrayLike | Region | None = None) -> Any:
         """Return the log probability of the rectangle between ``at`` and ``at + offset``.
+
+        ``log_mass(region)`` is that of a set, such as a :class:`Where`.
 
         Parameters
         ----------
         at : number or sequence of numbers
             One corner, in Python, NumPy or SymPy numbers. An infinite coordinate is first
             mapped by y → -1/y, so from +inf an offset of -h means y > 1/h, and -inf every y.
-        offset : array_like of shape (d,) or (m, d)
-            The signed sides, which may be infinite. They are never added to ``at``.
+        offset : array_like of shape (d,) or (m, d), or Region
+            The signed sides, which may be infinite, or any set of offsets. They are never added
+            to ``at``.
 
         Returns
         -------
@@ -96,28 +100,32 @@ class Law(Measure):
         >>> round(pp.as_law(stats.beta(1, 3)).log_mass(at=1, offset=-1e-200) / np.log(10).item())
         -600
         """
-        offsets, single = as_rows(offset, self.dim, "offset")
+        if offset is None:
+            at, offset = Centre.origin(self.dim), as_region(at, self.dim)
         law, centre = self.seen_from(at)
+        if isinstance(offset, Region):
+            return log_mass_of(law, centre, as_region(offset, self.dim))
+        offsets, single = as_rows(offset, self.dim, "offset")
         return one_or_many(law.log_masses(centre, Rectangles.between(offsets)), single)
 
     @final
-    def mass(self, at: Any, offset: ArrayLike) -> Any:
+    def mass(self, at: Any, offset: ArrayLike | Region | None = None) -> Any:
         """Return the exponential of :meth:`log_mass`. Below 5e-324 it rounds to zero.
 
         Parameters
         ----------
         at : number or sequence of numbers
-            The centre, as for :meth:`log_mass`.
-        offset : array_like of shape (d,) or (m, d)
-            The signed sides.
+            The centre, as for :meth:`log_mass`; or a set, given alone.
+        offset : array_like of shape (d,) or (m, d), or Region
+            The signed sides, or a set of offsets.
 
         Returns
         -------
         float or ndarray of shape (m,)
             The probabilities.
         """
-        offsets, single = as_rows(offset, self.dim, "offset")
-        return one_or_many(from_log(np.atleast_1d(self.log_mass(at, offsets))), single)
+        logs = self.log_mass(at, offset)
+        return one_or_many(from_log(np.atleast_1d(logs)), np.ndim(logs) == 0)
 
     def cdf(self, points: ArrayLike) -> Any:
         """Return the distribution function, at one point or at the rows of an array.

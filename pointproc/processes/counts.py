@@ -12,7 +12,7 @@ from pointproc.errors import TooLarge
 _LARGEST_BINOMIAL = 2**62
 
 
-def count_law(mean: float, n: float) -> Any:
+def law_of_count(mean: float, n: float) -> Any:
     """Return the frozen SciPy law of a count with this mean, among n draws."""
     if n < _LARGEST_BINOMIAL:
         return stats.binom(int(n), min(mean / n, 1.0))
@@ -28,3 +28,12 @@ def fewer_than(k: int, means: Floats, n: float) -> Floats:
     if n < _LARGEST_BINOMIAL:
         return special.betaincc(k, float(n - k + 1), np.minimum(means / float(n), 1))
     return special.gammaincc(k, means)
+
+
+def at_least(k: int, means: Floats, n: float) -> Floats:
+    """Return one less :func:`fewer_than`, with the digits of a small probability."""
+    if k > n:
+        return np.zeros(len(means))
+    if n < _LARGEST_BINOMIAL:
+        return special.betainc(k, float(n - k + 1), np.minimum(means / float(n), 1))
+    return special.gammainc(k, means)

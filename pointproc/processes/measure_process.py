@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats, as_rows
 from pointproc.errors import InfiniteMass, NoDensity
-from pointproc.geometry import Box, Rectangles, Region, by_orthant
+from pointproc.geometry import Box, Rectangles, Region, as_region, by_orthant
 from pointproc.measures import Measure
+from pointproc.measures.integration.curved_sets import around, indicator_of
 from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
 from pointproc.numerics.evaluation.logspace import Signed, from_log
@@ -30,12 +31,17 @@ class MeasureProcess(BuiltInProcess):
         return self.measure.dim
 
     def mean(self, region: Region) -> float:
+        if as_region(region, self.dim).is_curved:
+            return self.mean_of(indicator_of(region), around(region))
         logs = self.measure.log_masses(self.local_map.at, self.offsets_of(region))
         return float(from_log(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
     def mean_of(self, f: Weight, region: Region) -> float:
+        if region.is_curved:
+            return self.mean_of(indicator_of(region) * f, around(region))
         boxes = self.offsets_of(region)
         self.require_density_on(region.rectangles, f)
+        boxes = self.measure.clipped(self.local_map.at, boxes)
         boxes = boxes[boxes.solid]
         total = 0.0
         for orthant, rows in by_orthant(boxes.far):

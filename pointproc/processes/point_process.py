@@ -1,27 +1,32 @@
 """Point processes: the base to extend, and the bases of those that the framework samples."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from pointproc._util.checks import Floats, Seed, as_sample
+from pointproc._util.checks import Floats, Seed, as_count, as_rows, as_sample, one_or_many
+from pointproc._util.chunks import even_shares
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import NoCompensator, NoDensity
-from pointproc.geometry import Rectangles, Region, as_region
+from pointproc.geometry import Ball, Rectangles, Region, as_region
 from pointproc.geometry.sets import Span
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
+from pointproc.processes.counts import at_least, fewer_than, law_of_count
 from pointproc.processes.paths.point_path import PointPath
 from pointproc.processes.process import SetIndexedProcess, Wrapper
+from pointproc.processes.simulation import runner
 from pointproc.processes.simulation.partition import Patch, patches
 from pointproc.processes.simulation.realisations import Realisations
 from pointproc.processes.simulation.sources import Plan, Realised, Request, Requests, Source
+
+_POINTS_PER_BATCH = 10**6
 
 
 class PointProcess(SetIndexedProcess):
@@ -157,6 +162,108 @@ class PointProcess(SetIndexedProcess):
         """
         raise NoDensity(f"{self} gives its mean on sets, but no intensity")
 
+    def count_law(self, region: Region) -> Any:
+        """Return the exact law of the number of points in a set.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+
+        Returns
+        -------
+        scipy.stats frozen distribution
+            Poisson for a Poisson process, and binomial for n draws. Past n = 2^62, where SciPy has
+            no binomial, it is the Poisson law that equals it to rounding.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> limit = pp.PoissonLimit(pp.copulas.Independence(), at=(0, 0))
+        >>> float(limit.count_law(pp.Box((2, 3))).var())
+        6.0
+        """
+        return law_of_count(self.mean(region), self._draws)
+
+    @property
+    def _draws(self) -> float:
+        if (n := self.independent_draws) is None:
+            raise TypeError(f"{self} is neither Poisson nor a count of independent draws")
+        return n
+
+    def void_probability(self, region: Region) -> float:
+        """Return the probability that a set holds no point.
+
+        Parameters
+        ----------
+        region : Region
+            A set, in local coordinates.
+
+        Returns
+        -------
+        float
+            ``exp(-mean)`` for a Poisson process, and ``(1 - mean / n)**n`` for n draws.
+        """
+        return float(fewer_than(1, np.array([self.mean(region)]), self._draws)[0])
+
+    def nearest_cdf(self, radius: ArrayLike, k: int = 1) -> Any:
+        """Return the probability that the k-th nearest point lies within a distance of the centre.
+
+        Parameters
+        ----------
+        radius : float or array_like of shape (m,)
+            Euclidean distances, in local coordinates.
+        k : int
+            The rank, with 1 for the nearest point.
+
+        Returns
+        -------
+        float or ndarray of shape (m,)
+            The probability of at least k points in each ball.
+        """
+        radii, single = as_rows(radius, 1, "radius", infinite=False)
+        means = np.array([self.mean(Ball(r, self.dim)) if r > 0 else 0.0 for r in radii[:, 0]])
+        return one_or_many(at_least(as_count(k, "k", least=1), means, self._draws), single)
+
+    def replicate(
+        self, function: Callable[[Floats], Any], region: Region, size: int = 1, *, rng: Seed = None
+    ) -> NDArray[Any]:
+        """Return any function of the points in a set, for many independent replications.
+
+        Parameters
+        ----------
+        function : callable
+            From one replication's local points, of shape ``(m, d)``, to a number or an array.
+            There may be no points.
+        region : Region
+            A set, in local coordinates.
+        size : int
+            The number of replications.
+        rng : int or numpy.random.Generator, optional
+            The seed or generator of the random numbers.
+
+        Returns
+        -------
+        ndarray of shape (size, ...)
+            The function's values.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> from scipy import stats
+        >>> N = pp.PoissonLimit(stats.expon(), at=0).empirical(10**30)
+        >>> float(N.replicate(np.sum, pp.Box(2), size=4000, rng=0).mean().round())
+        2.0
+        """
+        hull, size = as_region(region, self.dim).hull, as_count(size, "size")
+        generator, values = np.random.default_rng(rng), []
+        batches = min(size, 1 + int(size * (1 + self.mean(hull)) / _POINTS_PER_BATCH))
+        for part in even_shares(size, batches) if size else []:
+            drawn = self.points_of(runner.realise([self], [hull], part, generator), hull)
+            inside = region.holds(points := drawn.points)
+            values += [function(points[rows[inside[rows]]]) for rows in drawn.located_rows()]
+        return np.array(values)
+
     def log_likelihood(self, path: PointPath) -> float:
         """Return the log density of a path's points on its region, in local coordinates.
 
@@ -190,9 +297,7 @@ class PointProcess(SetIndexedProcess):
         >>> round(N.log_likelihood(N.observe([0.1, 0.5, 0.7])), 6)  # 3 - e
         0.281718
         """
-        if (n := self.independent_draws) is None:
-            raise TypeError(f"{self} is neither Poisson nor a count of independent draws")
-        mean, k = self.mean(path.region), len(path.points)
+        n, mean, k = self._draws, self.mean(path.region), len(path.points)
         if k > n:
             return -np.inf
         at_points = float(self.log_intensity(path.points).sum())

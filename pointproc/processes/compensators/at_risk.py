@@ -47,7 +47,7 @@ class AtRiskIntegral(Frozen, Wrapper):
         self.process, self.filtration = process, filtration
 
     def mean(self, region: Region) -> float:
-        self.filtration.swept(as_region(region, self.dim))
+        self.filtration.swept(as_region(region, self.dim).hull)
         return self.process.mean(region)
 
     @property

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from pointproc._util.checks import Booleans, Floats, as_rows
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.geometry import Cube, Rectangles, Region, as_region
+from pointproc.measures.integration.curved_sets import indicator_of
 from pointproc.measures.integration.weights import Weight
 from pointproc.numerics.maps import Map, X, as_maps, in_symbols
 from pointproc.numerics.symbolic.locking import locked
@@ -137,9 +138,13 @@ class _Moved(Frozen, Wrapper):
         return _image(self.process.defined_on, self.maps)
 
     def mean(self, region: Region) -> float:
+        if as_region(region, self.dim).is_curved:
+            return self.mean_of(indicator_of(region), region.hull)
         return self.process.mean(self.back(region))
 
     def mean_of(self, f: Weight, region: Region) -> float:
+        if region.is_curved:
+            return self.mean_of(indicator_of(region) * f, region.hull)
         return self.process.mean_of(self.maps.before(f), self.back(region))
 
     def requests(self, regions: Sequence[Region], *, within: bool) -> Requests:

@@ -5,6 +5,7 @@ from typing import Any
 
 from pointproc._util.frozen import Frozen
 from pointproc.geometry import Region, as_region
+from pointproc.measures.integration.curved_sets import indicator_of
 from pointproc.measures.integration.weights import (
     Weight,
     as_weight,
@@ -52,6 +53,8 @@ def integral(f: Any, process: SetIndexedProcess) -> SetIndexedProcess:
 
 def weighted(f: float | Region | Weight, process: SetIndexedProcess) -> SetIndexedProcess:
     """Return :func:`integral`, of a constant, a set or a checked function."""
+    if isinstance(f, Region) and f.is_curved:
+        f, process = indicator_of(f), weighted(f.hull, process)
     if isinstance(f, Region):
         return _Restricted(as_region(f, process.dim), process)
     return _Integral(f, process) if isinstance(f, Weight) else f * process

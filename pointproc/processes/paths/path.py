@@ -15,6 +15,7 @@ from pointproc._util.checks import (
     one_or_many,
 )
 from pointproc.geometry import Box, Cube, Rectangles, Region, as_region
+from pointproc.measures.integration.curved_sets import indicator_of
 from pointproc.measures.integration.weights import Weight, as_weight
 from pointproc.processes.paths import path_plots
 
@@ -73,6 +74,15 @@ class Path(ABC):
             The values.
         """
 
+    def on_any_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
+        """Return :meth:`on_sets`, also for curved sets, which count through their indicators."""
+        if not any(region.is_curved for region in sets):
+            return self.on_sets(sets, f)
+        return np.hstack([self._on_curved(x, f) if x.is_curved else self.on_sets([x], f) for x in sets])
+
+    def _on_curved(self, region: Region, f: Weight | None) -> NDArray[Any]:
+        return self.on_sets([region.hull], indicator_of(region) * f)
+
     @property
     @abstractmethod
     def points(self) -> Floats:
@@ -104,11 +114,11 @@ class Path(ABC):
     ) -> tuple[NDArray[Any], bool]:
         """Return every replication's values, and whether a single one was asked for."""
         if isinstance(where, Region):
-            return self.on_sets([self._observed(where)]), True
+            return self.on_any_sets([self._observed(where)]), True
         if isinstance(where, list | tuple) and any(isinstance(x, Region) for x in where):
-            return self.on_sets([self._observed(region) for region in where]), False
+            return self.on_any_sets([self._observed(region) for region in where]), False
         corners, single = as_rows(where, self.dim, "corners")  # type: ignore[arg-type]
-        if not (inside := self.region.covers(Rectangles.between(corners))).all():
+        if not (inside := self._known.covers(Rectangles.between(corners))).all():
             self._observed(Box(corners[~inside][0]))
         return self.on_boxes(corners), single
 
@@ -135,8 +145,8 @@ class Path(ABC):
         """
         where = self.region if region is None else self._observed(region)
         if isinstance(f, Region):
-            return float(self.on_sets([where & f])[0, 0])
-        return float(self.on_sets([where], as_weight(f, self.dim, self.stated_in))[0, 0])
+            return float(self.on_any_sets([where & f])[0, 0])
+        return float(self.on_any_sets([where], as_weight(f, self.dim, self.stated_in))[0, 0])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the value on [0, t] against t, with the points, in one or two dimensions.
@@ -153,9 +163,14 @@ class Path(ABC):
         """
         return path_plots.values(self, ax)
 
+    @property
+    def _known(self) -> Region:
+        """Where its values are known. A curved set is simulated on all of its hull."""
+        return self.region.hull
+
     def _observed(self, region: object) -> Region:
         checked = as_region(region, self.dim)
-        if not self.region.covers(checked.rectangles).all():
+        if not self._known.covers(checked.hull.rectangles).all():
             raise ValueError(f"{checked} reaches outside the observed region, {self.region}")
         return checked
 
@@ -192,6 +207,9 @@ class CombinedPath(Path):
 
     def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         return self._combine(lambda path: path.on_sets(sets, f))
+
+    def _on_curved(self, region: Region, f: Weight | None) -> NDArray[Any]:
+        return self._combine(lambda path: path.on_any_sets([region], f))
 
     def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         return self._combine(lambda path: path.on_boxes(corners, f))

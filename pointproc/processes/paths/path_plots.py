@@ -35,7 +35,7 @@ def window(path: Drawable, ax: "Axes | None") -> "Axes":
     low, high = _view(path)
     ax = drawing.axes(ax, "$t_1$", "$t_2$")
     margin = 0.03 * (high - low)
-    visible = path.region.rectangles.clip(low - margin, high + margin)
+    visible = path.region.hull.rectangles.clip(low - margin, high + margin)
     drawing.shade(ax, visible.low, visible.high)
     drawing.scatter(ax, path.points)
     return ax
@@ -74,7 +74,7 @@ def values(path: Drawable, ax: "Axes | None", terms: Sequence[Drawable] = ()) ->
 
 def _view(path: Drawable) -> tuple[Floats, Floats]:
     """Return the corners of the region; where it has no end, the points set one."""
-    rectangles = path.region.rectangles
+    rectangles = path.region.hull.rectangles
     if not len(rectangles):
         raise ValueError(f"there is nothing to draw: {path.region} has no volume")
     ends = np.array([rectangles.low.min(axis=0), rectangles.high.max(axis=0)])

@@ -123,9 +123,13 @@ class PointPath(Path):
             raise TooLarge("a count is past the limit of 2^63; use a smaller set")
         return totals.astype(np.int64) if f is None else totals
 
+    def _on_curved(self, region: Region, f: Weight | None) -> NDArray[Any]:
+        return self.on_sets([region], f)
+
     def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
         parts = (self._local[rows] for rows in self._drawn.located_rows())
-        present = (points[self._keeps(points)] for points in parts)
+        keeps = self._known.holds if self.region.is_curved else self._keeps
+        present = (points[keeps(points)] for points in parts)
         return np.array([sum_in_boxes(x, corners, None if f is None else f(x)) for x in present])
 
     def _keeps(self, points: Floats) -> Booleans:
@@ -157,6 +161,8 @@ class PointPath(Path):
         nearest = np.sort(np.partition(distances, k - 1)[:k])
         for orthant in [] if self._is_whole else self.region.reach:
             self._observed(Box(nearest[-1] * np.array(orthant)))
+        if self.region.is_curved and (np.hypot.reduce(np.abs(self._local), axis=1) < nearest[-1]).sum() >= k:
+            raise ValueError(f"some of the nearest points lie outside {self.region}")
         return nearest
 
     def log_kernel_sums(

@@ -81,7 +81,10 @@ def observe(processes: Sequence[Realisable], *samples: ArrayLike) -> tuple[Path,
 def sample(processes: Sequence[Realisable], region: Region, rng: Seed) -> tuple[Path, ...]:
     """Return the paths of one realisation on a region."""
     realised = realise(processes, [region], 1, np.random.default_rng(rng))
-    return _paths(processes, realised, region)
+    paths = _paths(processes, realised, region.hull)
+    for path in paths if region.is_curved else ():
+        path.region = region
+    return paths
 
 
 def _paths(
@@ -138,10 +141,8 @@ def _replicate(
     rng: np.random.Generator,
 ) -> NDArray[Any]:
     realised = {source: plan.draw(size, rng) for source, plan in plans.items()}
-    return np.stack(
-        [process.path_of(realised, Union(tuple(sets))).on_sets(sets) for process in processes],
-        axis=1,
-    )
+    hull = Union(tuple(sets)).hull
+    return np.stack([x.path_of(realised, hull).on_any_sets(sets) for x in processes], axis=1)
 
 
 def _merged(
@@ -152,7 +153,10 @@ def _merged(
     marks: dict[Source, dict[Mark, None]] = {}
     for process in processes:
         checked = [as_region(region, process.dim) for region in regions]
-        for request in process.requests(checked, within=within):
+        hulls = [region.hull for region in checked if region.is_curved]
+        requests = list(process.requests([x for x in checked if not x.is_curved], within=within))
+        # Only their places can tell which of a hull's points lie in a curved set.
+        for request in requests + list(process.requests(hulls, within=True) if hulls else []):
             patches.setdefault(request.source, {}).update(dict.fromkeys(request.patches))
             marks.setdefault(request.source, {}).update(dict.fromkeys(request.marks))
     return [Request(source, tuple(patches[source]), tuple(marks[source])) for source in patches]

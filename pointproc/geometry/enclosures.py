@@ -1,0 +1,158 @@
+"""Interval arithmetic on SymPy conditions: which rectangles a set may meet, and boxes around it."""
+
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy as sp
+
+from pointproc._util.checks import Booleans, Floats
+from pointproc.geometry.order import orthants
+from pointproc.geometry.rectangles import Rectangles
+
+Range: TypeAlias = tuple[Any, Any]  # the least and the greatest value on each rectangle
+
+_RISING = {sp.exp: np.exp, sp.log: np.log, sp.atan: np.arctan, sp.tanh: np.tanh, sp.sinh: np.sinh}
+_RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign}
+_STAIRS = np.r_[0, 2.0 ** np.arange(-4, 12), 2.0 ** np.arange(12, 1000, 4), np.inf]
+
+
+def _range(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
+    """Return bounds on a formula. Where nothing is known of a function, they are infinite."""
+    if expr in sides:
+        return sides[expr]
+    if expr.is_number:
+        return np.float64(expr), np.float64(expr)
+    parts = [_range(x, sides) for x in expr.args if isinstance(x, sp.Expr)]
+    low: Any = -np.inf
+    high: Any = np.inf
+    if expr.is_Add:
+        low, high = map(sum, zip(*parts, strict=True))
+    elif expr.is_Mul:
+        low, high = reduce(_product, parts)
+    elif isinstance(expr, sp.Min | sp.Max):
+        choose = np.minimum if isinstance(expr, sp.Min) else np.maximum
+        low, high = (reduce(choose, ends) for ends in zip(*parts, strict=True))
+    elif isinstance(expr, sp.Abs):
+        low, high = _size(parts[0])
+    elif expr.is_Pow and expr.exp.is_number:
+        low, high = _power(parts[0], float(expr.exp))
+    elif expr.is_Pow:
+        low, high = _range(sp.exp(expr.exp * sp.log(expr.base), evaluate=False), sides)
+    elif expr.func in _RISING:
+        low, high = map(_RISING[expr.func], parts[0])
+    elif isinstance(expr, sp.sin | sp.cos | sp.erf):
+        low, high = -1.0, 1.0
+    return np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+
+
+def _product(one: Range, other: Range) -> Range:
+    corners = np.array(np.broadcast_arrays(*(a * b for a in one for b in other)))
+    corners[np.isnan(corners)] = 0  # zero times infinity; the other corners hold the rest
+    return corners.min(axis=0), corners.max(axis=0)
+
+
+def _size(value: Range) -> Range:
+    low, high = value
+    return np.maximum(np.maximum(low, -high), 0) + 0.0, np.maximum(-low, high)
+
+
+def _power(base: Range, exponent: float) -> Range:
+    low, high = _size(base) if exponent % 2 == 0 else base
+    if exponent % 1:
+        low, high = np.maximum(low, 0) + 0.0, np.maximum(high, 0) + 0.0
+    low, high = low ** abs(exponent), high ** abs(exponent)
+    if exponent > 0:
+        return low, high
+    has_pole = (low < 0) & (high > 0)
+    return (
+        np.where(has_pole | ((high == 0) & (low < 0)), -np.inf, 1 / high),
+        np.where(has_pole | (low == 0), np.inf, 1 / low),
+    )
+
+
+def _with_squares_completed(expr: sp.Expr, order: list[sp.Symbol]) -> sp.Expr:
+    """Write a quadratic as a sum of squares, whose ranges add without overstating the whole."""
+    total = sp.S.Zero
+    for x in order:
+        if (a := sp.expand(expr).coeff(x, 2)) != 0:
+            square = a * (x + sp.expand(expr).coeff(x, 1) / (2 * a)) ** 2
+            total, expr = total + square, sp.expand(expr - square)
+    return total + expr
+
+
+class Enclosure:
+    """What interval arithmetic can say of a condition. Boundaries are ignored."""
+
+    def __init__(self, condition: Any, variables: tuple[sp.Symbol, ...]) -> None:
+        self.condition, self.variables = sp.to_nnf(condition, simplify=False), variables
+        self._forms = {x: self._forms_of(x.gts - x.lts) for x in self.condition.atoms(sp.Rel)}
+
+    def _forms_of(self, margin: sp.Expr) -> list[sp.Expr]:
+        x = list(self.variables)
+        if not (margin.is_polynomial(*x) and sp.Poly(margin, *x).total_degree() == 2):
+            return [margin]
+        margin = margin.xreplace({y: sp.Rational(y) for y in margin.atoms(sp.Float)})
+        return [margin, *(_with_squares_completed(margin, x[k:] + x[:k]) for k in range(len(x)))]
+
+    @np.errstate(all="ignore")
+    def may_meet(self, boxes: Rectangles) -> Booleans:
+        """Return False for the rectangles that surely share no volume with the set."""
+        ends = zip(boxes.low.T, boxes.high.T, strict=True)
+        found = self._may_hold(self.condition, dict(zip(self.variables, ends, strict=True)))
+        return found & boxes.solid
+
+    def _may_hold(self, condition: Any, sides: dict[sp.Symbol, Range]) -> Any:
+        if condition in self._forms:
+            # A margin that is zero throughout a rectangle holds on all of it, or on none.
+            ranges = [_range(x, sides) for x in self._forms[condition]]
+            is_weak = condition.rel_op.endswith("=") and condition.has(sp.Min, sp.Max, sp.floor, sp.sign)
+            return reduce(np.logical_and, ((x > 0) | (is_weak & (x == 0)) for _, x in ranges))
+        if isinstance(condition, sp.And | sp.Or):
+            combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
+            return reduce(combine, (self._may_hold(x, sides) for x in condition.args))
+        return condition != sp.false
+
+    def boxes(self) -> Rectangles:
+        """Return disjoint rectangles, each in one orthant, that hold the set."""
+        whole = Rectangles.between(np.inf * np.array(orthants(len(self.variables))))
+        found = self._shrunk(whole)
+        return Rectangles.concatenate([found[:0], *(self._stairs(found[[k]]) for k in range(len(found)))])
+
+    def _stairs(self, box: Rectangles) -> Rectangles:
+        """Follow a set that narrows as it runs off, which may have finite mass as no strip has."""
+        for axis in np.flatnonzero(np.isinf(box.far[0])):
+            steps = np.sign(box.far[0, axis]) * _STAIRS
+            is_axis = np.arange(len(self.variables)) == axis
+            ends = Rectangles.between(steps[:-1, None], steps[1:, None])
+            slabs = Rectangles(np.where(is_axis, ends.low, -np.inf), np.where(is_axis, ends.high, np.inf))
+            slabs = self._shrunk(slabs.clip(box.low[0], box.high[0]))
+            if len(slabs) and np.isfinite(slabs.far).all():
+                return slabs
+        return box
+
+    def _shrunk(self, boxes: Rectangles) -> Rectangles:
+        """Move each face inwards for as long as it surely cuts nothing off; drop what is empty."""
+        boxes = boxes[self.may_meet(boxes)]
+        signs = np.sign(boxes.far)
+        sizes = np.abs([boxes.near, boxes.far])
+        for axis in 2 * list(range(len(self.variables))):
+            for face in (1, 0):
+                # Bisect the floats in their order, between a cut that is safe and one that is not.
+                safe, unsafe = (sizes[k, :, axis].view(np.int64).copy() for k in (face, 1 - face))
+                for _ in range(20):
+                    middle = safe // 2 + unsafe // 2
+                    cut = sizes.copy()
+                    cut[1 - face, :, axis] = middle.view(np.float64)
+                    is_met = self.may_meet(Rectangles.between(*(cut * signs)))
+                    safe, unsafe = np.where(is_met, safe, middle), np.where(is_met, middle, unsafe)
+                sizes[face, :, axis] = _widened(safe.view(np.float64), sizes[face, :, axis], face)
+        boxes = Rectangles.between(*(sizes * signs))
+        return boxes[self.may_meet(boxes)]
+
+
+def _widened(found: Floats, before: Floats, is_far: int) -> Floats:
+    """Leave room for rounding. An end that only overflow or underflow has moved stays as it was."""
+    if is_far:
+        return np.where(found > 1e150, before, np.minimum(found * (1 + 1e-9), before))
+    return np.where(found < 1e-100, before, np.maximum(found * (1 - 1e-9), before))
