@@ -17,13 +17,13 @@ _RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign}
 _STAIRS = np.r_[0, 2.0 ** np.arange(-4, 12), 2.0 ** np.arange(12, 1000, 4), np.inf]
 
 
-def _range(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
+def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
     """Return bounds on a formula. Where nothing is known of a function, they are infinite."""
     if expr in sides:
         return sides[expr]
     if expr.is_number:
         return np.float64(expr), np.float64(expr)
-    parts = [_range(x, sides) for x in expr.args if isinstance(x, sp.Expr)]
+    parts = [range_of(x, sides) for x in expr.args if isinstance(x, sp.Expr)]
     low: Any = -np.inf
     high: Any = np.inf
     if expr.is_Add:
@@ -38,7 +38,7 @@ def _range(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
     elif expr.is_Pow and expr.exp.is_number:
         low, high = _power(parts[0], float(expr.exp))
     elif expr.is_Pow:
-        low, high = _range(sp.exp(expr.exp * sp.log(expr.base), evaluate=False), sides)
+        low, high = range_of(sp.exp(expr.exp * sp.log(expr.base), evaluate=False), sides)
     elif expr.func in _RISING:
         low, high = map(_RISING[expr.func], parts[0])
     elif isinstance(expr, sp.sin | sp.cos | sp.erf):
@@ -105,7 +105,7 @@ class Enclosure:
     def _may_hold(self, condition: Any, sides: dict[sp.Symbol, Range]) -> Any:
         if condition in self._forms:
             # A margin that is zero throughout a rectangle holds on all of it, or on none.
-            ranges = [_range(x, sides) for x in self._forms[condition]]
+            ranges = [range_of(x, sides) for x in self._forms[condition]]
             is_weak = condition.rel_op.endswith("=") and condition.has(sp.Min, sp.Max, sp.floor, sp.sign)
             return reduce(np.logical_and, ((x > 0) | (is_weak & (x == 0)) for _, x in ranges))
         if isinstance(condition, sp.And | sp.Or):

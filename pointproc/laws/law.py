@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, singledispatch
 from typing import Any, final
 
 import numpy as np
@@ -22,6 +22,7 @@ from pointproc._util.checks import (
 )
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, Region, as_orthant, as_region
+from pointproc.geometry.curved import as_variables
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
 from pointproc.measures.integration.curved_sets import log_mass_of
 from pointproc.measures.inversion import points_at_shares
@@ -29,9 +30,10 @@ from pointproc.measures.mapped import MappedMeasure
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.numerics.maps import Map, as_maps, usual_maps
-from pointproc.numerics.symbolic.exact import Centre, is_rounded
+from pointproc.numerics.symbolic.exact import Centre, exact, is_rounded
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.timeouts import in_time
+from pointproc.numerics.symbolic.variables import symbols
 from pointproc.rates import Rate, derive, estimate
 from pointproc.rates.weights import (
     Powers,
@@ -48,7 +50,7 @@ from pointproc.rates.weights import (
 _FOR_USERS = {
     *("support", "dim", "parameters", "has_density"),
     *("mass", "log_mass", "cdf", "pdf", "logpdf", "quantile"),
-    *("sample", "sample_box", "rate", "mapped", "subs"),
+    *("sample", "sample_box", "rate", "mapped", "pushforward", "subs"),
 }
 
 
@@ -374,6 +376,44 @@ class Law(Measure):
         """
         return self.image(as_maps(maps, self.bounds, self.coordinates))
 
+    @final
+    @locked
+    def pushforward(self, expr: Any, variables: Any) -> "Law":
+        """Return the law of a function of the coordinates.
+
+        It is a formula where one can be found and confirmed. Otherwise its masses are integrals
+        over their preimages, and a rate that the function's structure does not give is numerical.
+
+        Parameters
+        ----------
+        expr : sympy.Expr, or a tuple of them
+            The function; a tuple gives a vector.
+        variables : sympy.Symbol or sequence of them
+            One for each coordinate, in order.
+
+        Returns
+        -------
+        Law
+            With masses, draws and rates of its own.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> x, y = sp.symbols("x y")
+        >>> pp.copulas.Independence().pushforward(x * y, (x, y)).rate(at=0, orthant=1)
+        Rate(index=1, log_power=1, constant=1, W=t1)
+        """
+        names = as_variables(variables)
+        require_dimension(len(names), self.dim, "the list of variables")
+        given = expr if isinstance(expr, tuple | list | sp.Tuple | sp.MatrixBase) else [expr]
+        formulas = [exact(g, "the function") for g in given]
+        if free := sp.Tuple(*formulas).free_symbols - set(names):
+            raise ValueError(f"the function has the free symbols {free}; give them values")
+        if not 0 < len(formulas) <= self.dim or not all(g.free_symbols for g in formulas):
+            raise ValueError(f"give from 1 to {self.dim} functions, none of them constant")
+        own = dict(zip(names, symbols("x", self.dim), strict=True))
+        return law_of_formulas(self, tuple(g.xreplace(own) for g in formulas))
+
     def image(self, maps: Sequence[Map]) -> "Law":
         """Return :meth:`mapped`, for maps that have been checked and inverted."""
         return MappedLaw(self, maps)
@@ -415,6 +455,12 @@ class Law(Measure):
                 f"{tuple(at)} is within rounding of a point where {self} changes. "
                 "Give the centre exactly, as in sympy.pi or sympy.sqrt(2)"
             )
+
+
+@singledispatch
+def law_of_formulas(law: object, formulas: tuple[sp.Expr, ...]) -> Law:
+    """Return the law of formulas in ``symbols("x", d)``. The cases are in ``functions``."""
+    raise TypeError(f"expected a law, not {law!r}")
 
 
 class MappedLaw(MappedMeasure, Law):

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+import sympy as sp
 from scipy import stats
 
-from pointproc.laws.adapters.conversion import as_law
+from pointproc.laws.adapters.conversion import as_law, from_sympy
 from pointproc.laws.composite import MixtureLaw, ProductLaw
 from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.law import Law
+from pointproc.numerics.symbolic.locking import locked
 
 
 @as_law.register(stats.Mixture)
@@ -24,6 +26,22 @@ def _from_normal(obj: Any) -> Law:
 @as_law.register(type(stats.multivariate_t()))
 def _from_student(obj: Any) -> Law:
     return _elliptical(obj.loc, obj.shape, obj.df)
+
+
+@as_law.register(sp.Expr)
+@locked
+def _from_expression(expr: sp.Expr) -> Law:
+    """Distinct random variables of SymPy are independent, so a function of them is a pushforward."""
+    from sympy.stats.rv import random_symbols  # slow to import, and loaded already if it is used
+
+    variables = sorted(random_symbols(expr), key=str)
+    names = [sp.Dummy(real=True) for _ in variables]
+    formula = expr.xreplace(dict(zip(variables, names, strict=True)))
+    if not variables or (len(names) == 1 and not formula.diff(names[0]).has(*names)):
+        return from_sympy(expr)
+    if any(random_symbols(sp.Tuple(*x.pspace.distribution.args)) for x in variables):
+        raise TypeError(f"a variable of {expr} has a random parameter; state the joint DensityLaw")
+    return ProductLaw(list(map(from_sympy, variables))).pushforward(formula, names)
 
 
 def _elliptical(location: np.ndarray, shape: np.ndarray, df: float) -> Law:

@@ -28,7 +28,7 @@ def as_law(obj: Any) -> Law:
     obj : object
         A law; a frozen ``scipy.stats`` distribution; one of SciPy's newer ones, such as
         ``Normal()`` or a ``Mixture``; a frozen ``multivariate_normal`` or ``multivariate_t``;
-        or a continuous ``sympy.stats`` random variable.
+        or a function of continuous ``sympy.stats`` random variables.
 
     Returns
     -------
@@ -62,7 +62,7 @@ def as_law(obj: Any) -> Law:
     if is_new_style(obj):
         return from_new(obj)
     if isinstance(obj, sp.Basic):
-        return _from_sympy(obj)
+        return from_sympy(obj)
     raise TypeError(f"expected a Law, or a distribution of SciPy or sympy.stats, not {obj!r}")
 
 
@@ -71,7 +71,8 @@ def _discrete(name: object) -> ValueError:
 
 
 @locked
-def _from_sympy(expr: sp.Basic) -> Law:
+def from_sympy(expr: sp.Basic) -> Law:
+    """Return the law of one random variable of SymPy, or of a linear function of it."""
     from sympy.stats.rv import random_symbols  # slow to import, and loaded already if it is used
 
     if len(variables := random_symbols(expr)) != 1:
