@@ -11,7 +11,7 @@ from pointproc._util.checks import Floats, Seed, as_count
 from pointproc._util.frozen import cached_property
 from pointproc._util.results import table
 from pointproc.geometry import Region
-from pointproc.limits.distance import poisson_distance
+from pointproc.limits.distance import count_distance, poisson_distance
 from pointproc.limits.evidence import Study
 from pointproc.limits.studies import simulate_study
 from pointproc.numerics.symbolic.exact import Centre
@@ -66,10 +66,16 @@ class Convergence:
         return self._own(self.study.mean)
 
     @cached_property
+    def distance(self) -> Floats:
+        """The exact total variation between the count on A and the limit's."""
+        pairs = zip(self.n, self.mean, strict=True)
+        return np.array([count_distance(n, mean, self.limit_mean) for n, mean in pairs])
+
+    @cached_property
     def total_variation(self) -> Floats:
         """The exact distance, on A, to the Poisson process with mean n F.
 
-        That is not the distance to the limit: compare ``mean`` with ``limit_mean`` for the rest.
+        That is only the part that is due to a finite sample; ``distance`` is to the limit.
         """
         pairs = zip(self.n, self.mean, strict=True)
         return np.array([poisson_distance(n, min(mean / n, 1.0)) for n, mean in pairs])
@@ -101,6 +107,7 @@ class Convergence:
             "n": [f"{n:.6g}" for n in self.n],
             "n F(A)": [f"{x:.7g}" for x in self.mean],
             "n F(A) - W(A)": [f"{x:.2e}" for x in self._bias],
+            "TV to the limit": [f"{x:.3e}" for x in self.distance],
             "TV to Poisson(n F)": [f"{x:.3e}" for x in self.total_variation],
         }
         note = "The law has no density, so the compensator is left out."
@@ -130,6 +137,7 @@ class Convergence:
         spread = self.compensator_std
         series = [
             ("$|nF(A) - W(A)|$", np.abs(self._bias), "o"),
+            ("total variation to the limit", self.distance, "D"),
             ("total variation to Poisson($nF$)", self.total_variation, "s"),
             (r"sd of $\Lambda(A)$", None if spread is None else self._above_rounding(spread), "^"),
         ]

@@ -1,6 +1,7 @@
-"""The exact distance from an empirical process to the Poisson process with the same mean."""
+"""Exact distances from binomial counts to Poisson ones."""
 
 import numpy as np
+from scipy import stats
 
 from pointproc._util.checks import as_count, as_floats
 from pointproc.errors import TooLarge
@@ -60,3 +61,29 @@ def poisson_distance(n: int, p: float) -> float:
     log_chances = start[0] + np.r_[0, np.log(mean / (first + 1 + steps)).cumsum()]
     log_ratios = start[1] + np.r_[0, np.log1p((above_first - steps) / room).cumsum()]
     return float(np.exp(log_chances) @ np.expm1(log_ratios).clip(min=0))
+
+
+@locked
+def count_distance(n: int, mean: float, limit_mean: float) -> float:
+    """Return the total variation between Binomial(n, mean / n) and Poisson(limit_mean)."""
+    if mean > MAX_MEAN:
+        raise TooLarge(f"the expected count {mean:.3g} is past the limit of {MAX_MEAN:.0e}")
+    p = min(mean / n, 1.0)
+    if p == 0:
+        return float(-np.expm1(-limit_mean))
+    if p == 1 or limit_mean == 0:
+        return float(1 - stats.poisson.pmf(n, limit_mean) if p == 1 else -np.expm1(n * np.log1p(-p)))
+    # The distance is the binomial's excess, which lies where the binomial has its mass.
+    reach = 30 + 7 * np.sqrt(mean)
+    first, last = max(0, int(mean - reach)), min(n, int(mean + reach))
+    with mp.workdps(40 + 2 * len(str(n)) - 2 * int(np.log10(p))):
+        chance, rate = mp.mpf(mean) / n, mp.mpf(limit_mean)
+        log_poisson = first * mp.log(rate) - rate - mp.loggamma(first + 1)
+        log_binomial = mp.log(mp.binomial(n, first) * chance**first * (1 - chance) ** (n - first))
+        start = float(log_binomial), float(log_binomial - log_poisson)
+        log_odds = float(mp.log(n * chance / (1 - chance) / rate))
+    counts = first + np.arange(last - first)
+    steps = log_odds + np.log1p(-counts / float(n))  # of the ratio of the two laws
+    log_ratios = start[1] + np.r_[0, steps.cumsum()]
+    log_chances = start[0] + np.r_[0, (steps + np.log(limit_mean / (counts + 1))).cumsum()]
+    return float(np.exp(log_chances) @ -np.expm1(-log_ratios.clip(min=0)))

@@ -18,12 +18,13 @@ from pointproc.laws import Law, MixtureLaw, ProductLaw, as_law
 from pointproc.laws.functions.marginal import marginal
 from pointproc.laws.tails.domains import domain_of
 from pointproc.limits.convergence import Convergence, convergence_of
+from pointproc.limits.limit import Limit
 from pointproc.limits.maxima.dependence import copula_of, share_margins
 from pointproc.limits.maxima.exponent_measure import ExponentMeasure
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.numerics.symbolic.locking import locked
-from pointproc.processes import EmpiricalPointProcess, PoissonProcess
+from pointproc.processes import EmpiricalPointProcess
 from pointproc.processes.counts import fewer_than
 from pointproc.processes.empirical import MAX_N
 from pointproc.processes.simulation.partition import patches
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class MaximaLimit(PoissonProcess):
+class MaximaLimit(Limit):
     """The Poisson limit of the points ``(Y_i - b_n) / a_n``, whose largest is max-stable.
 
     On a line its mean above x is ``(1 + ξ x)**(-1/ξ)``, or ``exp(-x)`` if ξ = 0. In several

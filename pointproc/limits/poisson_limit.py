@@ -6,31 +6,35 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
 from pointproc._util.checks import Seed, as_count
 from pointproc._util.frozen import cached_property
-from pointproc.errors import NoMass, VanishesRapidly
+from pointproc.errors import NoMass, RateUndecided, VanishesRapidly
 from pointproc.geometry import Orthant, Region, as_orthant
 from pointproc.laws import as_law
 from pointproc.laws.functions.marginal import marginal
 from pointproc.limits.convergence import Convergence, convergence_of
+from pointproc.limits.limit import Limit
 from pointproc.limits.marks import MarkedMeasure
 from pointproc.limits.mean_measure import LimitMeasure
 from pointproc.limits.scales import closed_scale, solve_scale
 from pointproc.normalisation.normalisation import without_marks
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.numerics.symbolic.locking import locked
-from pointproc.processes import EmpiricalPointProcess, PoissonProcess
+from pointproc.numerics.symbolic.timeouts import in_time
+from pointproc.processes import EmpiricalPointProcess
 from pointproc.rates import Rate
+from pointproc.rates.second_order import second_term
 from pointproc.rates.weights import idle_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class PoissonLimit(PoissonProcess):
+class PoissonLimit(Limit):
     """The limit of a sample under the microscope at one point: a Poisson process with mean W.
 
     In each orthant e, the scale a_n solves ``n F(box from at to at + a_n e) = 1``, and the points
@@ -183,6 +187,36 @@ class PoissonLimit(PoissonProcess):
         signs, n = self._orthant(orthant, "asymptotic_scale(n, orthant)"), as_count(n, "n", least=2)
         side = closed_scale(self._rates[signs], n, constant=self.normalisation == "mass")
         return self._by_axis(side, signs)
+
+    @locked
+    def second_order(self, orthant: ArrayLike | None = None) -> sp.Expr:
+        """Return the leading term of ``n F(a_n t) - W(t)``, where the law's formula gives one.
+
+        Parameters
+        ----------
+        orthant : +1, -1 or a tuple of them, optional
+            One that has mass.
+
+        Returns
+        -------
+        sympy.Expr
+            A formula in ``n`` and ``t1, ..., td``. It is zero if the mean is exact.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> PoissonLimit(stats.expon(), at=0).second_order()
+        t1*(1 - t1)/(2*n)
+        """
+        signs = self._orthant(orthant, "second_order(orthant)")
+        (law, centre), rate = self._margin.seen_from(self._centre), self._rates[signs]
+        if law.symbolic is None or self.normalisation != "mass":
+            raise RateUndecided(
+                "a second-order term needs a law with a formula, and the default normalisation; "
+                "pace(region) measures the approach"
+            )
+        order, shape = in_time(second_term, law.symbolic, centre, signs, rate)
+        return shape * rate.scale**order if shape != 0 else shape
 
     def plot(
         self,

@@ -113,8 +113,7 @@ class EndDensity:
                     raise
                 except FAILURES:
                     continue
-                back = {S: 1 / log_n, L: sp.log(log_n)}
-                yield a.xreplace(back), b.xreplace(back)
+                yield _in_terms_of(log_n, a), _in_terms_of(log_n, b)
 
     def _main_terms(self) -> Iterator[sp.Expr]:
         """Yield the parts of -log f that may dominate it: its own terms, and its leading power."""
@@ -157,6 +156,14 @@ class EndDensity:
             if term.order == 0:
                 return kept.xreplace({L: -sp.log(S)})
         raise RateUndecided("too many terms of the expansion grow")
+
+
+def _in_terms_of(log_n: sp.Expr, expr: sp.Expr) -> sp.Expr:
+    """Replace S by 1 / log n, as the textbooks would write the result."""
+    size = sp.Dummy(positive=True)  # SymPy does not know that log n is
+    plain = expr.xreplace({S: 1 / size, L: sp.log(size)})
+    tidy = plain.replace(lambda x: x.is_Add, lambda x: sp.expand_mul(sp.expand_log(x)))
+    return tidy.xreplace({size: log_n})
 
 
 def _log_of_positive(expr: sp.Expr) -> sp.Expr:

@@ -16,7 +16,7 @@ from scipy import stats
 _PROCESS = uuid.uuid4().hex  # an id means nothing in another process
 _DEEPEST = 12
 # What every classic distribution has is machinery, but for these.
-_MACHINERY = set(vars(stats.gamma)) - {"a", "b", "shapes"}
+_MACHINERY = set(vars(stats.gamma)) - {"a", "b", "shapes"} | {"_support"}
 
 
 def is_new_style(obj: Any, kind: str = "ContinuousDistribution") -> bool:
@@ -28,6 +28,8 @@ def is_new_style(obj: Any, kind: str = "ContinuousDistribution") -> bool:
 def is_scipys_own(family: Any) -> bool:
     """Return whether a classic distribution is one of SciPy's families, unchanged."""
     twin = getattr(stats, str(family.name), None)
+    if twin is stats.levy_stable:  # freezing it records which of its conventions is in force
+        return type(family) is type(twin)
     return type(family) is type(twin) and description(family) == _description_of_own(twin)
 
 

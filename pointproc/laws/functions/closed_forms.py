@@ -85,12 +85,11 @@ def _is_branch(g: sp.Expr, case: sp.Expr) -> sp.Expr:
     return sp.Piecewise(*((int(sp.expand(x - case) == 0), when) for x, when in pieced.args))
 
 
-def _on_its_support(density: sp.Expr) -> Law:
-    pieces = list(density.args) if isinstance(density, sp.Piecewise) else [(density, sp.true)]
-    ends = [-sp.oo, *(when.rhs for _, when in pieces[:-1]), sp.oo]
+def _on_its_support(pieces: list[tuple[sp.Expr, sp.Expr]]) -> Law:
+    ends = [-sp.oo, *(end for _, end in pieces)]
     kept = [k for k, (value, _) in enumerate(pieces) if value != 0]
-    first, last = kept[0], kept[-1]
-    formula = sp.Piecewise(*pieces[first:last], (pieces[last][0], True))
+    first, last = min(kept), max(kept)
+    formula = sp.Piecewise(*((x, Z < end) for x, end in pieces[first:last]), (pieces[last][0], True))
     z = sp.Symbol("z", real=True)
     return DensityLaw(formula.xreplace({Z: z}), {z: (ends[first], ends[last + 1])})
 

@@ -26,7 +26,9 @@ def indicator_of(region: Region) -> Weight:
 
 
 def around(region: Region) -> Region:
-    """Return one box in each orthant, from the centre out to where a set reaches."""
+    """Return a few rectangles around a set: its hull, or one box in each orthant for a staircase."""
+    if len(region.hull.rectangles) <= 2 ** (region.dim + 1):
+        return region.hull
     corners = np.reshape(list(region.reach.values()), (-1, region.dim))
     return Tiles.of(Rectangles.between(corners))
 

@@ -16,6 +16,7 @@ from pointproc.measures.integration.blurred_jumps import are_jumps_sharp
 from pointproc.measures.integration.boxes_on_rays import tabulate
 from pointproc.measures.integration.driver import finder, integrate, parts_of
 from pointproc.measures.integration.integrands import all_cuts
+from pointproc.measures.integration.numerical_cuts import with_numerical_cuts
 from pointproc.measures.integration.rays import Ray, radii
 from pointproc.measures.integration.weights import Function, PositiveWeight
 from pointproc.measures.measure import Measure
@@ -137,6 +138,8 @@ class _Product(Integrand):
     def __init__(self, whole: WeightedMeasure, ray: Ray, parts: Sequence[Integrand]) -> None:
         self._whole, self._ray, self._density = whole, ray, parts[0]
         self.cuts = all_cuts(parts)
+        if whole.weight is not None:
+            self.cuts = with_numerical_cuts(self.cuts, whole.weight.weight.formulas, whole.at, ray)
         self._weight = whole.weight
         if whole.weight is not None:
             axes = zip(

@@ -228,6 +228,7 @@ class Cubature:
         deepest = max(_DEEPEST_START, self._ridge_depth)
         suspect = (cells.start == -np.inf) & (cells.stop > -deepest)
         has_start = (self._log_start[cells.box] > -np.inf) | (cells.piece > 0)
+        has_start |= bool(self._integrand.cuts)  # a far cut may stretch a piece past the bulk
         if not (suspect := suspect & has_start).any():
             return suspect
         nodes = self._rule.nodes
@@ -236,6 +237,7 @@ class Cubature:
                 *(nodes if k < axis else nodes[:1] * (k > axis) for k in range(self._dim))
             )
             edge = self._locate(cells, [x[None] for x in grid])[0][axis]
+            edge = np.where(edge == -np.inf, 0.0, edge)
             first = log_r[axis].take([0], axis=axis + 1)
             suspect[:, axis] &= ~_in_whole_rows(~((first - edge > 1) & (edge > -deepest)))
         return suspect

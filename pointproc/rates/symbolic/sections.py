@@ -14,8 +14,11 @@ _UNFINISHED = (sp.Integral, sp.I, sp.nan, sp.zoo, sp.oo, sp.hyper, sp.meijerg, s
 _MOST_PIECES = 24
 
 
-def integrated_out(density: sp.Expr, x: sp.Symbol, z: sp.Symbol) -> sp.Expr:
-    """Return the integral over all x, as a function of z. The density is zero off its support."""
+def integrated_out(density: sp.Expr, x: sp.Symbol, z: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Return the integral over all x, as formulas in z, each with the end of its interval.
+
+    The density is zero off its support.
+    """
     seams = branches.seams(density)
     cuts = {root for seam in seams if seam.has(x) for root in branches.roots(seam, x)}
     crossings = [a - b for a, b in itertools.combinations(cuts, 2)]
@@ -32,8 +35,8 @@ def integrated_out(density: sp.Expr, x: sp.Symbol, z: sp.Symbol) -> sp.Expr:
         signed = {z: sp.sign(place) * size}
         moved = [cut.xreplace(signed) for cut in cuts]
         value = _section(density.xreplace(signed), x, moved, {size: abs(place)})
-        pieces.append((value.xreplace({size: sp.sign(place) * z}), z < high))
-    return sp.Piecewise(*pieces[:-1], (pieces[-1][0], True))
+        pieces.append((value.xreplace({size: sp.sign(place) * z}), high))
+    return pieces
 
 
 def _in_order(places: Iterable[sp.Expr], at: dict[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
