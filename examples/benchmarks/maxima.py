@@ -1,7 +1,7 @@
 """The extreme value index at both ends of every continuous SciPy family, and how long it takes.
 
 Each answer is compared with the shape that SciPy's own quantiles show far out, which shares nothing
-with the derivation. An answer that they neither match nor approach is listed, to be checked by hand.
+with the derivation. An answer that they neither match nor approach is listed, for a closer look.
 
 Run: python -m examples.benchmarks.maxima [family ...]
 """
@@ -57,7 +57,10 @@ def main(names=()):
             counts[kind] += 1
             times.append(seconds)
             if kind != "right":
-                print(f"{kind}: {name}{parameters}, {'lower' if lower else 'upper'}: {note}", flush=True)
+                print(
+                    f"{kind}: {name}{parameters}, {'lower' if lower else 'upper'}: {note}",
+                    flush=True,
+                )
     print(f"{dict(counts)}; median {np.nanmedian(times):.3f} s, most {np.nanmax(times):.1f} s")
     start = time.process_time()
     pp.MaximaLimit(stats.norm()).largest(10, size=10_000, n=10**100, rng=0)

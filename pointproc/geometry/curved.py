@@ -64,7 +64,9 @@ class Where(Frozen, CurvedRegion):
     def holds(self, points: Floats) -> Booleans:
         # A point at the far end of an axis is tested far out, where 0 * inf cannot arise.
         with np.errstate(all="ignore"):
-            inside = _test(self.inequality, self.variables)(*np.where(np.isinf(points), np.sign(points) * 1e150, points).T)
+            inside = _test(self.inequality, self.variables)(
+                *np.where(np.isinf(points), np.sign(points) * 1e150, points).T
+            )
         return np.asarray(inside & ~np.isnan(points).any(axis=1), dtype=bool)
 
     def __repr__(self) -> str:
@@ -90,7 +92,11 @@ def as_variables(variables: Any) -> tuple[Any, ...]:
     import sympy as sp
 
     names = tuple(variables) if isinstance(variables, Sequence | sp.Tuple) else (variables,)
-    if not names or not all(isinstance(x, sp.Symbol) for x in names) or len(set(names)) < len(names):
+    if (
+        not names
+        or not all(isinstance(x, sp.Symbol) for x in names)
+        or len(set(names)) < len(names)
+    ):
         raise TypeError(f"the variables must be distinct SymPy symbols, not {variables!r}")
     return names
 
@@ -142,7 +148,9 @@ class Ball(Frozen, CurvedRegion):
         return sum(x**2 for x in coordinates) <= self.radius**2
 
     def holds(self, points: Floats) -> Booleans:
-        return np.asarray(np.hypot.reduce(np.abs(points), axis=1) <= self.radius) & ~np.isnan(points[:, 0])
+        return np.asarray(np.hypot.reduce(np.abs(points), axis=1) <= self.radius) & ~np.isnan(
+            points[:, 0]
+        )
 
     def __repr__(self) -> str:
         return f"Ball({self.radius}, dim={self.dim})"

@@ -106,7 +106,9 @@ class Enclosure:
         if condition in self._forms:
             # A margin that is zero throughout a rectangle holds on all of it, or on none.
             ranges = [range_of(x, sides) for x in self._forms[condition]]
-            is_weak = condition.rel_op.endswith("=") and condition.has(sp.Min, sp.Max, sp.floor, sp.sign)
+            is_weak = condition.rel_op.endswith("=") and condition.has(
+                sp.Min, sp.Max, sp.floor, sp.sign
+            )
             return reduce(np.logical_and, ((x > 0) | (is_weak & (x == 0)) for _, x in ranges))
         if isinstance(condition, sp.And | sp.Or):
             combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
@@ -117,7 +119,9 @@ class Enclosure:
         """Return disjoint rectangles, each in one orthant, that hold the set."""
         whole = Rectangles.between(np.inf * np.array(orthants(len(self.variables))))
         found = self._shrunk(whole)
-        return Rectangles.concatenate([found[:0], *(self._stairs(found[[k]]) for k in range(len(found)))])
+        return Rectangles.concatenate(
+            [found[:0], *(self._stairs(found[[k]]) for k in range(len(found)))]
+        )
 
     def _stairs(self, box: Rectangles) -> Rectangles:
         """Follow a set that narrows as it runs off, which may have finite mass as no strip has."""
@@ -125,7 +129,9 @@ class Enclosure:
             steps = np.sign(box.far[0, axis]) * _STAIRS
             is_axis = np.arange(len(self.variables)) == axis
             ends = Rectangles.between(steps[:-1, None], steps[1:, None])
-            slabs = Rectangles(np.where(is_axis, ends.low, -np.inf), np.where(is_axis, ends.high, np.inf))
+            slabs = Rectangles(
+                np.where(is_axis, ends.low, -np.inf), np.where(is_axis, ends.high, np.inf)
+            )
             slabs = self._shrunk(slabs.clip(box.low[0], box.high[0]))
             if len(slabs) and np.isfinite(slabs.far).all():
                 return slabs

@@ -10,6 +10,7 @@ from pointproc.limits.poisson_limit import PoissonLimit
 from pointproc.limits.studies import study
 
 __all__ = [
+__all__ = [
     "ClusterEstimate",
     "Convergence",
     "JointLimit",

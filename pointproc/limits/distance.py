@@ -72,7 +72,9 @@ def count_distance(n: int, mean: float, limit_mean: float) -> float:
     if p == 0:
         return float(-np.expm1(-limit_mean))
     if p == 1 or limit_mean == 0:
-        return float(1 - stats.poisson.pmf(n, limit_mean) if p == 1 else -np.expm1(n * np.log1p(-p)))
+        return float(
+            1 - stats.poisson.pmf(n, limit_mean) if p == 1 else -np.expm1(n * np.log1p(-p))
+        )
     # The distance is the binomial's excess, which lies where the binomial has its mass.
     reach = 30 + 7 * np.sqrt(mean)
     first, last = max(0, int(mean - reach)), min(n, int(mean + reach))

@@ -147,7 +147,10 @@ class OrthantLimit(Measure):
         self, low: Floats, high: Floats, share: float
     ) -> tuple[Rectangles, Floats, float]:
         """Return the law's boxes beyond a horizon that has this share of a box's mass behind it."""
-        box, scale = Rectangles(low[None], high[None]), self._scales[-1] ** self._weights * self._orthant
+        box, scale = (
+            Rectangles(low[None], high[None]),
+            self._scales[-1] ** self._weights * self._orthant,
+        )
         log_total = self._log_law(low, high, self._scales[-1:])[0]
         for horizon in _HORIZONS:
             beyond = box.minus(box.clip(np.zeros(self.dim), np.full(self.dim, horizon)))

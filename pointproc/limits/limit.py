@@ -32,7 +32,7 @@ class Limit(PoissonProcess):
         """
 
     def distance(self, region: Region, n: int) -> float:
-        """Return the total variation between a set's count among n draws and its count in the limit.
+        """Return the total variation between a set's count among n draws and in the limit.
 
         Parameters
         ----------

@@ -112,7 +112,9 @@ class MarkedMeasure(Frozen, Measure):
         # Marks that gather at a point, or run off, come from places that move with the scale.
         origin, rng = Centre.origin(self.dim), np.random.default_rng(0)
         try:
-            for box in self._by_orthant(origin, *np.where(self._is_mark, np.inf, 1) * [[[-1]], [[1]]]):
+            for box in self._by_orthant(
+                origin, *np.where(self._is_mark, np.inf, 1) * [[[-1]], [[1]]]
+            ):
                 steps = self._steps(box.far, _DEPTHS[-1])[0]
                 ends = box.low[0] * steps, box.high[0] * steps
                 points = self._seen.draw_in(self._source(origin), *ends, 20, rng) / steps
@@ -154,7 +156,9 @@ class MarkedMeasure(Frozen, Measure):
         if not self._is_independent:
             return super().breaks(at, boxes, effort)
         found = self._seen.breaks(self._source(at), boxes, effort)
-        return [x if is_mark else NO_BREAKS for is_mark, x in zip(self._is_mark, found, strict=True)]
+        return [
+            x if is_mark else NO_BREAKS for is_mark, x in zip(self._is_mark, found, strict=True)
+        ]
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
@@ -162,12 +166,16 @@ class MarkedMeasure(Frozen, Measure):
         parts = self._by_orthant(at, low[None], high[None])
 
         def from_part(index: int, count: int) -> Floats:
-            return self._draw_part(at, parts[index], count, rng) if count else np.empty((0, self.dim))
+            return (
+                self._draw_part(at, parts[index], count, rng) if count else np.empty((0, self.dim))
+            )
 
         logs = np.concatenate([self._log_part(at, x) for x in parts])
         return draw_from_parts(logs, from_part, size, self.dim, rng)
 
-    def _draw_part(self, at: Centre, box: Rectangles, size: int, rng: np.random.Generator) -> Floats:
+    def _draw_part(
+        self, at: Centre, box: Rectangles, size: int, rng: np.random.Generator
+    ) -> Floats:
         _, depth = self._settled(lambda x: self._log_shares(at, box, x))
         steps, axes = self._steps(box.far, depth)[0], list(self.centred)
         ends = box.low[0] * steps, box.high[0] * steps
@@ -180,7 +188,9 @@ class MarkedMeasure(Frozen, Measure):
                     "exactly in the limit. Their counts can be simulated, as can limit.empirical(n)"
                 )
             origin = Centre.origin(len(axes))
-            points[:, axes] = self.base.draw_in(origin, box.low[0, axes], box.high[0, axes], size, rng)
+            points[:, axes] = self.base.draw_in(
+                origin, box.low[0, axes], box.high[0, axes], size, rng
+            )
         return np.where(self._is_mark, points, points - np.asarray(at))
 
     def __repr__(self) -> str:

@@ -259,7 +259,9 @@ class MaximaLimit(Limit):
         k, size, generator = self._rank(k), as_count(size, "size"), np.random.default_rng(rng)
         require_memory(size * k * self.dim)
         if self.dim > 1:
-            return self._maxima(size, generator) if n is None else self._maxima_at(n, size, generator)
+            return (
+                self._maxima(size, generator) if n is None else self._maxima_at(n, size, generator)
+            )
         arrivals = generator.exponential(size=(size, k)).cumsum(axis=1)
         if n is None:
             return self.measure.points_at(arrivals)
@@ -337,9 +339,7 @@ class MaximaLimit(Limit):
         ends = Centre(tuple(domain.tail.end for domain in self._domains))
         return convergence_of(self.empirical, {ends: self}, region, n, size, rng)[0]
 
-    def plot(
-        self, ax: "Axes | None" = None, *, n: Sequence[int] = (10**2, 10**4, 10**8)
-    ) -> "Axes":
+    def plot(self, ax: "Axes | None" = None, *, n: Sequence[int] = (10**2, 10**4, 10**8)) -> "Axes":
         """Draw the exact distribution function of the maximum at some n, against its limit.
 
         In several dimensions it is drawn along the curve on which the margins' levels are equal.

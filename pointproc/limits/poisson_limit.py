@@ -108,14 +108,16 @@ class PoissonLimit(Limit):
         ):
             raise ValueError("the rate has a logarithmic factor, so n**(-1/index) gives no limit")
         measure = LimitMeasure(self._margin, self._centre, self._rates, normalisation == "index")
-        super().__init__(MarkedMeasure(self.law, self.at, self._centred, measure) if marks else measure)
+        super().__init__(
+            MarkedMeasure(self.law, self.at, self._centred, measure) if marks else measure
+        )
 
     def _rate_in(self, orthant: Orthant) -> Rate:
         try:
             return self._margin.rate(self._centre, orthant, self._weights)
         except VanishesRapidly as error:
             raise VanishesRapidly(
-                f"{error}. For a light tail, MaximaLimit(law) shifts the points as well as scaling them"
+                f"{error}. For a light tail, MaximaLimit(law) shifts the points too"
             ) from None
 
     def _by_axis(self, side: float, orthant: Orthant) -> Any:
@@ -349,5 +351,3 @@ class PoissonLimit(Limit):
         )
         notes = [rf"& \text{{{self._collapse}}}"] if self._collapse else []
         return r"$\begin{aligned}" + r" \\ ".join([*rows, *notes]) + r"\end{aligned}$"
-
-

@@ -66,6 +66,7 @@ class MappedMeasure(Frozen, Measure):
         if isinstance(base, DensityMeasure):
             slopes = (g.sign * y.diff(z) for g, y, z in zip(self.maps, sources, x, strict=True))
             moved = base.expr.xreplace(dict(zip(x, sources, strict=True)))
+            moved = moved.replace(lambda node: node.is_Relational, _multiplied_out)
             return DensityMeasure(moved * sp.prod(slopes), support)
         starts = [g.reversed(low) for g, (low, _) in zip(self.maps, self.bounds, strict=True)]
         sides = [
@@ -246,6 +247,15 @@ class MappedMeasure(Frozen, Measure):
 
     def __repr__(self) -> str:
         return f"{self.original}.mapped({in_symbols(self.maps, 'y')})"
+
+
+def _multiplied_out(condition: sp.Rel) -> sp.Basic:
+    """Let the constant of a polynomial seam through the origin cancel once, not at each node."""
+    margin = condition.lhs - condition.rhs
+    x = margin.free_symbols
+    if len(x) > 1 and margin.is_polynomial() and margin.xreplace(dict.fromkeys(x, sp.S.Zero)) == 0:
+        return condition.func(sp.expand(margin), 0)
+    return condition
 
 
 def _nearest(places: Sequence[sp.Expr], sides: Rectangles) -> Integers:

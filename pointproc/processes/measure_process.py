@@ -39,9 +39,8 @@ class MeasureProcess(BuiltInProcess):
     def mean_of(self, f: Weight, region: Region) -> float:
         if region.is_curved:
             return self.mean_of(indicator_of(region) * f, around(region))
-        boxes = self.offsets_of(region)
-        self.require_density_on(region.rectangles, f)
-        boxes = self.measure.clipped(self.local_map.at, boxes)
+        boxes = self.measure.clipped(self.local_map.at, self.offsets_of(region))
+        self.require_density_on(region.rectangles[boxes.solid], f)
         boxes = boxes[boxes.solid]
         total = 0.0
         for orthant, rows in by_orthant(boxes.far):
@@ -62,8 +61,8 @@ class MeasureProcess(BuiltInProcess):
         if self.measure.has_mass_at_infinity(self.local_map.at, self.local_map.to_offsets(local)):
             raise NoDensity(
                 "this set is unbounded, and holds mass at the far end of an axis, which has no "
-                "density. Means and counts include it; an integral or a compensator needs a "
-                "bounded set, or a function that vanishes at infinity"
+                "density. Means and counts on boxes include it; an integral, a compensator or a "
+                "curved set needs a bounded set, or a function that vanishes at infinity"
             )
 
     @property

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from pointproc.errors import OutOfTime, RateUndecided
+from pointproc.errors import NotRegularlyVarying, OutOfTime, RateUndecided
 from pointproc.numerics.symbolic.exact import power, rational
 from pointproc.rates.derivation import FAILURES
 from pointproc.rates.symbolic.cones import Cone
@@ -64,6 +64,8 @@ class EndDensity:
     def xi(self) -> sp.Expr:
         """Return ξ by von Mises' condition: q' tends to ξ / (1 + ξ)."""
         slope = self._limit(self._slope_of_q)
+        if slope == 1:
+            raise NotRegularlyVarying("the tail varies slowly, so it is in no domain of attraction")
         return sp.cancel(slope / (1 - slope))
 
     def rho(self, xi: sp.Expr) -> sp.Expr | None:

@@ -31,7 +31,7 @@ def _from_student(obj: Any) -> Law:
 @as_law.register(sp.Expr)
 @locked
 def _from_expression(expr: sp.Expr) -> Law:
-    """Distinct random variables of SymPy are independent, so a function of them is a pushforward."""
+    """SymPy's distinct random variables are independent, so this is a product's pushforward."""
     from sympy.stats.rv import random_symbols  # slow to import, and loaded already if it is used
 
     variables = sorted(random_symbols(expr), key=str)

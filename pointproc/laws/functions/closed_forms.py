@@ -65,7 +65,9 @@ def law_of_function(density: sp.Expr, g: sp.Expr, x: Sequence[sp.Symbol]) -> Law
             is_real = sp.And(*(y.base > 0 for y in root.atoms(sp.Pow) if not y.exp.is_integer))
             is_real &= sp.And(*(y.args[0] > 0 for y in root.atoms(sp.log)))
             is_real &= Z > 0 if case.is_Pow and not case.exp.is_integer else sp.true
-            joint += sp.Piecewise((term.xreplace({solved: root}), is_real), (0, True)).xreplace(rest)
+            joint += sp.Piecewise((term.xreplace({solved: root}), is_real), (0, True)).xreplace(
+                rest
+            )
     if len(x) == 1:
         joint *= sp.Piecewise((1, (other > 0) & (other < 1)), (0, True))
     return _on_its_support(integrated_out(joint, other, Z))
@@ -89,7 +91,9 @@ def _on_its_support(pieces: list[tuple[sp.Expr, sp.Expr]]) -> Law:
     ends = [-sp.oo, *(end for _, end in pieces)]
     kept = [k for k, (value, _) in enumerate(pieces) if value != 0]
     first, last = min(kept), max(kept)
-    formula = sp.Piecewise(*((x, Z < end) for x, end in pieces[first:last]), (pieces[last][0], True))
+    formula = sp.Piecewise(
+        *((x, end > Z) for x, end in pieces[first:last]), (pieces[last][0], True)
+    )
     z = sp.Symbol("z", real=True)
     return DensityLaw(formula.xreplace({Z: z}), {z: (ends[first], ends[last + 1])})
 
@@ -104,7 +108,9 @@ def linear_image(density: sp.Expr, g: Sequence[sp.Expr], x: Sequence[sp.Symbol],
         rows = zip(matrix.row(axis), law.bounds, strict=True)
         sides = [[a * end for end in ends][:: sign_at(a, {})] for a, ends in rows if a]
         support[name] = tuple(shift[axis] + sum(side[k] for side in sides) for k in (0, 1))
-    return DensityLaw(density.xreplace(dict(zip(x, source, strict=True))) / abs(matrix.det()), support)
+    return DensityLaw(
+        density.xreplace(dict(zip(x, source, strict=True))) / abs(matrix.det()), support
+    )
 
 
 def agrees(closed: Law, numerical: Law) -> bool:

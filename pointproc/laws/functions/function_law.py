@@ -56,7 +56,9 @@ class FunctionLaw(Frozen, Law):
         return Where(sp.And(*map(_without_roots, conditions)), self._x)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        return np.array([_log_mass(self.law, self._preimage(at, *box)) for box in zip(low, high, strict=True)])
+        return np.array(
+            [_log_mass(self.law, self._preimage(at, *box)) for box in zip(low, high, strict=True)]
+        )
 
     def _values(self, points: Floats) -> Floats:
         return np.column_stack([Factor(g).unchecked(points) for g in self.formulas])
@@ -77,9 +79,13 @@ class FunctionLaw(Frozen, Law):
 
         points = draw_from_parts(measure.log_integrals(boxes), from_box, size, self.law.dim, rng)
         values = self._values(points)
-        rounding = np.abs(self._values(np.nextafter(points, points * rng.choice([0, 2], points.shape))) - values)
+        rounding = np.abs(
+            self._values(np.nextafter(points, points * rng.choice([0, 2], points.shape))) - values
+        )
         if (np.median(rounding + np.spacing(np.abs(values)), axis=0) > 1e-8 * (high - low)).any():
-            raise AccuracyError(f"floats are too far apart to place the points of {self} in this box")
+            raise AccuracyError(
+                f"floats are too far apart to place the points of {self} in this box"
+            )
         return values - np.asarray(at)
 
     def quantile(self, levels: Floats) -> Floats:
@@ -119,7 +125,8 @@ class FunctionLaw(Frozen, Law):
     def __repr__(self) -> str:
         names = dict(zip(self._x, sp.symbols(f"y1:{self.law.dim + 1}"), strict=True))
         shown = tuple(g.xreplace(names) for g in self.formulas)
-        return f"{self.law}.pushforward({shown if len(shown) > 1 else shown[0]}, {tuple(names.values())})"
+        expr = shown if len(shown) > 1 else shown[0]
+        return f"{self.law}.pushforward({expr}, {tuple(names.values())})"
 
 
 @lru_cache(maxsize=4096)
@@ -149,7 +156,7 @@ class _TailOfFunction(MappedLaw):
 
 
 class ExtremeLaw(FunctionLaw):
-    """The maximum or minimum of all the coordinates. Its preimages are boxes, so any law will do."""
+    """The maximum or minimum of all the coordinates. Its preimages are boxes: any law will do."""
 
     @cached_property
     def _sign(self) -> int:
@@ -179,7 +186,9 @@ class ExtremeLaw(FunctionLaw):
         def from_box(k: int, count: int) -> Floats:
             return self.law.draw_in(centre, boxes.low[k], boxes.high[k], count, rng)
 
-        points = draw_from_parts(self.law.log_masses(centre, boxes), from_box, size, self.law.dim, rng)
+        points = draw_from_parts(
+            self.law.log_masses(centre, boxes), from_box, size, self.law.dim, rng
+        )
         return self._sign * (self._sign * points).max(axis=1, keepdims=True)
 
     quantile = Law.quantile

@@ -70,7 +70,9 @@ def _require_continuous(law: Law, formulas: Formulas) -> None:
         if g.has(sp.floor, sp.ceiling) and len(set(column)) < _PROBES:
             levels = list(column)
         if levels and (np.isin(column, levels).any() or _has_flat_part(law, g)):
-            raise ValueError("the function is constant on a set with mass, and laws here have no atoms")
+            raise ValueError(
+                "the function is constant on a set with mass, and laws here have no atoms"
+            )
 
 
 def _has_flat_part(law: Law, g: sp.Expr) -> bool:
@@ -101,7 +103,9 @@ def _affine(law: Law, formulas: Formulas, matrix: sp.Matrix) -> Law | None:
         linear = np.array(matrix, dtype=float)
         spread = linear @ shape @ linear.T
         normal = stats.multivariate_normal
-        return as_law(normal(centre, spread) if df == np.inf else stats.multivariate_t(centre, spread, df))
+        return as_law(
+            normal(centre, spread) if df == np.inf else stats.multivariate_t(centre, spread, df)
+        )
     if len(formulas) < law.dim:
         return None
     return closed_forms.attempt(
@@ -150,7 +154,9 @@ def _in_steps(law: Law, g: sp.Expr) -> Law | None:
     if not are_apart or not isinstance(g, sp.Add | sp.Mul | sp.Min | sp.Max):
         return None
     parts = [
-        _in_steps(marginal(law, axes), part.xreplace({x[k]: y for k, y in zip(axes, x, strict=False)}))
+        _in_steps(
+            marginal(law, axes), part.xreplace({x[k]: y for k, y in zip(axes, x, strict=False)})
+        )
         for part, axes in zip(inner, groups, strict=True)
     ]
 

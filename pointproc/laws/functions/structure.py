@@ -23,7 +23,9 @@ from pointproc.rates.symbolic.cones import directions
 def confirmed(rate: Rate | None, law: Law, at: Centre, orthant: Orthant) -> Rate | None:
     """Return the rate, unless the masses contradict it."""
     if rate is not None:
-        with suppress(AccuracyError):  # it is a theorem, which needs no masses that are out of reach
+        with suppress(
+            AccuracyError
+        ):  # it is a theorem, which needs no masses that are out of reach
             guard.confirm(rate, guard.masses_of(law, at, orthant), may_hide_mass=False)
     return rate
 
@@ -68,7 +70,10 @@ def _centres(law: Law, g: sp.Expr, level: sp.Expr) -> Iterator[Centre]:
     """Yield the origin and the support's corners, if g has this level there."""
     x = symbols("x", law.dim)
     for point in dict.fromkeys([(sp.S.Zero,) * law.dim, *itertools.product(*law.bounds)]):
-        if all(y.is_finite for y in point) and g.xreplace(dict(zip(x, point, strict=True))) == level:
+        if (
+            all(y.is_finite for y in point)
+            and g.xreplace(dict(zip(x, point, strict=True))) == level
+        ):
             yield Centre(point)
 
 
@@ -116,7 +121,9 @@ def _breiman(laws: list[Law], scale: sp.Expr) -> Rate | None:
         except (InfiniteMass, NoDensity):
             return None
         moments = {sign: moments[sign] * above + moments[-sign] * below for sign in (1, -1)}
-    parts = [(rate, sp.Float(moments[sign])) for (_, sign), rate in leaders.items() if moments[sign]]
+    parts = [
+        (rate, sp.Float(moments[sign])) for (_, sign), rate in leaders.items() if moments[sign]
+    ]
     return mixture_rate(*zip(*parts, strict=True)) if parts else None
 
 

@@ -74,7 +74,7 @@ class Domain:
             xi = sp.Float(0) if self._density is None else in_time(self._density.xi)
             for values, tail in self._trials():
                 _confirm_index(tail, float(xi.xreplace(values)), is_derived=not xi.is_Float)
-        except OutOfTime:
+        except (OutOfTime, NotRegularlyVarying):
             raise
         except FAILURES as error:
             raise RateUndecided(
@@ -175,7 +175,7 @@ class Domain:
 
 def domain_of(law: Law, side: int) -> Domain:
     """Return the domain of attraction at the upper (+1) or lower (-1) end."""
-    if declared_attraction(law, side) is not None:  # some of these laws are slow even to hash
+    if _declared(law, side) is not None:  # some of these laws are slow even to hash
         return Domain(Tail(law, side))
     return _derived(law, side)
 
@@ -188,8 +188,7 @@ def _derived(law: Law, side: int) -> Domain:
 
 def _declared(law: Law, side: int) -> Attraction | None:
     if isinstance(law, MappedLaw) and law.maps[0].forward.diff(X).is_number:
-        inner = domain_of(law.original, side * law.maps[0].sign)
-        return inner._declared if law.symbolic is None else None
+        return _declared(law.original, side * law.maps[0].sign)
     return declared_attraction(law, side)
 
 
@@ -201,7 +200,7 @@ def _density_of(law: Law) -> sp.Expr | None:
             if (density := _density_of(with_formula(part))) is None:
                 return None
             ((low, high),) = part.bounds
-            total += weight * sp.Piecewise((density, (low < X) & (X < high)), (0, True))
+            total += weight * sp.Piecewise((density, (low < X) & (high > X)), (0, True))
         return total
     if (formula := law.symbolic) is None:
         return None

@@ -13,7 +13,7 @@ from sympy import Abs, Piecewise, exp, log, oo, pi, sqrt
 from pointproc.laws.adapters.recognition import as_formula
 from pointproc.laws.adapters.scipy_laws import ScipyLaw
 from pointproc.laws.families import FAMILIES, beta, extreme_value, normal, weibull
-from pointproc.laws.law import Law
+from pointproc.laws.law import Law, MappedLaw
 from pointproc.numerics.symbolic.exact import exact, power
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates.attraction import UNKNOWN, Attraction
@@ -169,6 +169,8 @@ def _family_and_values(law: Law) -> tuple[Any, dict[str, sp.Expr]]:
 @locked
 def with_formula(law: Law) -> Law:
     """Return the same law, with its density as a formula if there is one here."""
+    if isinstance(law, MappedLaw) and (inner := with_formula(law.original)) is not law.original:
+        return inner.image(law.maps)
     family, values = _family_and_values(law)
     if family is None or family.name not in DENSITIES:
         return law

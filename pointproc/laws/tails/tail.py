@@ -91,7 +91,9 @@ class Tail(Frozen):
         if low == high:
             return self._solve(targets[:1]).repeat(len(targets))
         fit = Chebyshev.interpolate(self._solve, _DEGREE, domain=(low, high))
-        if np.abs(fit.coef[-4:]).max() * np.exp(high) < 1e-9 * np.ptp(fit(fit.domain)) / (high - low):
+        if np.abs(fit.coef[-4:]).max() * np.exp(high) < 1e-9 * np.ptp(fit(fit.domain)) / (
+            high - low
+        ):
             return fit(targets)
         found = np.empty(len(targets))
         for rows in (is_low := targets <= (low + high) / 2), ~is_low:
@@ -121,9 +123,11 @@ class Tail(Frozen):
             step = np.abs(misfit * 1e-6 / (level - before))
             ahead = here - np.sign(misfit) * np.fmin(step, most)
             is_inside = (low[rows] < ahead) & (ahead < high[rows])
-            is_done = (np.abs(misfit) < 1e-15) | (np.fmin(step, (high - low)[rows]) < 2e-14 * most)
+            is_met = (np.abs(misfit) < 1e-15) | ((step < 1e-10) & np.isfinite(before))
+            misfits[rows[is_met]] = 0  # the last step leaves only rounding
+            is_done = is_met | ((high - low)[rows] < 2e-14 * most)
             middle = np.where(is_done | np.isnan(misfit), here, (low + high)[rows] / 2)
-            v[rows] = np.where(is_inside, ahead, middle)
+            v[rows] = np.where(is_inside, ahead, middle.clip(here - most, here + most))
             rows = rows[~is_done]
         if not (is_met := np.abs(misfits) * np.exp(targets) < 1e-8).all():
             level = -np.exp(targets[~is_met][0]) / np.log(10)

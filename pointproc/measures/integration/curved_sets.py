@@ -22,11 +22,13 @@ from pointproc.numerics.symbolic.variables import symbols
 def indicator_of(region: Region) -> Weight:
     """Return a set's indicator as a formula, whose seams quadrature follows exactly."""
     x = symbols("x", region.dim)
-    return as_weight(sp.Lambda(x, sp.Piecewise((1, region.condition(x)), (0, True))), region.dim, ())
+    return as_weight(
+        sp.Lambda(x, sp.Piecewise((1, region.condition(x)), (0, True))), region.dim, ()
+    )
 
 
 def around(region: Region) -> Region:
-    """Return a few rectangles around a set: its hull, or one box in each orthant for a staircase."""
+    """Return a few rectangles around a set: its hull, or else one box in each orthant."""
     if len(region.hull.rectangles) <= 2 ** (region.dim + 1):
         return region.hull
     corners = np.reshape(list(region.reach.values()), (-1, region.dim))
@@ -52,5 +54,7 @@ def log_mass_of(measure: Measure, at: Centre, region: Region) -> float:
     if not len(boxes := boxes[boxes.solid]):
         return -np.inf
     if measure.has_mass_at_infinity(at, boxes) and not indicator_of(region).vanishes_far_out(boxes):
-        raise NoDensity("this curved set holds mass at the far end of an axis, which has no density")
+        raise NoDensity(
+            "this curved set holds mass at the far end of an axis, which has no density"
+        )
     return float(np.logaddexp.reduce(restricted(measure, at, region).log_integrals(boxes)))

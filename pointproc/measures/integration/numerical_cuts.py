@@ -21,7 +21,7 @@ _SHARES = np.r_[0, np.geomspace(1e-12, 0.02, 6), np.linspace(0.05, 1, 20)]
 def with_numerical_cuts(
     cuts: list[list[Cut]], formulas: Sequence[sp.Expr], at: Centre, ray: Ray
 ) -> list[list[Cut]]:
-    """Return each axis's cuts, with those of the unsolved seams of formulas in offsets from ``at``."""
+    """Return each axis's cuts, with the unsolved seams of formulas in offsets from ``at``."""
     found = [pair for formula in formulas for pair in _cuts_of(formula, at, ray)]
     if not found:
         return cuts
@@ -39,7 +39,9 @@ def _cuts_of(formula: sp.Expr, at: Centre, ray: Ray) -> list[tuple[int, Cut]]:
         axis = max(map(x.index, seam.free_symbols))
         if not branches.roots(seam, x[axis]) and not seam.has(sp.floor):
             level = seam.xreplace(on_ray)
-            pair = (sp.lambdify(x[: axis + 1], y, dummify=True) for y in (level, level.diff(x[axis])))
+            pair = (
+                sp.lambdify(x[: axis + 1], y, dummify=True) for y in (level, level.diff(x[axis]))
+            )
             crossing = partial(_crossing, *pair)
             found += [(axis, Cut(partial(crossing, k), False)) for k in range(_CROSSINGS)]
     return found

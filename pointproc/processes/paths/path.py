@@ -78,7 +78,9 @@ class Path(ABC):
         """Return :meth:`on_sets`, also for curved sets, which count through their indicators."""
         if not any(region.is_curved for region in sets):
             return self.on_sets(sets, f)
-        return np.hstack([self._on_curved(x, f) if x.is_curved else self.on_sets([x], f) for x in sets])
+        return np.hstack(
+            [self._on_curved(x, f) if x.is_curved else self.on_sets([x], f) for x in sets]
+        )
 
     def _on_curved(self, region: Region, f: Weight | None) -> NDArray[Any]:
         return self.on_sets([region.hull], indicator_of(region) * f)

@@ -161,7 +161,10 @@ class PointPath(Path):
         nearest = np.sort(np.partition(distances, k - 1)[:k])
         for orthant in [] if self._is_whole else self.region.reach:
             self._observed(Box(nearest[-1] * np.array(orthant)))
-        if self.region.is_curved and (np.hypot.reduce(np.abs(self._local), axis=1) < nearest[-1]).sum() >= k:
+        if (
+            self.region.is_curved
+            and (np.hypot.reduce(np.abs(self._local), axis=1) < nearest[-1]).sum() >= k
+        ):
             raise ValueError(f"some of the nearest points lie outside {self.region}")
         return nearest
 
