@@ -26,8 +26,8 @@ from pointproc.numerics.quadrature.breaks import Breaks
 from pointproc.numerics.symbolic.exact import Centre, exact, power
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, estimate, product_rate, rate_of
+from pointproc.rates.axis_weights import Powers
 from pointproc.rates.numerical import require_no_near_tie
-from pointproc.rates.weights import Powers
 
 
 class SklarLaw(Frozen, Law):

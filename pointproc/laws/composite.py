@@ -30,7 +30,7 @@ from pointproc.numerics.symbolic.exact import Centre, exact
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import shared_names
 from pointproc.rates import Rate, estimate, mixture_rate, product_rate
-from pointproc.rates.weights import Powers, leading_powers
+from pointproc.rates.axis_weights import Powers, leading_powers
 
 
 class _Composite(Frozen, Law):

@@ -1,7 +1,6 @@
 """The probability law: masses of boxes, exact draws, and the rate at a point."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, singledispatch
 from typing import Any, final
@@ -23,6 +22,7 @@ from pointproc._util.checks import (
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, Region, as_orthant, as_region
 from pointproc.geometry.curved import as_variables
+from pointproc.laws.weighted_rates import rate_at_corner, weighted_rate
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
 from pointproc.measures.integration.curved_sets import log_mass_of
 from pointproc.measures.inversion import points_at_shares
@@ -35,16 +35,11 @@ from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.timeouts import in_time
 from pointproc.numerics.symbolic.variables import symbols
 from pointproc.rates import Rate, derive, estimate
-from pointproc.rates.weights import (
+from pointproc.rates.axis_weights import (
     Powers,
-    Weights,
     as_weights,
-    balancing_weights,
-    in_own_sides,
     is_corner,
     rival_powers,
-    root_map,
-    whole_multiple,
 )
 
 _FOR_USERS = {
@@ -308,8 +303,8 @@ class Law(Measure):
         if weights is None:
             return law.derive_rate(centre, signs)
         if isinstance(weights, str) and weights == "auto":
-            return _rate_at_corner(law, centre, signs)
-        return _weighted_rate(law, centre, signs, as_weights(weights, self.dim))
+            return rate_at_corner(law, centre, signs)
+        return weighted_rate(law, centre, signs, as_weights(weights, self.dim))
 
     def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
         """Return groups of monomials in the sides, whose ties may be corners of the index."""
@@ -475,37 +470,6 @@ class MappedLaw(MappedMeasure, Law):
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
         origin = Centre.origin(self.dim)
         return self._forth(origin, self.original.draw_anywhere(size, rng), origin)
-
-
-@lru_cache(maxsize=256)
-def _weighted_rate(law: Law, at: Centre, orthant: Orthant, weights: Weights) -> Rate:
-    if set(weights) == {1}:
-        return law.derive_rate(at, orthant)
-    multiple = whole_multiple(weights)
-    axes = zip(at.exact, law.bounds, weights, strict=True)
-    roots = law.image([root_map(x, ends, multiple * weight) for x, ends, weight in axes])
-    return in_own_sides(roots.derive_rate(Centre.origin(law.dim), orthant), weights, multiple)
-
-
-@lru_cache(maxsize=256)
-def _rate_at_corner(law: Law, at: Centre, orthant: Orthant) -> Rate:
-    equal = (sp.S.One,) * law.dim
-    if law.dim == 1 or len(law.factors) > 1:  # independent parts leave their weights free
-        return law.derive_rate(at, orthant)
-    if law.parameters:
-        raise ValueError("weights='auto' needs values for the law's free symbols")
-    candidates = balancing_weights(law.rival_powers(at, orthant), law.dim)
-    corners = []
-    for weights in sorted(candidates, key=lambda x: (x != equal, x)):
-        with suppress(NoMass):
-            if is_corner(rate := _weighted_rate(law, at, orthant, weights)):
-                if weights == equal:
-                    return rate
-                corners.append(rate)
-    if len(corners) > 1:
-        listed = ", ".join(str(rate.weights) for rate in corners)
-        raise RateUndecided(f"the index has corners at the weights {listed}; choose one of them")
-    return corners[0] if corners else law.derive_rate(at, orthant)
 
 
 @lru_cache(maxsize=256)

@@ -55,7 +55,7 @@ class MarkedMeasure(Frozen, Measure):
         for orthant, rows in by_orthant(inside[:, self.centred]):
             rate = self.base.rates.get(orthant)
             weights = np.array(rate.weights if rate else [1], dtype=float)
-            steps[np.ix_(rows, self.centred)] = np.exp(-depth * weights / weights.max())
+            steps[np.ix_(rows, np.array(self.centred))] = np.exp(-depth * weights / weights.max())
         return steps
 
     def _log_shares(self, at: Centre, boxes: Rectangles, depth: float) -> Floats:

@@ -19,13 +19,13 @@ from pointproc.laws.functions.marginal import marginal
 from pointproc.laws.tails.domains import domain_of
 from pointproc.limits.convergence import Convergence, convergence_of
 from pointproc.limits.limit import Limit
-from pointproc.limits.maxima.dependence import copula_of, share_margins
+from pointproc.limits.maxima.blocks import copula_of, share_margins
 from pointproc.limits.maxima.exponent_measure import ExponentMeasure
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.processes import EmpiricalPointProcess
-from pointproc.processes.counts import fewer_than
+from pointproc.processes.count_laws import fewer_than
 from pointproc.processes.empirical import MAX_N
 from pointproc.processes.simulation.partition import patches
 from pointproc.rates import Rate

@@ -27,8 +27,8 @@ from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.timeouts import in_time
 from pointproc.processes import EmpiricalPointProcess
 from pointproc.rates import Rate
+from pointproc.rates.axis_weights import idle_axes
 from pointproc.rates.second_order import second_term
-from pointproc.rates.weights import idle_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -272,7 +272,7 @@ class PoissonLimit(Limit):
         EmpiricalPointProcess
             With each orthant's scale.
         """
-        scales = {}
+        scales: dict[Orthant, Any] = {}
         for orthant in self._rates:
             own = dict(zip(self._centred, orthant, strict=True))
             sides = ([own[k]] if k in own else [1, -1] for k in range(self.dim))

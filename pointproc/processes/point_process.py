@@ -18,7 +18,7 @@ from pointproc.geometry import Ball, Rectangles, Region, as_region
 from pointproc.geometry.sets import Span
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
-from pointproc.processes.counts import at_least, fewer_than, law_of_count
+from pointproc.processes.count_laws import at_least, fewer_than, law_of_count
 from pointproc.processes.paths.point_path import PointPath
 from pointproc.processes.process import SetIndexedProcess, Wrapper
 from pointproc.processes.simulation import runner

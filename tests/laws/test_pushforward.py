@@ -9,7 +9,7 @@ from tests.helpers import assert_frequencies, assert_uniform, close, x, y
 
 PAIR = pp.ProductLaw([stats.weibull_min(1.5), stats.beta(2, 2)])
 CASES = {
-    "sum": (PAIR, x + y),
+    "sum": (pp.copulas.Gaussian(0.5), x + y),
     "ratio": (pp.ProductLaw([stats.expon()] * 2), x / y),
     "singular minimum": (pp.copulas.MarshallOlkin(0.3, 0.5), sp.Min(x, y)),
     "maximum": (pp.copulas.Gaussian(0.5), sp.Max(x, y)),

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import pointproc as pp
 from pointproc.laws.tails import domains, scipy_ends
-from pointproc.laws.tails.tail import Tail
+from pointproc.laws.tails.far_quantiles import Tail
 from tests.helpers import assert_counts_follow, assert_mean, assert_uniform, close, x
 
 n = domains.N

@@ -1,5 +1,7 @@
 """The catalogue of limits, whose values were computed in mpmath from the definitions."""
 
+import os
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -9,6 +11,7 @@ import pointproc as pp
 from tests.helpers import close, reference, x, y, z
 
 CASES = reference("limits")
+SLOW = {("weights", 4), ("sets", 2), ("functions", 2)}
 
 
 def read(text):
@@ -16,7 +19,10 @@ def read(text):
 
 
 def group(name):
-    return pytest.mark.parametrize("case", CASES[name], ids=range(len(CASES[name])))
+    """The slowest cases run only in the long search, with EXAMPLES set."""
+    cases = enumerate(CASES[name])
+    chosen = {k: case for k, case in cases if "EXAMPLES" in os.environ or (name, k) not in SLOW}
+    return pytest.mark.parametrize("case", chosen.values(), ids=chosen)
 
 
 @group("maxima")

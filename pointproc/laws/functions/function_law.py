@@ -43,7 +43,7 @@ class FunctionLaw(Frozen, Law):
         """Bounds by interval arithmetic, which may be wider than the true ones."""
         sides = dict(zip(self._x, np.array(self.law.bounds, dtype=float), strict=True))
         with np.errstate(all="ignore"):
-            return [tuple(map(float, range_of(g, sides))) for g in self.formulas]  # type: ignore[arg-type, misc]
+            return [tuple(map(float, range_of(g, sides))) for g in self.formulas]  # type: ignore[misc]
 
     @locked
     def _preimage(self, at: Centre, low: Floats, high: Floats) -> Where:

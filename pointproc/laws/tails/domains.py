@@ -20,8 +20,8 @@ from pointproc.errors import (
 from pointproc.laws.composite import MixtureLaw
 from pointproc.laws.formula_laws import CdfLaw, DensityLaw
 from pointproc.laws.law import Law, MappedLaw
+from pointproc.laws.tails.far_quantiles import Tail
 from pointproc.laws.tails.scipy_ends import declared_attraction, with_formula
-from pointproc.laws.tails.tail import Tail
 from pointproc.measures import DensityMeasure
 from pointproc.numerics.maps import X
 from pointproc.numerics.symbolic import branches
@@ -36,6 +36,7 @@ from pointproc.rates.symbolic.parameters import trial_values
 N = sp.Symbol("n", positive=True)
 # Values of log n, from the deepest. A tail may leave the range of floats before the first.
 _DEPTHS = (6e4, 6e3, 600.0, 200.0, 60.0, 20.0)
+_TRIALS = 2
 
 
 class Domain:
@@ -97,7 +98,7 @@ class Domain:
                 except ValueError:
                     continue
                 yield values, Tail(trial, self.tail.side)
-                if (found := found + 1) == 3:
+                if (found := found + 1) == _TRIALS:
                     return
         if not found:
             raise RateUndecided("no values of its symbols were found at which to check it")
@@ -156,7 +157,8 @@ class Domain:
         if self._rate is not None and not self._rate.numerical:
             return self._power_norming(self._rate)
         if self._density is not None and self.xi == 0:
-            for a, b in in_time(list, self._density.light_normings(sp.log(N))):
+            candidates = self._density.light_normings(sp.log(N))
+            for a, b in in_time(lambda: list(candidates)):
                 trials = self._trials()
                 if all(_is_norming(x, a.xreplace(at), b.xreplace(at)) for at, x in trials):
                     return a, side * b

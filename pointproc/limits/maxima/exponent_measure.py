@@ -10,7 +10,7 @@ from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import InfiniteMass
 from pointproc.geometry import Rectangles
 from pointproc.laws import Law
-from pointproc.limits.maxima.dependence import Block, blocks_of
+from pointproc.limits.maxima.blocks import Block, blocks_of
 from pointproc.measures import Measure, Support
 from pointproc.measures.integration.boxes_on_rays import draw_from_parts
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks

@@ -76,7 +76,8 @@ def _zero(function: Callable[[Floats], Floats], grid: Floats, rank: int) -> Floa
     if not is_past.any():
         return np.full((*grid.shape[:-1], 1), np.nan)
     step = is_past.argmax(axis=-1, keepdims=True)
-    low, high, side = (np.take_along_axis(x, step, -1) for x in (grid, grid[..., 1:], is_above))
+    low, high = (np.take_along_axis(x, step, -1) for x in (grid, grid[..., 1:]))
+    side = np.take_along_axis(is_above, step, -1)
     for _ in range(56):
         is_before = (function(middle := (low + high) / 2) > 0) == side
         low, high = np.where(is_before, middle, low), np.where(is_before, high, middle)

@@ -54,7 +54,7 @@ def integral(f: Any, process: SetIndexedProcess) -> SetIndexedProcess:
 def weighted(f: float | Region | Weight, process: SetIndexedProcess) -> SetIndexedProcess:
     """Return :func:`integral`, of a constant, a set or a checked function."""
     if isinstance(f, Region) and f.is_curved:
-        f, process = indicator_of(f), weighted(f.hull, process)
+        return _Integral(indicator_of(f), weighted(f.hull, process))
     if isinstance(f, Region):
         return _Restricted(as_region(f, process.dim), process)
     return _Integral(f, process) if isinstance(f, Weight) else f * process

@@ -21,7 +21,7 @@ from pointproc.laws import Law, MixtureLaw, ProductLaw
 from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.functions.marginal import marginal
 from pointproc.laws.law import MappedLaw
-from pointproc.laws.tails.tail import Tail
+from pointproc.laws.tails.far_quantiles import Tail
 from pointproc.limits.far_ends import settled_log
 from pointproc.numerics.symbolic.exact import Centre
 
