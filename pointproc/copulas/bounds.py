@@ -64,10 +64,15 @@ class Comonotone(Family):
 
     def _stretch(self, at: Centre, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Return the offsets at which the diagonal enters each box, and its length inside."""
-        starts = low
+        starts, lengths = low, np.full(len(low), np.inf)
         for x, ends in zip(at.exact, low.T, strict=True):
-            starts = np.maximum(starts, Centre((x,) * self.dim).offset_from(at) + ends[:, None])
-        return starts, (high - starts).min(axis=1).clip(0)
+            shifts, entries = Centre((x,) * self.dim).offset_from(at), ends[:, None]
+            starts = np.maximum(starts, shifts + entries)
+            # The larger offset cancels the shift first, so that a tiny one keeps its digits.
+            is_tiny = np.abs(entries) < np.abs(high)
+            left = np.where(is_tiny, (high - shifts) - entries, high - (shifts + entries))
+            lengths = np.minimum(lengths, left.min(axis=1))
+        return starts, lengths.clip(0)
 
     @np.errstate(divide="ignore")
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:

@@ -195,7 +195,7 @@ class MixtureLaw(_Composite):
         return logsumexp(self._log_weights + logs, axis=0)
 
     def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
-        """Beside each component's own rivals, the components' leading terms rival each other."""
+        # Beside each component's own rivals, the components' leading terms rival each other.
         found, shapes = [], []
         for law in self.laws:
             with suppress(NoMass, VanishesRapidly):

@@ -307,7 +307,20 @@ class Law(Measure):
         return weighted_rate(law, centre, signs, as_weights(weights, self.dim))
 
     def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
-        """Return groups of monomials in the sides, whose ties may be corners of the index."""
+        """Return groups of monomials in the sides, whose ties may be corners of the index.
+
+        Parameters
+        ----------
+        at : Centre
+            A finite centre.
+        orthant : tuple of +1 and -1
+            The orthant.
+
+        Returns
+        -------
+        list of lists of tuples
+            Each monomial's powers. ``weights="auto"`` tries the weights at which they tie.
+        """
         if self.symbolic is not None:
             return in_time(list, rival_powers(self.symbolic, at, orthant))
         rate = self.derive_rate(at, orthant)

@@ -137,9 +137,9 @@ class Convergence:
         spread = self.compensator_std
         series = [
             ("$|nF(A) - W(A)|$", np.abs(self._bias), "o"),
-            ("total variation to the limit", self.distance, "D"),
             ("total variation to Poisson($nF$)", self.total_variation, "s"),
             (r"sd of $\Lambda(A)$", None if spread is None else self._above_rounding(spread), "^"),
+            ("total variation to the limit", self.distance, "D"),
         ]
         drawing.against_n(ax, self.n, series, floor=0)
         return ax

@@ -213,7 +213,7 @@ class MaximaLimit(Limit):
         >>> from scipy import stats
         >>> limit = MaximaLimit(stats.norm())
         >>> round(limit.cdf(2), 4), round(limit.cdf(2, n=10**6), 4)
-        (0.8734, 0.8825)
+        (0.8734, 0.8824)
         """
         rows, single = as_rows(x, self.dim, "x")
         means = self.exponent(rows, n=n)

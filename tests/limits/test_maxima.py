@@ -23,7 +23,7 @@ TEXTBOOK = {
         sp.log(n) + (k - 1) * sp.log(sp.log(n)) - sp.loggamma(k),
     ),
     "weibull": (
-        lambda: pp.CdfLaw(1 - sp.exp(-((x / s) ** k)), HALF_LINE),
+        lambda: pp.DensityLaw(k / s * (x / s) ** (k - 1) * sp.exp(-((x / s) ** k)), HALF_LINE),
         s / k * sp.log(n) ** (1 / k - 1),
         s * sp.log(n) ** (1 / k),
     ),
@@ -119,3 +119,11 @@ def test_refusals():
         pp.MaximaLimit(pp.CdfLaw(1 - sp.exp(-x - sp.sin(x)), HALF_LINE))
     with pytest.raises(ValueError, match="no k-th largest"):
         pp.MaximaLimit(pp.copulas.Gumbel(2)).cdf((0, 0), k=2)
+
+
+def test_a_mixture_with_unequal_margins_and_a_singular_part():
+    equal = pp.SklarLaw(pp.copulas.Comonotone(), [stats.pareto(1)] * 2)
+    assert equal.mass((1e20, 0), (np.inf, np.inf)) == close(1e-20)
+    apart = pp.ProductLaw([stats.pareto(1, scale=2), stats.pareto(2)])
+    limit = pp.MaximaLimit(pp.MixtureLaw([equal, apart], [0.5, 0.5]))
+    assert limit.exponent((0, 0)) == close(5 / 3)

@@ -102,11 +102,13 @@ def _placed(sides: Sides) -> tuple[Floats, Floats, Floats]:
     """
     if (sides.width < -700).any():
         raise AccuracyError("this copula takes no side below the range of floats")
-    upper = sides.above < sides.below
-    gap, width = np.exp(np.minimum(sides.below, sides.above)), np.exp(sides.width)
+    # A wide side that reaches one end is measured from the other, where its gap may be tiny.
+    is_open = (np.minimum(sides.below, sides.above) == -np.inf) & (sides.width > -0.1)
+    upper = np.where(is_open, sides.above > sides.below, sides.above < sides.below)
+    gap, width = np.exp(np.where(upper, sides.above, sides.below)), np.exp(sides.width)
     own = width < 1e-5 * gap
     start = np.where(own, 0, gap)
-    stop = np.where(np.maximum(sides.below, sides.above) == -np.inf, 1, start + width)
+    stop = np.where(is_open, 1, start + width)
     anchors = np.hstack([upper, np.where(own, gap, 0)])
     return anchors, np.where(upper, -stop, start), np.where(upper, -start, stop)
 

@@ -115,6 +115,9 @@ class Block:
             low = np.where(np.tri(dim, k=-1, dtype=bool), s[rows, None], 0).reshape(-1, dim)
             high = np.where(np.eye(dim, dtype=bool), s[rows, None], np.inf).reshape(-1, dim)
             means[rows] = np.exp(self.log_means(Rectangles(low, high), dim))
+        shares = means / self.weight
+        if ((shares < s.max(axis=1) * (1 - 1e-7)) | (shares > s.sum(axis=1) * (1 + 1e-7))).any():
+            raise AccuracyError(f"the masses of {self.law} lose their digits this far in its tail")
         return means
 
     @np.errstate(all="ignore")

@@ -75,7 +75,20 @@ class Path(ABC):
         """
 
     def on_any_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
-        """Return :meth:`on_sets`, also for curved sets, which count through their indicators."""
+        """Return :meth:`on_sets`, also for curved sets, which count through their indicators.
+
+        Parameters
+        ----------
+        sets : sequence of Region
+            The sets, in local coordinates.
+        f : Weight, optional
+            A function of local points; by default, 1.
+
+        Returns
+        -------
+        ndarray of shape (replications, len(sets))
+            The values.
+        """
         if not any(region.is_curved for region in sets):
             return self.on_sets(sets, f)
         return np.hstack(
