@@ -10,7 +10,6 @@ from pointproc.limits.poisson_limit import PoissonLimit
 from pointproc.limits.studies import study
 
 __all__ = [
-__all__ = [
     "ClusterEstimate",
     "Convergence",
     "JointLimit",

@@ -39,7 +39,7 @@ JUMP = sp.Piecewise((x / 2, x < 0.5), (x / 2 + 0.5, True))
         (lambda: pp.as_law(stats.poisson(3)), "discrete"),
         (lambda: pp.as_law(stats.Binomial(n=3, p=0.5)), "discrete"),
         (lambda: pp.as_law(sympy.stats.Die("D")), "discrete"),
-        (lambda: pp.as_law(sympy.stats.Normal("N", 0, 1) ** 2), "linear"),
+        (lambda: pp.as_law(sympy.Max(sympy.stats.Normal("N", 0, 1), 0)), "no atoms"),
         (lambda: pp.as_law(stats.norm(0, -1)), "parameters"),
         (lambda: pp.as_law(stats.norm([0, 1])), "array parameters"),
         (lambda: pp.as_law(stats.gamma), "give the parameters"),

@@ -94,9 +94,9 @@ def test_the_convergence_picture_and_table(ax):
     report = pp.PoissonLimit(stats.expon(), 0).convergence(pp.Box(2), [10**15, 100], size=9, rng=0)
     assert report.plot(ax) is ax
     names = ["$|nF(A) - W(A)|$", "total variation to Poisson($nF$)", r"sd of $\Lambda(A)$"]
-    assert labels(ax) == ["sample size $n$", "error", *names]
-    assert markers(ax) == ["o", "s", "^"]
-    bias, _, spread = (line.get_ydata() for line in ax.lines)
+    assert labels(ax) == ["sample size $n$", "error", *names, "total variation to the limit"]
+    assert markers(ax) == ["o", "s", "^", "D"]
+    bias, _, spread, _ = (line.get_ydata() for line in ax.lines)
     assert np.isnan([bias[0], spread[0]]).all()  # rounding is left out
     assert [bias[1], spread[1]] == close([0.01, report.compensator_std[1]])
     title, head, _, last, note = str(report).split("\n")
