@@ -65,13 +65,16 @@ class Comonotone(Family):
     def _stretch(self, at: Centre, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Return the offsets at which the diagonal enters each box, and its length inside."""
         starts, lengths = low, np.full(len(low), np.inf)
-        for x, ends in zip(at.exact, low.T, strict=True):
+        first, last = self.extent(at)
+        for axis, (x, ends) in enumerate(zip(at.exact, low.T, strict=True)):
             shifts, entries = Centre((x,) * self.dim).offset_from(at), ends[:, None]
             starts = np.maximum(starts, shifts + entries)
             # The larger offset cancels the shift first, so that a tiny one keeps its digits.
             is_tiny = np.abs(entries) < np.abs(high)
             left = np.where(is_tiny, (high - shifts) - entries, high - (shifts + entries))
-            lengths = np.minimum(lengths, left.min(axis=1))
+            # A side that reaches an end of the cube cuts nothing off another axis's stretch.
+            is_idle = ((entries <= first[axis]) | (high >= last)) & (np.arange(self.dim) != axis)
+            lengths = np.minimum(lengths, np.where(is_idle, np.inf, left).min(axis=1))
         return starts, lengths.clip(0)
 
     @np.errstate(divide="ignore")

@@ -5,6 +5,8 @@ import sympy.stats
 from scipy import special, stats
 
 import pointproc as pp
+from pointproc.laws.functions.function_law import FunctionLaw
+from pointproc.numerics.symbolic.variables import symbols
 from tests.helpers import assert_frequencies, assert_uniform, close, x, y
 
 PAIR = pp.ProductLaw([stats.weibull_min(1.5), stats.beta(2, 2)])
@@ -27,7 +29,7 @@ def test_a_pushforward_fits_its_own_sample(name):
 
 
 def test_a_homogeneous_function_has_an_exact_rate_and_draws():
-    law = PAIR.pushforward(x + y, (x, y))
+    law = FunctionLaw(PAIR, (sum(symbols("x", 2)),))  # which spares the search for a closed form
     rate = law.rate(0, 1)
     assert rate.index == sp.Rational(7, 2)
     assert float(rate.constant) == close(9 * special.gamma(1.5) / special.gamma(4.5))

@@ -101,10 +101,9 @@ def test_the_convergence_picture_and_table(ax):
     assert [bias[1], spread[1]] == close([0.01, report.compensator_std[1]])
     title, head, _, last, note = str(report).split("\n")
     assert title == "At (0,), on A = Box((2.0,)), the limit's mean W(A) is 2."
-    assert (
-        head == "    n  n F(A)  n F(A) - W(A)  TV to Poisson(n F)  compensator mean  compensator sd"
-    )
-    assert last.startswith("  100    1.99      -1.00e-02           4.553e-03 ")
+    assert head.startswith("    n  n F(A)  n F(A) - W(A)  TV to the limit  TV to Poisson(n F)  ")
+    assert head.endswith("compensator mean  compensator sd")
+    assert last.startswith("  100    1.99      -1.00e-02        4.993e-03           4.553e-03 ")
     assert note == "Compensator: joint filtration, 9 replications."
 
 
