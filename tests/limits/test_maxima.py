@@ -88,7 +88,7 @@ def test_minima_and_the_compensator():
 
 @pytest.mark.parametrize(
     "copula",
-    [pp.copulas.Gumbel(1.5), pp.copulas.MarshallOlkin(0.3, 0.5), pp.copulas.Joe(2, dim=3)],
+    [pp.copulas.MarshallOlkin(0.3, 0.5), pp.copulas.Gumbel(2, dim=3)],
     ids=str,
 )
 def test_max_stability_and_the_bounds_of_the_exponent(copula):

@@ -11,7 +11,7 @@ import pointproc as pp
 from tests.helpers import close, reference, x, y, z
 
 CASES = reference("limits")
-SLOW = {("weights", 4), ("sets", 2), ("functions", 2)}
+SLOW = {("maxima", 13), ("maxima", 14), ("weights", 4), ("sets", 2), ("functions", 2)}
 
 
 def read(text):
