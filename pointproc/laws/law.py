@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, singledispatch
 from typing import Any, final
 
 import numpy as np
@@ -20,21 +20,32 @@ from pointproc._util.checks import (
     require_memory,
 )
 from pointproc.errors import NoMass, RateUndecided
-from pointproc.geometry import Orthant, Rectangles, as_orthant
+from pointproc.geometry import Orthant, Rectangles, Region, as_orthant, as_region
+from pointproc.geometry.curved import as_variables
+from pointproc.laws.weighted_rates import rate_at_corner, weighted_rate
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure
+from pointproc.measures.integration.curved_sets import log_mass_of
 from pointproc.measures.inversion import points_at_shares
 from pointproc.measures.mapped import MappedMeasure
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.numerics.maps import Map, as_maps, usual_maps
-from pointproc.numerics.symbolic.exact import Centre, is_rounded
+from pointproc.numerics.symbolic.exact import Centre, exact, is_rounded
 from pointproc.numerics.symbolic.locking import locked
+from pointproc.numerics.symbolic.timeouts import in_time
+from pointproc.numerics.symbolic.variables import symbols
 from pointproc.rates import Rate, derive, estimate
+from pointproc.rates.axis_weights import (
+    Powers,
+    as_weights,
+    is_corner,
+    rival_powers,
+)
 
 _FOR_USERS = {
     *("support", "dim", "parameters", "has_density"),
     *("mass", "log_mass", "cdf", "pdf", "logpdf", "quantile"),
-    *("sample", "sample_box", "rate", "mapped", "subs"),
+    *("sample", "sample_box", "rate", "mapped", "pushforward", "subs"),
 }
 
 
@@ -55,16 +66,19 @@ class Law(Measure):
     """
 
     @final
-    def log_mass(self, at: Any, offset: ArrayLike) -> Any:
+    def log_mass(self, at: Any, offset: ArrayLike | Region | None = None) -> Any:
         """Return the log probability of the rectangle between ``at`` and ``at + offset``.
+
+        ``log_mass(region)`` is that of a set, such as a :class:`Where`.
 
         Parameters
         ----------
         at : number or sequence of numbers
             One corner, in Python, NumPy or SymPy numbers. An infinite coordinate is first
             mapped by y → -1/y, so from +inf an offset of -h means y > 1/h, and -inf every y.
-        offset : array_like of shape (d,) or (m, d)
-            The signed sides, which may be infinite. They are never added to ``at``.
+        offset : array_like of shape (d,) or (m, d), or Region
+            The signed sides, which may be infinite, or any set of offsets. They are never added
+            to ``at``.
 
         Returns
         -------
@@ -83,28 +97,32 @@ class Law(Measure):
         >>> round(pp.as_law(stats.beta(1, 3)).log_mass(at=1, offset=-1e-200) / np.log(10).item())
         -600
         """
-        offsets, single = as_rows(offset, self.dim, "offset")
+        if offset is None:
+            at, offset = Centre.origin(self.dim), as_region(at, self.dim)
         law, centre = self.seen_from(at)
+        if isinstance(offset, Region):
+            return log_mass_of(law, centre, as_region(offset, self.dim))
+        offsets, single = as_rows(offset, self.dim, "offset")
         return one_or_many(law.log_masses(centre, Rectangles.between(offsets)), single)
 
     @final
-    def mass(self, at: Any, offset: ArrayLike) -> Any:
+    def mass(self, at: Any, offset: ArrayLike | Region | None = None) -> Any:
         """Return the exponential of :meth:`log_mass`. Below 5e-324 it rounds to zero.
 
         Parameters
         ----------
         at : number or sequence of numbers
-            The centre, as for :meth:`log_mass`.
-        offset : array_like of shape (d,) or (m, d)
-            The signed sides.
+            The centre, as for :meth:`log_mass`; or a set, given alone.
+        offset : array_like of shape (d,) or (m, d), or Region
+            The signed sides, or a set of offsets.
 
         Returns
         -------
         float or ndarray of shape (m,)
             The probabilities.
         """
-        offsets, single = as_rows(offset, self.dim, "offset")
-        return one_or_many(from_log(np.atleast_1d(self.log_mass(at, offsets))), single)
+        logs = self.log_mass(at, offset)
+        return one_or_many(from_log(np.atleast_1d(logs)), np.ndim(logs) == 0)
 
     def cdf(self, points: ArrayLike) -> Any:
         """Return the distribution function, at one point or at the rows of an array.
@@ -240,7 +258,7 @@ class Law(Measure):
 
     @final
     @locked
-    def rate(self, at: Any, orthant: ArrayLike) -> Rate:
+    def rate(self, at: Any, orthant: ArrayLike, weights: Any = None) -> Rate:
         """Return the rate at which the mass vanishes at a point, within one orthant.
 
         Parameters
@@ -249,6 +267,10 @@ class Law(Measure):
             The centre, as for :meth:`log_mass`.
         orthant : +1, -1 or a tuple of them
             The side of the centre on each axis.
+        weights : sequence of positive numbers or "auto", optional
+            Axis j is scaled by ``h**weights[j]``; by default all alike. The index is piecewise
+            linear in the weights, and "auto" takes its corner, where the most terms of the law
+            survive. Equal weights win if they are a corner, or if there is none.
 
         Returns
         -------
@@ -269,12 +291,42 @@ class Law(Measure):
         >>> import pointproc as pp
         >>> pp.copulas.Clayton(2).rate(at=(0, 1), orthant=(1, -1))
         Rate(index=4, log_power=0, constant=1, W=t1**3*t2)
+        >>> x, y = sp.symbols("x y")
+        >>> law = pp.DensityLaw(6 * (x + y**2) / 5, {x: (0, 1), y: (0, 1)})
+        >>> law.rate(at=(0, 0), orthant=(1, 1), weights="auto").weights
+        (2, 1)
         """
         (law, centre), signs = self.seen_from(at), as_orthant(orthant, self.dim)
         law._refuse_near_miss(centre, signs)
         if not law.enters(centre, signs):
             raise NoMass(f"{self} has no mass next to {self.centre(at)} in the orthant {signs}")
-        return law.derive_rate(centre, signs)
+        if weights is None:
+            return law.derive_rate(centre, signs)
+        if isinstance(weights, str) and weights == "auto":
+            return rate_at_corner(law, centre, signs)
+        return weighted_rate(law, centre, signs, as_weights(weights, self.dim))
+
+    def rival_powers(self, at: Centre, orthant: Orthant) -> list[list[Powers]]:
+        """Return groups of monomials in the sides, whose ties may be corners of the index.
+
+        Parameters
+        ----------
+        at : Centre
+            A finite centre.
+        orthant : tuple of +1 and -1
+            The orthant.
+
+        Returns
+        -------
+        list of lists of tuples
+            Each monomial's powers. ``weights="auto"`` tries the weights at which they tie.
+        """
+        if self.symbolic is not None:
+            return in_time(list, rival_powers(self.symbolic, at, orthant))
+        rate = self.derive_rate(at, orthant)
+        if rate.numerical and not is_corner(rate):
+            raise RateUndecided(f"{self} has no formula to show its natural weights; give them")
+        return []
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         """Return the rate in an orthant that enters the support. Define this to declare rates.
@@ -332,6 +384,44 @@ class Law(Measure):
         """
         return self.image(as_maps(maps, self.bounds, self.coordinates))
 
+    @final
+    @locked
+    def pushforward(self, expr: Any, variables: Any) -> "Law":
+        """Return the law of a function of the coordinates.
+
+        It is a formula where one can be found and confirmed. Otherwise its masses are integrals
+        over their preimages, and a rate that the function's structure does not give is numerical.
+
+        Parameters
+        ----------
+        expr : sympy.Expr, or a tuple of them
+            The function; a tuple gives a vector.
+        variables : sympy.Symbol or sequence of them
+            One for each coordinate, in order.
+
+        Returns
+        -------
+        Law
+            With masses, draws and rates of its own.
+
+        Examples
+        --------
+        >>> import pointproc as pp
+        >>> x, y = sp.symbols("x y")
+        >>> pp.copulas.Independence().pushforward(x * y, (x, y)).rate(at=0, orthant=1)
+        Rate(index=1, log_power=1, constant=1, W=t1)
+        """
+        names = as_variables(variables)
+        require_dimension(len(names), self.dim, "the list of variables")
+        given = expr if isinstance(expr, tuple | list | sp.Tuple | sp.MatrixBase) else [expr]
+        formulas = [exact(g, "the function") for g in given]
+        if free := sp.Tuple(*formulas).free_symbols - set(names):
+            raise ValueError(f"the function has the free symbols {free}; give them values")
+        if not 0 < len(formulas) <= self.dim or not all(g.free_symbols for g in formulas):
+            raise ValueError(f"give from 1 to {self.dim} functions, none of them constant")
+        own = dict(zip(names, symbols("x", self.dim), strict=True))
+        return law_of_formulas(self, tuple(g.xreplace(own) for g in formulas))
+
     def image(self, maps: Sequence[Map]) -> "Law":
         """Return :meth:`mapped`, for maps that have been checked and inverted."""
         return MappedLaw(self, maps)
@@ -373,6 +463,12 @@ class Law(Measure):
                 f"{tuple(at)} is within rounding of a point where {self} changes. "
                 "Give the centre exactly, as in sympy.pi or sympy.sqrt(2)"
             )
+
+
+@singledispatch
+def law_of_formulas(law: object, formulas: tuple[sp.Expr, ...]) -> Law:
+    """Return the law of formulas in ``symbols("x", d)``. The cases are in ``functions``."""
+    raise TypeError(f"expected a law, not {law!r}")
 
 
 class MappedLaw(MappedMeasure, Law):

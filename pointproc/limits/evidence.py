@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LEVEL, POWER = 0.01, 0.9
+_SLOW = 0.1  # a smaller power of n is more likely a power of its logarithm
 _LEVEL_OF_MEANS = 0.001
 _SETTLED, _ROUNDING = 0.05, 1e-8
 
@@ -176,8 +177,17 @@ class Study:
             "Disjoint sets and distinct centres are independent": self.is_independent,
         }
         lines = [f"{claim}: {'yes' if holds else 'NO'}" for claim, holds in verdicts.items()]
-        pace = [] if self.order is None else [f"The error goes like n^{-self.order:.2f}."]
-        return "\n".join([table(columns), *lines, *pace, *self._remarks()])
+        return "\n".join([table(columns), *lines, *self._pace(), *self._remarks()])
+
+    def _pace(self) -> list[str]:
+        if self.order is None:
+            return []
+        first, last = np.log(np.array(self.n, float)[self.error > _ROUNDING][-2:])
+        if first > 0 and 0 < self.order < _SLOW:
+            exponent = self.order * (last - first) / np.log(last / first)
+            if exponent > _SLOW:
+                return [f"The approach looks logarithmic, like (log n)^{-exponent:.2f}."]
+        return [f"The error goes like n^{-self.order:.2f}."]
 
     def _remarks(self) -> list[str]:
         """Say how much a pass means, and what a failure looks like."""

@@ -130,7 +130,7 @@ def simulate_study(
         raise ValueError(f"the sample sizes must increase, and {sizes} do not")
     built = [process(count) for count in sizes]
     families = [[as_point_process(x) for x in _several(found)] for found in built]
-    if not all(len(as_region(region, families[0][0].dim).rectangles) for region in sets):
+    if not all(len(as_region(region, families[0][0].dim).hull.rectangles) for region in sets):
         raise ValueError("every set of a study must have volume")
     means = [
         [getattr(guess, "mean", guess)(region) for region in sets] for guess in _several(limit)
@@ -213,6 +213,8 @@ def _several(things: Any) -> list[Any]:
 
 
 def _own_compensators(family: list[Any], sets: Sequence[Region]) -> list[SetIndexedProcess]:
+    if any(region.is_curved for region in sets):  # each replication would cost an integral
+        return []
     filtration = None
     if all(isinstance(process, EmpiricalPointProcess) for process in family):
         if not (family[0].law.has_density or family[0].dim == len(family) == 1):
@@ -260,6 +262,6 @@ def _all_independent(counts: Floats, sets: Sequence[Region]) -> float:
         [
             independence_pvalue(whole[:, i, a], whole[:, j, b])
             for (i, a), (j, b) in pairs
-            if i != j or not len((sets[a] & sets[b]).rectangles)
+            if i != j or not len((sets[a] & sets[b]).hull.rectangles)
         ]
     )

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats, as_rows
 from pointproc.errors import InfiniteMass, NoDensity
-from pointproc.geometry import Box, Rectangles, Region, by_orthant
+from pointproc.geometry import Box, Rectangles, Region, as_region, by_orthant
 from pointproc.measures import Measure
+from pointproc.measures.integration.curved_sets import around, indicator_of
 from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
 from pointproc.numerics.evaluation.logspace import Signed, from_log
@@ -30,12 +31,16 @@ class MeasureProcess(BuiltInProcess):
         return self.measure.dim
 
     def mean(self, region: Region) -> float:
+        if as_region(region, self.dim).is_curved:
+            return self.mean_of(indicator_of(region), around(region))
         logs = self.measure.log_masses(self.local_map.at, self.offsets_of(region))
         return float(from_log(np.log(self.weight) + np.logaddexp.reduce(logs)))
 
     def mean_of(self, f: Weight, region: Region) -> float:
-        boxes = self.offsets_of(region)
-        self.require_density_on(region.rectangles, f)
+        if region.is_curved:
+            return self.mean_of(indicator_of(region) * f, around(region))
+        boxes = self.measure.clipped(self.local_map.at, self.offsets_of(region))
+        self.require_density_on(region.rectangles[boxes.solid], f)
         boxes = boxes[boxes.solid]
         total = 0.0
         for orthant, rows in by_orthant(boxes.far):
@@ -56,8 +61,8 @@ class MeasureProcess(BuiltInProcess):
         if self.measure.has_mass_at_infinity(self.local_map.at, self.local_map.to_offsets(local)):
             raise NoDensity(
                 "this set is unbounded, and holds mass at the far end of an axis, which has no "
-                "density. Means and counts include it; an integral or a compensator needs a "
-                "bounded set, or a function that vanishes at infinity"
+                "density. Means and counts on boxes include it; an integral, a compensator or a "
+                "curved set needs a bounded set, or a function that vanishes at infinity"
             )
 
     @property

@@ -44,7 +44,7 @@ def test_the_profile_interval_by_brute_force():
         return optimize.minimize_scalar(deviance, bounds=(0.001, 1.5), method="bounded").fun
 
     found = fit.return_level(ratio * 3000 / len(excesses))
-    allowance = calibration.TAIL_ALLOWANCE / np.sqrt(len(excesses))
+    allowance = calibration.TAIL_ALLOWANCE
     ends = 2 + np.array(ParetoFit(excesses).excess_interval(-np.log(ratio), 0.95, allowance))
     scores = [np.sqrt(profile(x) - profile(found.estimate)) for x in ends]
     assert scores == close([1.959964, 1.959964 + allowance], 1e-4)
