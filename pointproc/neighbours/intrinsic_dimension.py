@@ -153,8 +153,9 @@ def _apart(sample: PreparedSample, points: Floats) -> Integers:
     if sample.order.groups is not None:
         rows = np.unique(sample.order.groups, return_index=True)[1]
     rows = rows[np.unique(points[rows], axis=0, return_index=True)[1]]
-    from_centre = np.abs(points[rows] - np.median(points, axis=0)).sum(axis=1)
-    rows = rows[np.argsort(from_centre, kind="stable")]  # which the columns' order cannot sway
+    if points.shape[1] > 1:  # a line stays sorted; otherwise the columns' order must not matter
+        from_centre = np.abs(points[rows] - np.median(points, axis=0)).sum(axis=1)
+        rows = rows[np.argsort(from_centre, kind="stable")]
     # A glance at some rows saves a search around all of them.
     if len(rows) > _GLANCE_AT and _are_copies(points[rows], 1 + len(rows) // 500).mean() > 0.005:
         return rows[~_are_copies(points[rows], 1)]
