@@ -7,6 +7,8 @@ from pointproc.errors import NoFit
 from pointproc.extremes import calibration
 from pointproc.normalisation.ranks import tied_span
 
+_USUAL_CODES = (99, 99.9, 99.99, 999, 999.9, 9999, 9999.9, 99_999, 999_999)
+
 
 def spread_evenly(low: Floats, high: Floats) -> Floats:
     """Return where the count reaches 1/2, 3/2, ..., if each point is uniform between its ends."""
@@ -45,8 +47,8 @@ def values_before_heap(ordered: Floats) -> int:
 
 
 def require_no_code(ordered: Floats, sign: float, name: str) -> None:
-    """Raise if a column's most extreme value is repeated, and a wide gap parts it from the rest."""
-    if len(ordered) < 2 or ordered[0] != ordered[1]:
+    """Raise if a column's most extreme value is repeated or all nines, and far from the rest."""
+    if len(ordered) < 2 or (ordered[0] != ordered[1] and abs(ordered[0]) not in _USUAL_CODES):
         return
     values, counts = (x[:11] for x in np.unique(ordered, return_counts=True))
     # Where the next values repeat as often, as in moving maxima, only the gap is evidence.
@@ -55,7 +57,7 @@ def require_no_code(ordered: Floats, sign: float, name: str) -> None:
     scales = [values, np.log(np.abs(values))] if np.ptp(np.sign(values)) == 0 else [values]
     if len(values) == 11 and all(abs(x[1] - x[0]) > times * abs(x[-1] - x[1]) for x in scales):
         raise NoFit(
-            f"{counts[0]} rows of {name} are exactly {sign * values[0]:g}, far "
+            f"{counts[0]} of the rows of {name} hold exactly {sign * values[0]:g}, far "
             f"beyond the next value, {sign * values[1]:g}. That is likely a code for 'missing': "
             "drop those rows, or set them to NaN and pass nan_policy='omit'"
         )

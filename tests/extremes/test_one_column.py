@@ -166,3 +166,18 @@ def test_an_event_that_reaches_the_dry_days_is_counted():
     rain = rng.exponential(size=(5000, 2)) * (rng.random((5000, 2)) < 0.2)
     found = pp.extremes.joint_probability(rain, levels=(0, 3))
     assert found.estimate == pytest.approx((rain > (0, 3)).all(axis=1).mean())
+
+
+def test_significant_figures_are_cut_at_the_edge_of_their_own_cell():
+    """The interval misses one seed in 1,000. A recorded value passes 100 from 105 on."""
+    law = stats.lognorm(0.8, scale=20)
+    flows = [float(f"{x:.2g}") for x in law.rvs(10_000, random_state=0)]
+    fit = fit_tail(flows)
+    assert fit.probability(100).estimate == fit.probability(109).estimate
+    low, high = fit.probability(100).confidence_interval(0.999)
+    assert low < law.sf(105) < high
+
+
+def test_one_usual_code_is_refused():
+    with pytest.raises(pp.NoFit, match="exactly -999"):
+        fit_tail(np.r_[SAMPLE + 50, -999], at=0)

@@ -84,7 +84,7 @@ def test_dry_days_do_not_matter(dry):
 @pytest.mark.parametrize("name", CALLS)
 def test_a_code_for_missing_is_named_and_may_be_omitted(name):
     table = pd.DataFrame(np.insert(STORMY, [5, 700, 3000], 99, axis=0), columns=["a", "b"])
-    with pytest.raises(pp.NoFit, match=r"3 rows of column .* are exactly 99"):
+    with pytest.raises(pp.NoFit, match=r"3 of the rows of column .* hold exactly 99"):
         CALLS[name](table)
     _, omitted = CALLS[name](table.replace(99, np.nan), nan_policy="omit")
     assert omitted.confidence_interval() == close(CALLS[name](STORMY)[1].confidence_interval())

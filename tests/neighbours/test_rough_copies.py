@@ -31,3 +31,9 @@ def test_rounded_copies_of_rows_are_no_dimension(decimals):
     points = np.random.default_rng(0).normal(size=(3000, 3))
     found = neighbours.dimension(np.r_[points, points[:300].round(decimals)])
     assert found.estimate == pytest.approx(3, rel=0.1)
+
+
+def test_a_grid_that_was_rounded_twice_has_no_holes():
+    mph = (np.random.default_rng(0).uniform(0, 30, 10_000).round() * 1.15078).round()
+    found = neighbours.density(mph, at=np.linspace(3, 30, 300), k=100)
+    assert found.estimate * 30 * 1.15078 == pytest.approx(np.ones(300), rel=0.5)

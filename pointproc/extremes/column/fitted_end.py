@@ -15,13 +15,27 @@ from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import in_quadrature
 from pointproc.normalisation.ranks import tied_span
 
+_FEWEST_IN_HEAP = 6
+
 
 def threshold_for(column: RankedSample, count: int) -> float:
     """Return the point halfway from about the count-th most extreme value to the next one."""
     (ordered,), (clear,) = column.ordered, column.before_heaps
     before, through = tied_span(ordered, ordered[[min(count, clear) - 1]])
     inside = through[0] if through[0] < column.n else before[0]
-    return float(ordered[inside - 1] / 2 + ordered[inside] / 2)
+    point = float(ordered[inside - 1] / 2 + ordered[inside] / 2)
+    # Where only some values were rounded, a cell ends halfway between two of their heaps.
+    near = ordered[: min(3 * count, clear)]
+    heaps = _heaps_around(near, point, max(_FEWEST_IN_HEAP, count / 30))
+    return point if heaps is None else float(heaps.mean())
+
+
+def _heaps_around(ordered: Floats, level: float, least: float) -> Floats | None:
+    """Return the nearest often repeated values strictly below a level and from it on, if any."""
+    values, counts = np.unique(ordered, return_counts=True)
+    heaps = values[counts >= least]
+    place = int(np.searchsorted(heaps, level))
+    return heaps[place - 1 : place + 1] if 0 < place < len(heaps) else None
 
 
 def _coarse_step(ordered: Floats, count: int) -> float:
@@ -58,13 +72,20 @@ class FittedEnd:
 
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""
-        excess = self.threshold - level
-        if self.step and 0 < excess < np.inf:  # a recorded value passes from its cell's edge on
-            excess = self.step * math.floor(excess / self.step + 0.5 + 1e-3)
-        if excess > 0:
-            return Beyond(self, excess)
         hits = int(np.searchsorted(self.ordered, level))
+        if level < self.threshold and (excess := self._excess_to_pass(level, hits)) > 0:
+            return Beyond(self, excess)
         return Counted(hits, self.n, inflation=self.column.inflation(hits))
+
+    def _excess_to_pass(self, level: float, hits: int) -> float:
+        """Return the excess from which a value is recorded beyond a level: the edge of a cell."""
+        heaps = _heaps_around(self.ordered[: 2 * self.count], level, _FEWEST_IN_HEAP)
+        if heaps is not None and (heaps == self.ordered[hits - 1 : hits + 1]).all():
+            return self.threshold - float(heaps.mean())
+        excess = self.threshold - level
+        if self.step and excess < np.inf:
+            return self.step * math.floor(excess / self.step + 0.5 + 1e-3)
+        return excess
 
     def level(self, log_chance: float) -> float:
         """Return the level that has a probability of this logarithm below it."""

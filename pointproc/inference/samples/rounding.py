@@ -54,6 +54,7 @@ def unround(columns: Floats, steps: Floats, axes: Integers, low: Floats, high: F
     for axis in np.flatnonzero(steps):
         column = columns[axis, order]
         values, which, counts = np.unique(column, return_inverse=True, return_counts=True)
+        column = (values := _respaced(values, counts))[which]
         below, above = _cells(values, counts, steps[axis])[:, which]
         rng = np.random.default_rng(
             [zlib.crc32(counts.astype("<i8").tobytes()), axes.tolist().index(axis)]
@@ -65,6 +66,18 @@ def unround(columns: Floats, steps: Floats, axes: Integers, low: Floats, high: F
             column = np.where(beyond(column, edge), 2 * edge - column, column)
         moved[axis, order] = column
     return moved
+
+
+def _respaced(values: Floats, counts: Integers) -> Floats:
+    """Return to an even grid the values that were converted to other units, and rounded again."""
+    common = np.flatnonzero((counts >= _FEWEST_REPEATED_VALUES) & ~_are_atoms(counts))
+    if len(common) < _FEWEST_REPEATED_VALUES:
+        return values
+    run = np.arange(common[0], common[-1] + 1)
+    gaps, even = np.diff(values[run]), np.polynomial.Polynomial.fit(run, values[run], 1)(run)
+    if np.ptp(gaps) < 0.07 * gaps.min() or np.abs(even - values[run]).max() > 0.65 * gaps.min():
+        return values
+    return np.r_[values[: run[0]], even, values[run[-1] + 1 :]]
 
 
 def _cells(values: Floats, counts: Integers, step: float) -> Floats:
