@@ -39,11 +39,18 @@ EXPECTILE = 0.85  # of the initial fit; a lower one follows the bulk, and not th
 SEEN = 200  # times the cube root of n
 MOST_SEEN = 0.89  # as a share of n
 
-# Where depths thin out like a higher power than this, they are noise, and have no edge. Up to a
-# share of the points is then set aside, at this false discovery rate.
-NO_EDGE = 4.3
-MOST_OUTLIERS = 0.008
-FALSE_OUTLIERS = 0.3
+# The prior under noise: the usual exponents, and the deviations of log c, log gamma and the bends.
+# The usual noise is a share of the spread of the depths, and its log has a deviation.
+NOISY_EXPONENTS = 1.05, 1.05, 1.15, 1.25
+NOISY_DEVIATIONS = 0.6, 0.3, 0.35, 0.1, 0.1
+USUAL_NOISE = 0.35
+NOISE_DEVIATION = 0.9
+SHARP_LOG_ODDS = 1.5  # of a sharp edge against noise, before the data are seen
+
+# How many gross errors a sample is expected to have, and the least deviation of the frontier, as a
+# share of the depths' spread, against which a point is judged. Less would set its peaks aside.
+GROSS_ERRORS = 0.05
+LEAST_DOUBT = 0.1
 
 # The normal fit to the posterior is too narrow, and the posterior leans away from the data.
 WIDENING_INWARDS = 1.07

@@ -55,14 +55,18 @@ class Curve:
 
     def deviations(self, inputs: Floats) -> Floats:
         """Return the standard deviation given gamma, and that which gamma adds."""
+        own, by_gamma = self.deviations_at(self.basis.place(inputs))
+        beyond = sum(axis.overshoot(x) for axis, x in zip(self.basis.axes, inputs.T, strict=True))
+        return np.array([np.hypot(own, self.unit * self.amplitude * beyond), by_gamma])
+
+    def deviations_at(self, places: Floats) -> Floats:
+        """Return the same at positions on the axes."""
         root = np.c_[self.root, calibration.UNRESOLVED * self.basis.unresolved(self.mean)]
 
         def both(rows: Floats) -> Floats:
             return np.c_[np.linalg.norm(rows @ root, axis=1), np.abs(rows @ self.with_gamma)]
 
-        own, by_gamma = self.basis.apply(both, self.basis.place(inputs)).T
-        beyond = sum(axis.overshoot(x) for axis, x in zip(self.basis.axes, inputs.T, strict=True))
-        return self.unit * np.array([np.hypot(own, self.amplitude * beyond), by_gamma])
+        return self.unit * self.basis.apply(both, places).T
 
     def margins(self, inputs: Floats, quantile: float) -> Floats:
         """Return what takes the estimate to bounds that are ``quantile`` normal deviations off.
@@ -97,6 +101,16 @@ class Curve:
         root = np.c_[self.root, self.with_gamma, ridge]
         move, is_binding = least_move(rows @ root, least - rows @ self.mean)
         return replace(self, mean=self.mean + root @ move), is_binding
+
+    def enveloping(self, places: Floats, heights: Floats) -> "Curve":
+        """Return the curve above every point. A sharp edge's exact mean is, and ours nearly."""
+        heights = heights + self.clearance
+        held = np.zeros(len(heights), dtype=bool)
+        moved = self
+        while (exposed := (moved.at(places) < heights) & ~held).any():
+            held |= exposed
+            moved, _ = self.nearest_with(*self.above(places[held], heights[held]))
+        return moved
 
     def above(self, places: Floats, heights: Floats) -> tuple[Floats, Floats]:
         """Return the constraints that keep the curve above some points."""

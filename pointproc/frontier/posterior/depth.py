@@ -11,12 +11,14 @@ The first is gamma. So H starts as c s^gamma, as regular variation demands, and 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 from pointproc.laws import HazardLaw
 
 _NEAR = 4.0
+_CELLS = 80
 _RANGE = 1e250  # of depth over scale; beyond it, H is the power that it has become
 
 
@@ -55,13 +57,30 @@ class DepthLaw(HazardLaw):
     def _within_range(self, depth: Floats) -> Floats:
         return np.clip(depth, self.scale / _RANGE, self.scale * np.sqrt(_RANGE))
 
-    def residuals_of(self, mean: Floats, deviation: Floats, log_risk: Floats) -> Floats:
-        """Return :meth:`residuals`, given the standard deviations of the depths.
+    def logistic_scale(self, deviation: Floats) -> Floats:
+        """Return the scale of the error in a depth, given its standard deviation.
 
         Below a gamma of 1, the frontier's posterior has a longer tail than its deviation says.
         """
-        spread = deviation * np.sqrt(3) / np.pi / min(self.exponents[0], 1)
-        return self.residuals(mean, spread, log_risk)
+        return deviation * np.sqrt(3) / np.pi / min(self.exponents[0], 1)
+
+    def residuals_of(self, mean: Floats, deviation: Floats, log_risk: Floats) -> Floats:
+        """Return :meth:`residuals`, given the standard deviations of the depths."""
+        return self.residuals(mean, self.logistic_scale(deviation), log_risk)
+
+    def given(self, measured: Floats, noise: Floats, log_risk: Floats) -> tuple[Floats, Floats]:
+        """Return rising depths, and their chances given a measurement with normal noise."""
+        reach = 7 * noise
+        low = np.maximum(measured - reach, 0)
+        high = np.where(
+            measured > 0, measured + reach, reach**2 / (np.hypot(measured, reach) + abs(measured))
+        )
+        edges = low + (high - low) * np.linspace(0, 1, _CELLS + 1)[:, None] ** 1.5
+        cumulative = np.exp(log_risk + self.log_cumulative_hazard(np.maximum(edges, 1e-200)))
+        depths = (edges[1:] + edges[:-1]) / 2
+        within = -np.expm1(-np.maximum(np.diff(cumulative, axis=0), 1e-300))
+        logs = np.log(within) - cumulative[:-1] - ((depths - measured) / noise) ** 2 / 2
+        return depths, special.softmax(logs, axis=0)
 
     def __repr__(self) -> str:
         return f"DepthLaw(gamma={self.exponents[0]:.3g}, scale={self.scale:.3g})"

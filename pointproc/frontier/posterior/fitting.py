@@ -1,74 +1,134 @@
 """From a sample to the posterior of its frontier: a rough start, then rounds of propagation."""
 
 import numpy as np
-from scipy import spatial
+from scipy import spatial, special
 
 from pointproc._util.checks import Floats, Integers
+from pointproc.errors import AccuracyError
 from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Basis
+from pointproc.frontier.posterior.component import Component
 from pointproc.frontier.posterior.curve import Curve
+from pointproc.frontier.posterior.frame import Frame, rounding_step
+from pointproc.frontier.posterior.hyperpriors import noisy_edge, sharp_edge
 from pointproc.frontier.posterior.initial_fit import InitialFit
+from pointproc.frontier.posterior.mixture import Mixture
 from pointproc.frontier.posterior.propagation import Propagation
-from pointproc.frontier.posterior.residuals import Depths
-from pointproc.frontier.posterior.sites import Sites, evenly, spread_out
+from pointproc.frontier.posterior.sites import Points, Sites, evenly, spread_out
 
 _FIRST_SAMPLE = 3000
 _GROWTH = 8.0
 _MOST_ROUNDS = 8
 _ANCHORS = 1500
 _TIE_WIDTH = 1e-3
+_NEGLIGIBLE = 1e-4  # the weight of a hypothesis that moves no interval
+_MOST_NOISY_SITES = 10_000  # past these, the sample grows no further under noise
 
 
-def fit_curve(inputs: Floats, heights: Floats) -> tuple[Curve, Depths, Integers]:
-    """Return the heights' upper boundary, the fitted law of depths, and the rows set aside.
+def fit_mixture(
+    inputs: Floats, heights: Floats, noise: Floats, folds: Integers, *, learns_noise: bool
+) -> tuple[Frame, Mixture]:
+    """Return the posterior of the heights' upper boundary.
+
+    The heights have known ``noise`` of the given deviations. Each fold of rows, numbered from 0,
+    is fitted alone, and has an equal weight.
+    """
+    (level, unit), basis = _standard(heights), Basis.of(inputs, fineness=1)
+    places = basis.place(inputs)
+    order = _spatial_order(places, heights)
+    heights = heights.copy()
+    heights[order] = level + unit * _untied((heights[order] - level) / unit)
+    samples = [_growing(order[folds[order] == fold]) for fold in range(folds.max() + 1)]
+
+    def initial_fit(rows: Integers) -> InitialFit:
+        return InitialFit(basis, places[rows], (heights[rows] - level) / unit)
+
+    if (start := initial_fit(samples[0][0])).is_cramped:
+        basis = Basis.of(inputs, fineness=3)
+        start = initial_fit(samples[0][0])
+    steps = np.array([learns_noise * rounding_step(column) for column in inputs.T])
+    frame = Frame(basis, level, unit, start, steps)
+    points, anchors = frame.points(inputs, heights, noise), _anchors(places[order])
+
+    components, weights = [], []
+    for fold, stages in enumerate(samples):
+        guess = initial_fit(stages[0]) if fold else start
+        states, chances, rows = _propagate(guess, basis, points, stages, learns_noise)
+        for state in states:
+            curve = _curve(state, frame, anchors)
+            components.append(Component.of(state, curve, rows[state.sites.rows]))
+        weights.extend(chances)
+    return frame, Mixture(components, np.array(weights) / np.sum(weights))
+
+
+def _propagate(
+    start: InitialFit, basis: Basis, points: Points, stages: list[Integers], learns_noise: bool
+) -> tuple[list[Propagation], Floats, Integers]:
+    """Return the fit under each hypothesis that matters, their chances, and the rows fitted.
 
     A large sample is fitted through growing subsamples, each of which tells the next which points
     are near enough to the frontier to matter singly.
     """
-    (level, unit), basis = _standard(heights), Basis.of(inputs, fineness=1)
-    places, scaled = basis.place(inputs), (heights - level) / unit
-    order = _spatial_order(places, heights)
-    scaled[order] = _untied(scaled[order])
-    stages = max(int(np.ceil(np.log(len(order) / _FIRST_SAMPLE) / np.log(_GROWTH))), 0)
-    samples = [order[spread_out(np.full(len(order), _GROWTH**-k))] for k in range(stages, -1, -1)]
-    first = places[samples[0]], scaled[samples[0]]
-    if (start := InitialFit(basis, *first)).is_cramped:
-        start = InitialFit(basis := Basis.of(inputs, fineness=3), *first)
-
-    def sites_for(state: InitialFit | Propagation, rows: Integers) -> Sites:
-        covariates = start.covariates(places[rows])
-        stretches = state.stretches(covariates)
-        return Sites.under(state.curve, basis, places[rows], scaled[rows], covariates, stretches)
-
-    state = Propagation.first(sites_for(start, samples[0]), start.curve)
-    is_outlier = np.zeros(len(heights), dtype=bool)
-    for sample in samples:
-        for rounds_left in reversed(range(_MOST_ROUNDS)):
-            rows = sample[~is_outlier[sample]]
-            state = state.continued(sites_for(state, rows), is_final=sample is samples[-1])
-            rows = rows[state.sites.rows]
-            allowance = max(int(calibration.MOST_OUTLIERS * len(sample)) - is_outlier.sum(), 0)
-            outliers = rows[state.outliers()[:allowance]]
+    first, covariates = points.take(stages[0]), points.covariates.shape[1]
+    sites = Sites.under(start.curve, basis, first, np.ones(len(first.heights)), 0)
+    lead = Propagation.first(sites, start.curve, sharp_edge(covariates))
+    states = [lead]
+    if learns_noise or points.known.any():
+        noises = learns_noise * (1 + points.blur.any())
+        states.append(lead.under(noisy_edge(covariates, noises)))
+    for rows in stages:
+        sample = points.take(rows)
+        for _ in range(_MOST_ROUNDS):
+            # Evidences can be compared only on the same sites.
+            noise = float(np.sqrt(np.median(lead.noise_variances)))
+            sites = Sites.under(lead.curve, basis, sample, lead.stretches(sample.covariates), noise)
+            is_final = rows is stages[-1] or (noise > 0 and sites.seen.sum() > _MOST_NOISY_SITES)
+            states = [state.continued(sites, is_final=is_final) for state in states]
+            chances = _chances(states)
+            lead = states[chances.argmax()]
             # A curve that has moved far leaves the sites badly chosen.
-            if not rounds_left or not (len(outliers) or state.has_moved_far):
+            if not lead.has_moved_far:
                 break
-            is_outlier[outliers] = True
+        if is_final:
+            break
+        if chances[0] < _NEGLIGIBLE**2:  # more rows can reveal faint noise, but never remove it
+            states = states[1:]
+    states = [state for state, chance in zip(states, chances, strict=True) if chance > _NEGLIGIBLE]
+    if not states or not all(state.has_converged for state in states):
+        raise AccuracyError(
+            "the fit of the frontier did not converge. Look for heaps of equal rows, a mix of "
+            "units, or many gross errors; DataEnvelopment and FreeDisposalHull need no iteration"
+        )
+    return states, chances[chances > _NEGLIGIBLE], rows
 
+
+def _chances(states: list[Propagation]) -> Floats:
+    if len(states) == 1:
+        return np.ones(1)
+    odds = [calibration.SHARP_LOG_ODDS * state.hypothesis.is_sharp for state in states]
+    return special.softmax(np.add(odds, [state.log_evidence() for state in states]))
+
+
+def _curve(state: Propagation, frame: Frame, anchors: Floats) -> Curve:
     root, with_gamma, gamma_deviation = state.uncertainty()
-    curve = Curve(
-        basis=basis,
-        level=level,
-        unit=unit,
+    return Curve(
+        basis=frame.basis,
+        level=frame.level,
+        unit=frame.unit,
         mean=state.curve.mean,
         root=root,
         with_gamma=with_gamma,
         gamma=float(state.model.exponents[0]),
         gamma_deviation=gamma_deviation,
-        amplitude=start.amplitude,
-        anchors=_anchors(places[order]),
+        amplitude=frame.start.amplitude,
+        anchors=anchors,
     )
-    curve = _enveloping(curve, places[rows], heights[rows])
-    return curve, Depths.of(state, rows, start.covariates, unit), np.flatnonzero(is_outlier)
+
+
+def _growing(rows: Integers) -> list[Integers]:
+    """Return even subsamples that grow until the last is all the rows."""
+    stages = max(int(np.ceil(np.log(len(rows) / _FIRST_SAMPLE) / np.log(_GROWTH))), 0)
+    return [rows[spread_out(np.full(len(rows), _GROWTH**-k))] for k in range(stages, -1, -1)]
 
 
 def _standard(heights: Floats) -> tuple[float, float]:
@@ -96,14 +156,3 @@ def _anchors(places: Floats) -> Floats:
         return np.linspace(places[0], places[-1], 400)
     count = min(_ANCHORS, 30_000 / places.shape[1])
     return places[spread_out(np.full(len(places), count / len(places)))]
-
-
-def _enveloping(curve: Curve, places: Floats, heights: Floats) -> Curve:
-    """Return the curve above every point. The exact posterior mean is, and ours very nearly."""
-    heights = heights + curve.clearance
-    held = np.zeros(len(heights), dtype=bool)
-    moved = curve
-    while (exposed := (moved.at(places) < heights) & ~held).any():
-        held |= exposed
-        moved, _ = curve.nearest_with(*curve.above(places[held], heights[held]))
-    return moved

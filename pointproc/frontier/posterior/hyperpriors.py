@@ -1,5 +1,8 @@
 """The priors on the frontier and on the law of depths. Their sizes are in ``calibration``."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg
 
@@ -13,7 +16,19 @@ _LEVEL = 6.0, 0.0  # a log variance so large that the level is free, and no spre
 # How the four log exponents of the depths follow log gamma, and the three ways to bend from that.
 # With no bend, the law is close to a Gamma law.
 _MODES = np.array([[1, 1, 0.58, 0], [0, 0, 0.42, 1], [0, 0, 1, 0], [0, -1, -0.58, 0]]).T
-USUAL_LOG_EXPONENTS = np.log(1.8) * _MODES[:, 0]
+
+
+class Hypothesis(NamedTuple):
+    """A kind of edge, with the prior of its parameters.
+
+    They are log c, the log exponents less the ``usual`` ones, log c's slopes, and the logs of
+    the factors on the ``noises`` parts of the noise whose size is learnt.
+    """
+
+    is_sharp: bool
+    usual: Floats
+    noises: int
+    prior: Prior
 
 
 def frontier_prior(basis: Basis, amplitude: float) -> Prior:
@@ -27,19 +42,40 @@ def frontier_prior(basis: Basis, amplitude: float) -> Prior:
     return Prior.of(atoms, base, np.c_[np.full(len(base), calibration.COMMON_SPREAD), loadings])
 
 
-def depth_prior(covariates: int) -> Prior:
-    """Return the prior of log c, the log exponents less the usual ones, and log c's slopes.
+def sharp_edge(covariates: int) -> Hypothesis:
+    """Return the hypothesis of depths that start with any gamma, and no unknown noise.
 
-    Bends and slopes are small unless the data ask for them, and then they may be large.
+    Bends are small unless the data ask for them, and then they may be large.
     """
+    together, singly = calibration.BEND_SPREADS
+    bends = np.c_[np.full(3, together), singly * np.eye(3)]
+    prior = _depth_prior([2.0, *calibration.MODE_DEVIATIONS], bends, covariates, [])
+    return Hypothesis(True, np.log(1.8) * _MODES[:, 0], 0, prior)
+
+
+def noisy_edge(covariates: int, noises: int) -> Hypothesis:
+    """Return the hypothesis of noise, on depths that are roughly exponential or half-normal.
+
+    Noise hides how depths start, so without some such belief it would hide the level too.
+    """
+    deviations = [calibration.NOISE_DEVIATION] * noises
+    prior = _depth_prior(calibration.NOISY_DEVIATIONS, np.zeros((3, 0)), covariates, deviations)
+    return Hypothesis(False, np.log(calibration.NOISY_EXPONENTS), noises, prior)
+
+
+def _depth_prior(
+    law: Sequence[float], bends: Floats, covariates: int, noises: Sequence[float]
+) -> Prior:
+    """Return the prior with these deviations of log c and the modes, and of the log noises."""
     slopes = np.full(covariates, calibration.RATE_DEVIATION / np.sqrt(covariates))
     loadings = linalg.block_diag(
         np.zeros((2, 0)),
-        np.c_[np.full(3, calibration.BEND_SPREADS[0]), calibration.BEND_SPREADS[1] * np.eye(3)],
+        bends,
         calibration.RATE_SPREAD * np.c_[np.ones(covariates), np.eye(covariates)],
+        np.zeros((len(noises), 0)),
     )
-    atoms = linalg.block_diag(1, _MODES, np.eye(covariates))
-    return Prior.of(atoms, 2 * np.log(np.r_[100, calibration.MODE_DEVIATIONS, slopes]), loadings)
+    atoms = linalg.block_diag(1, _MODES, np.eye(covariates + len(noises)))
+    return Prior.of(atoms, 2 * np.log(np.r_[law, slopes, noises]), loadings)
 
 
 def _along(axis: Axis) -> Prior:

@@ -39,7 +39,10 @@ class InitialFit:
             pulls = np.clip(residuals, low - spread, high + spread)
             sides = np.where(residuals > 0, calibration.EXPECTILE, 1 - calibration.EXPECTILE)
             weights = sides * np.abs(pulls).clip(RESOLUTION) / np.abs(residuals).clip(RESOLUTION)
-            noise = np.mean((sides * pulls) ** 2) / unexplained**2 + RESOLUTION**2
+            # Far beyond all the rest, even a bounded pull would raise a bump.
+            is_near = residuals < high + 2 * spread
+            weights *= is_near
+            noise = np.mean((sides * pulls)[is_near] ** 2) / unexplained**2 + RESOLUTION**2
             precisions = weights * sides.mean() / noise
             curve = Posterior(prior, design.likelihood(precisions, precisions * heights))
             prior, fitted = curve.improved_prior(), design.values(curve.mean)
@@ -51,16 +54,13 @@ class InitialFit:
         change, state = 2 * np.log(self.amplitude / _FIRST_AMPLITUDE), prior.state.copy()
         state[0] -= change / prior.loadings[0, 0]
         prior = replace(prior, base=prior.base + change, state=state)
-        lift = np.quantile(heights - fitted, 0.99) + 0.1 * spread
+        high, top = np.quantile(heights - fitted, [0.95, 0.99])
+        lift = min(top, high + 0.3 * spread) + 0.1 * spread  # the top may be gross errors
         self.curve = Posterior(prior, design.likelihood(precisions, precisions * (heights + lift)))
 
         raw = _trends(places, fitted)
         scales = np.r_[raw[:, :-1].std(axis=0) + 1e-3, np.hypot(fitted.std(), 0.3 * spread)]
         self.covariates = Covariates(basis, curve.mean, raw.mean(axis=0), scales)
-
-    def stretches(self, covariates: Floats) -> Floats:
-        """Return how the depths scale from point to point, which is not yet known."""
-        return np.ones(len(covariates))
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,12 +63,12 @@ class Posterior:
         self._pull = likelihood.shift @ self.root
         self.mean = self.root @ self._pull
 
-    def improved_prior(self) -> Prior:
-        """Return the prior after one scoring step up the evidence."""
+    def improved_prior(self, share: float = 1.0) -> Prior:
+        """Return the prior after a share of one scoring step up the evidence."""
         gradient, state_root, _ = self._evidence
         step = state_root @ (gradient @ state_root)
         step /= max(1.0, np.abs(self.prior.loadings @ step).max() / _LONGEST_STEP)
-        return replace(self.prior, state=self.prior.state + step)
+        return replace(self.prior, state=self.prior.state + share * step)
 
     def root_from_prior(self) -> Floats:
         """Return a root of the covariance that the uncertain state adds, to first order."""
@@ -79,6 +79,13 @@ class Posterior:
     def freedom(self) -> float:
         """The effective number of coefficients that the likelihood has fitted."""
         return float(len(self.mean) - np.sum(self._white_root**2))
+
+    @property
+    def log_occam_factor(self) -> float:
+        """The log evidence less the log likelihood at the mean, with the state integrated out."""
+        white, state = self._white_root @ self._pull, self.prior.state
+        volume = np.log(self._white_root.diagonal()).sum() + np.linalg.slogdet(self._evidence[1])[1]
+        return float(volume - (white @ white + state @ state) / 2)
 
     @cached_property
     def _evidence(self) -> tuple[Floats, Floats, Floats]:

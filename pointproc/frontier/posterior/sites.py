@@ -1,7 +1,7 @@
 """Which points enter the likelihood, and how."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -52,6 +52,28 @@ class Design:
         return Likelihood(self._fast.T @ weighted, self.gather(shifts))
 
 
+class Points(NamedTuple):
+    """Rows of a sample, in the units of the fit.
+
+    Attributes
+    ----------
+    known : ndarray
+        The variance of the noise whose size is known.
+    blur : ndarray
+        The variance that rounding of the inputs would add, if they are rounded.
+    """
+
+    places: Floats
+    heights: Floats
+    covariates: Floats
+    known: Floats
+    blur: Floats
+
+    def take(self, rows: Integers | slice) -> "Points":
+        """Return some of the rows."""
+        return Points(*(column[rows] for column in self))
+
+
 @dataclass(frozen=True, eq=False)
 class Sites:
     """Points that are ``seen`` at their ``heights``, or else only known to lie below them.
@@ -68,30 +90,27 @@ class Sites:
     design: Design
     heights: Floats
     seen: Booleans
-    covariates: Floats
+    points: Points
     scale: float
     reference: float
 
     @classmethod
     def under(
-        cls,
-        curve: Posterior,
-        basis: Basis,
-        places: Floats,
-        heights: Floats,
-        covariates: Floats,
-        stretches: Floats,
+        cls, curve: Posterior, basis: Basis, points: Points, stretches: Floats, noise: float
     ) -> "Sites":
         """Censor the points that lie deep under a curve, and let a few of those stand for all.
 
         The cut follows the ``stretches`` of the depths. It is lower where the curve is in doubt,
-        so that a lone point is never censored.
+        so that a lone point is never censored, and it is well below the reach of the ``noise``.
         """
+        places, heights = points.places, points.heights
         fitted = basis.apply(lambda rows: rows @ curve.mean, places)
         depths = fitted - heights
         errors = basis.apply(lambda rows: np.linalg.norm(rows @ curve.root, axis=1), places)
         n = len(depths)
         wanted = growing_count(n, calibration.SEEN, 1 / 3, least=1, most=calibration.MOST_SEEN * n)
+        if noise:
+            wanted = max(wanted, int(min(np.sum(depths < 6 * noise), calibration.MOST_SEEN * n)))
         share = wanted / n
         low, high, cut, reference = np.quantile(depths / stretches, [0.25, 0.75, share, share / 2])
         cuts = max(cut, 10 * RESOLUTION) * stretches + 2 * errors
@@ -106,8 +125,8 @@ class Sites:
             Design(basis(places[rows]), 1 / chances[rows]),
             np.maximum(heights[rows], (fitted - cuts)[rows]),
             seen[rows],
-            covariates[rows],
-            *np.maximum([0.8 * (high - low), reference], 10 * RESOLUTION),
+            points.take(rows),
+            *np.maximum([0.8 * (high - low), max(reference, noise)], 10 * RESOLUTION),
         )
 
 
