@@ -6,6 +6,7 @@ from pointproc.frontier.geffroy import GeffroyFrontier, KernelGeffroyFrontier
 from pointproc.frontier.hulls import DataEnvelopment, FreeDisposalHull
 from pointproc.frontier.poisson_frontier import PoissonFrontier
 from pointproc.frontier.power_kernel import PowerKernelFrontier
+from pointproc.frontier.radial import RadialFrontier, Units
 
 __all__ = [
     "DataEnvelopment",
@@ -16,4 +17,6 @@ __all__ = [
     "KernelGeffroyFrontier",
     "PoissonFrontier",
     "PowerKernelFrontier",
+    "RadialFrontier",
+    "Units",
 ]

@@ -32,6 +32,7 @@ PIECES = 4.7  # of each input's spline, times the cube root of n
 PRODUCTS = 3.5  # of several inputs, times the square root of n
 CRAMPED = 0.4  # the share of the basis that the initial fit may use before it is made finer
 MILD_SKEW = 0.4  # the log odds of an input's median, within its range, that count as symmetric
+SKEW_OF_SIZES = 1.1  # the same log odds, above which a positive input is logged
 EXPECTILE = 0.85  # of the initial fit; a lower one follows the bulk, and not the frontier
 
 # How many points are seen at their depth. The rest are censored, so that a wrong law of the deep

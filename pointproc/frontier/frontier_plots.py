@@ -1,20 +1,20 @@
 """Pictures of frontiers and of their residuals."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import spatial, special, stats
 
 from pointproc._util import drawing
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.intervals import ConfidenceInterval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_DOTS = 20_000
-OUTLIER_LEVEL = 0.01
+_MOST_LABELS = 40
 
 
 def frontier(
@@ -24,14 +24,19 @@ def frontier(
     predict: Callable[[Floats], Floats],
     names: Sequence[str],
     interval: tuple[str, Callable[[Floats], ConfidenceInterval]] | None = None,
+    outliers: Integers | None = None,
 ) -> "Axes":
     """Draw a curve and perhaps a labelled interval over the data, or contours for two inputs."""
     if X.shape[1] > 2:
         raise ValueError(f"a frontier can be drawn for one or two inputs, not {X.shape[1]}")
     labels = [_as_text(name) for name in names]
     ax = drawing.axes(ax, *labels[:2])
+    marked = np.c_[X, y][[] if outliers is None else outliers]
     if X.shape[1] == 2:
         _contours(ax, X, predict, labels[2])
+        if len(marked):
+            _mark_outliers(ax, marked[:, 0], marked[:, 1])
+            _legend(ax)
         return ax
     grid = np.linspace(X.min(), X.max(), 600)
     if len(X) <= _MOST_DOTS:
@@ -47,11 +52,32 @@ def frontier(
         if (limits != ax.get_ylim()).any():
             ax.dataLim.intervaly = np.clip(ax.dataLim.intervaly, *limits)
             ax.autoscale_view()
+    _mark_outliers(ax, marked[:, 0], marked[:, 1])
     _legend(ax)
     return ax
 
 
-def residual_quantiles(ax: "Axes | None", residuals: Floats, shown: int) -> "Axes":
+def ranking(ax: "Axes | None", table: Mapping[str, Any], names: Any, level: float) -> "Axes":
+    """Draw a table's efficiencies from the best down. Outliers sit at 1, above the rest."""
+    order = np.argsort(-table["efficiency"], kind="stable")
+    scores, places = table["efficiency"][order], np.arange(1, len(order) + 1)
+    is_outlier = table.get("outlier", np.zeros(len(order), dtype=bool))[order]
+    ax, shown = drawing.axes(ax, "efficiency", "units, from the best"), ~is_outlier
+    _dots(ax, np.c_[scores, places][shown])
+    if "low" in table:
+        ends = table["low"][order][shown], table["high"][order][shown]
+        label = f"{100 * level:g}% interval"
+        ax.hlines(places[shown], *ends, color=drawing.COLOURS[0], alpha=0.4, label=label)
+        _mark_outliers(ax, np.ones(is_outlier.sum()), places[is_outlier])
+        _legend(ax)
+    if len(order) <= _MOST_LABELS:
+        labels = [_as_text(str(row if names is None else names[row])) for row in order]
+        ax.set_yticks(places, labels, fontsize="xx-small" if len(order) > 20 else "small")
+    ax.yaxis.set_inverted(True)
+    return ax
+
+
+def residual_quantiles(ax: "Axes | None", residuals: Floats, is_outlier: Booleans, shown: int) -> "Axes":
     """Draw the smallest residuals against the means of exponential order statistics."""
     ax, n = drawing.axes(ax, "expected residual", "compensator residual"), len(residuals)
     ranks = np.unique(np.geomspace(1, shown, 2000).round().astype(int))
@@ -59,27 +85,31 @@ def residual_quantiles(ax: "Axes | None", residuals: Floats, shown: int) -> "Axe
     drawing.curve(ax, expected, expected, "model")
     low, high = -np.log1p(-stats.beta.ppf([[0.025], [0.975]], ranks, n + 1 - ranks))
     drawing.band(ax, expected, low, high, "95% pointwise")
-    return _mark_residuals(ax, expected, np.sort(residuals)[ranks - 1], n, xscale="log")
+    rows = np.argsort(residuals)[ranks - 1]
+    return _mark_residuals(ax, expected, residuals[rows], is_outlier[rows], n, xscale="log")
 
 
-def residuals_by_input(ax: "Axes | None", x: Floats, residuals: Floats, name: str) -> "Axes":
+def residuals_by_input(ax: "Axes | None", x: Floats, residuals: Floats, is_outlier: Booleans, name: str) -> "Axes":
     """Draw residuals against an input, with the quantiles that should hold all along it."""
     ax = drawing.axes(ax, _as_text(name), "compensator residual")
     for share in (0.5, 0.1):
         drawing.curve(ax, np.r_[x.min(), x.max()], np.full(2, -np.log1p(-share)), f"{share:.0%}")
-    return _mark_residuals(ax, x, residuals, len(x), xscale="linear")
+    return _mark_residuals(ax, x, residuals, is_outlier, len(x), xscale="linear")
 
 
-def _mark_residuals(ax: "Axes", x: Floats, residuals: Floats, n: int, xscale: str) -> "Axes":
+def _mark_residuals(ax: "Axes", x: Floats, residuals: Floats, is_outlier: Booleans, n: int, xscale: str) -> "Axes":
     # The least of n residuals is exponential with rate n. Far smaller ones are drawn at a floor.
-    is_outlier = n * residuals < OUTLIER_LEVEL
+    residuals = np.maximum(residuals, 1e-4 / n)
     _dots(ax, np.c_[x, residuals][~is_outlier])
-    if is_outlier.any():
-        heights = np.maximum(residuals[is_outlier], 1e-4 / n)
-        ax.plot(x[is_outlier], heights, "v", color=drawing.COLOURS[1], label="outlier")
+    _mark_outliers(ax, x[is_outlier], residuals[is_outlier])
     ax.set(xscale=xscale, yscale="log")
     _legend(ax)
     return ax
+
+
+def _mark_outliers(ax: "Axes", x: Floats, y: Floats) -> None:
+    if len(x):
+        ax.plot(x, y, "v", color=drawing.COLOURS[1], label="outlier", zorder=5)
 
 
 def _contours(ax: "Axes", X: Floats, predict: Callable[[Floats], Floats], label: str) -> None:
@@ -90,7 +120,7 @@ def _contours(ax: "Axes", X: Floats, predict: Callable[[Floats], Floats], label:
     grid = low + span * shares
     values = predict(grid.reshape(-1, 2)).reshape(80, 80)
     distances, _ = spatial.cKDTree((X - low) / span).query(shares)
-    near_data = np.ma.masked_where(distances > 0.15, values)
+    near_data = np.ma.masked_where((distances > 0.15) | np.isnan(values), values)
     least, most = near_data.min(), near_data.max()
     spans_decades = 0 < 100 * least < most
     style = (

@@ -1,37 +1,35 @@
 """The economists' standards: the least monotone, and the least concave monotone, envelope."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse, spatial
+from numpy.typing import ArrayLike
+from scipy import sparse
 
-from pointproc._util.checks import Booleans, Floats, Integers
-from pointproc._util.chunks import chunks
-from pointproc.errors import AccuracyError
-from pointproc.frontier.base import Frontier
+from pointproc._util.checks import Floats
+from pointproc.frontier.envelopment.dominance import best_dominating, first_within, undominated
+from pointproc.frontier.envelopment.facets import Facets
+from pointproc.frontier.envelopment.programmes import Programmes
+from pointproc.frontier.radial import RadialFrontier, Units, as_columns
 
-_BLOCK = 256
-_CELLS_AT_ONCE = 2**18
-_ROUNDING = 1e-12  # of each variable's range
-# The most undominated units for which the hull is quicker than linear programmes, by inputs.
-_HULL_UNITS = {5: 5000, 6: 1000, 7: 200}
-_OPTIONS = {
-    "presolve": False,
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-}
-_INFEASIBLE = 2
+_TIE = 1e-11  # a unit this close to the hull is on it, and so has an efficiency of exactly 1
 
 
-class FreeDisposalHull(Frontier):
+class FreeDisposalHull(RadialFrontier):
     """The largest y among the units that use no more of any input than x.
 
-    Where there is no such unit, it is the lowest observed y.
+    In the input orientation, a unit is held against those that produce no less of any output.
+    Where there is no such unit the result is NaN, with a warning that names the rows.
+
+    Parameters
+    ----------
+    orientation : {"output", "input"}
+        Whether a unit reaches the frontier by producing more, or by using less.
 
     Attributes
     ----------
     undominated_ : ndarray of int
-        The rows that make up the hull, by falling y. Of equal units, one is listed.
+        The rows that make up the hull, by falling (first) output. Of equal units, one is listed.
 
     References
     ----------
@@ -39,143 +37,175 @@ class FreeDisposalHull(Frontier):
 
     Examples
     --------
-    >>> FreeDisposalHull().fit([[1], [2], [4]], [1, 3, 4]).predict([[0], [3], [9]])
-    array([1., 3., 4.])
+    >>> FreeDisposalHull().fit([[1], [2], [4]], [1, 3, 4]).predict([[3], [9]])
+    array([3., 4.])
     """
 
+    def __init__(self, *, orientation: str = "output") -> None:
+        self.orientation = orientation
+
+    def peers(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Any:
+        """Return the weights of the training units in each unit's target.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d), optional
+            The units' inputs; by default those of the training data.
+        y : array_like of shape (m,) or (m, q), optional
+            Their outputs.
+
+        Returns
+        -------
+        scipy.sparse.csr_array of shape (m, n)
+            Use ``.toarray()`` to see it. An infeasible unit has no peers.
+        """
+        factors, weights = self._peers(*self._units(X, y))
+        self._feasible(factors, X)
+        return weights
+
+    def targets(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Units:
+        """Return the mixture of each unit's :meth:`peers`.
+
+        It is the point of :meth:`project` with any slack taken up, so that no input can fall and
+        no output rise. Slacks are weighed relative to the unit, so their units do not matter.
+
+        Parameters
+        ----------
+        X : array_like of shape (m, d), optional
+            The units' inputs; by default those of the training data.
+        y : array_like of shape (m,) or (m, q), optional
+            Their outputs.
+
+        Returns
+        -------
+        Units
+            The pair ``(X, y)``.
+        """
+        factors, weights = self._peers(*self._units(X, y))
+        targets = Units(weights @ self.X_, weights @ self.y_)
+        is_infeasible = np.isnan(self._feasible(factors, X))
+        targets.X[is_infeasible] = targets.y[is_infeasible] = np.nan
+        return targets
+
     def _fit(self, X: Floats, y: Floats) -> None:
-        self.undominated_ = _undominated(X, y)
-        self._units, self._outputs = X[self.undominated_], y[self.undominated_]
-        self._lowest = y.min()
+        self._orient(y)
+        if self._is_radial:
+            self._require_scalable(X, y)
+        outputs = as_columns(y)
+        self.undominated_ = undominated(np.c_[X, -outputs[:, 1:]], outputs[:, 0])
+        self._reference = X[self.undominated_], outputs[self.undominated_]
 
     def _predict(self, X: Floats) -> Floats:
-        return np.append(self._outputs, self._lowest)[_first_within(self._units, X)]
+        inputs, outputs = self._reference
+        return np.append(outputs, np.nan)[first_within(inputs, X)]
+
+    def _efficiency(self, X: Floats, y: Floats) -> Floats:
+        return self._ratios(X, y) if self._is_radial else super()._efficiency(X, y)
+
+    def _ratios(self, X: Floats, y: Floats) -> Floats:
+        self._require_scalable(X, y)
+        factors = self._factors(X, as_columns(y))
+        factors[np.abs(factors - 1) < _TIE] = 1
+        with np.errstate(divide="ignore"):
+            return factors if self._saves_inputs else 1 / factors
+
+    def _factors(self, X: Floats, Y: Floats) -> Floats:
+        """Return what multiplies each unit's inputs, or its outputs, to reach the frontier."""
+        return best_dominating(*self._reference, X, Y, saves_inputs=self._saves_inputs)[0]
+
+    def _peers(self, X: Floats, y: Floats) -> tuple[Floats, Any]:
+        """Return factors that are NaN for infeasible units, and the weights of the peers."""
+        if self._is_radial:
+            self._require_scalable(X, y)
+        factors, weights = self._mixtures(X, as_columns(y))
+        places = weights.row, self.undominated_[weights.col]
+        return factors, sparse.csr_array((weights.data, places), shape=(len(X), len(self.X_)))
+
+    def _mixtures(self, X: Floats, Y: Floats) -> tuple[Floats, Any]:
+        inputs, outputs = self._reference
+        if self._is_radial:
+            factors, peers = best_dominating(inputs, outputs, X, Y, saves_inputs=self._saves_inputs)
+        else:
+            factors, peers = self._predict(X), first_within(inputs, X)
+        rows = np.flatnonzero(~np.isnan(factors))
+        entries = np.ones(len(rows)), (rows, peers[rows])
+        return factors, sparse.coo_array(entries, shape=(len(X), len(inputs)))
 
 
 class DataEnvelopment(FreeDisposalHull):
-    """Data envelopment analysis, with variable returns to scale and output orientation::
+    """Data envelopment analysis. With one output, the frontier is::
 
         g(x) = max(w @ y)  subject to  w @ X <= x,  w >= 0,  sum(w) = 1
 
-    Where no weights are feasible, it is the lowest observed y. Up to four inputs, and up to
-    seven for fewer units, one convex hull answers every x. Otherwise each is a linear programme.
+    and constant returns drop ``sum(w) = 1``. With several outputs, or in the input orientation,
+    a unit is scaled as far as such a mixture allows. Where no weights are feasible the result is
+    NaN, with a warning that names the rows.
+
+    Parameters
+    ----------
+    returns : {"variable", "constant"}
+        The returns to scale. Constant returns need data that are at least zero.
+    orientation : {"output", "input"}
+        Whether a unit reaches the frontier by producing more, or by using less.
 
     References
     ----------
+    Charnes, Cooper and Rhodes (1978), Measuring the efficiency of decision making units,
+    *European Journal of Operational Research* 2.
+
     Banker, Charnes and Cooper (1984), Some models for estimating technical and scale inefficiencies
     in data envelopment analysis, *Management Science* 30.
 
     Examples
     --------
-    >>> DataEnvelopment().fit([[1], [2], [4]], [1, 3, 4]).predict([[0], [3], [9]]).round(9)
-    array([1. , 3.5, 4. ])
+    >>> model = DataEnvelopment().fit([[1], [2], [4]], [1, 3, 4])
+    >>> model.predict([[3], [9]]).round(9), model.peers([[3]], [2]).toarray().round(9)
+    (array([3.5, 4. ]), array([[0. , 0.5, 0.5]]))
     """
+
+    def __init__(self, *, returns: str = "variable", orientation: str = "output") -> None:
+        self.returns = returns
+        self.orientation = orientation
 
     def _fit(self, X: Floats, y: Floats) -> None:
+        if self.returns not in ("variable", "constant"):
+            raise ValueError(f'returns must be "variable" or "constant", not {self.returns!r}')
+        is_convex = self.returns == "variable"
+        if not is_convex and (min(X.min(), y.min()) < 0 or not X.any(axis=1).all()):
+            raise ValueError("constant returns need X >= 0 and y >= 0, and some input in each row")
         super()._fit(X, y)
-        # On the unit cube, with the output turned into a loss, tolerances know no units.
-        columns = np.c_[self._units, -self._outputs]
-        self._low, self._span = columns.min(axis=0), np.ptp(columns, axis=0)
-        self._used = np.flatnonzero(self._span[:-1])
-        self._span[self._span == 0] = 1
-        self._costs = ((columns - self._low) / self._span)[:, [*self._used, -1]]
-        dim = len(self._used)
-        is_small = 0 < dim < min(_HULL_UNITS) or len(columns) <= _HULL_UNITS.get(dim, 0)
-        self._facets = _facets(self._costs) if is_small else None
+        inputs, outputs = self._reference
+        # Weights that add up to 1 let any side that is not scaled start from its least value.
+        scales_outputs = self._is_radial and not self._saves_inputs
+        self._origin = (
+            inputs.min(axis=0) * (is_convex and not self._saves_inputs),
+            outputs.min(axis=0) * (is_convex and not scales_outputs),
+        )
+        moved = inputs - self._origin[0], outputs - self._origin[1]
+        self._programmes = Programmes(*moved, is_convex, self._saves_inputs)
+        self._facets = Facets(inputs, outputs[:, 0]) if is_convex and not self._is_radial else None
 
     def _predict(self, X: Floats) -> Floats:
-        frontier = super()._predict(X)
-        rows = np.flatnonzero((self._low[:-1] <= X).all(axis=1) & (frontier < self._outputs[0]))
-        capped = np.minimum(X[rows], self._units.max(axis=0))
-        budgets = ((capped - self._low[:-1]) / self._span[:-1])[:, self._used]
-        if self._facets is None:
-            losses = np.empty(len(budgets))
-            for some in _batches(len(budgets), 8 * self._costs.size):
-                losses[some] = _least_losses(self._costs, budgets[some])
-        else:
-            losses = _loss_on_facets(self._facets, budgets)
-        mixed = self._outputs[0] - self._span[-1] * losses
-        # A unit on the hull keeps its own output, and so an efficiency of exactly 1.
-        is_better = mixed > frontier[rows] + 1e-14 * self._span[-1]
-        frontier[rows[is_better]] = mixed[is_better]
-        return frontier
+        single, (inputs, outputs) = super()._predict(X), self._reference
+        mixed, rows = single.copy(), np.arange(len(X))
+        if self._facets is not None:
+            rows = np.flatnonzero((inputs.min(axis=0) <= X).all(axis=1) & (single != outputs[0]))
+            mixed[rows], is_resolved = self._facets(X[rows])
+            rows = rows[~is_resolved]
+        mixed[rows] = self._origin[1] + self._factors(X[rows], np.ones((len(rows), 1)))
+        is_better = np.isnan(single) | (mixed > single + _TIE * np.abs(single))
+        return np.where(is_better, mixed, single)
 
+    def _factors(self, X: Floats, Y: Floats) -> Floats:
+        return self._programmes.factors(*self._moved(X, Y))
 
-def _batches(count: int, width: int) -> Iterator[slice]:
-    return chunks(count, _CELLS_AT_ONCE // max(width, 1))
+    def _mixtures(self, X: Floats, Y: Floats) -> tuple[Floats, Any]:
+        factors = self._factors(X, Y)
+        return factors, self._programmes.weights(*self._moved(X, Y), factors)
 
-
-def _within(units: Floats, X: Floats) -> Booleans:
-    """Return, for each row of X and each unit, whether the unit uses no more of any input."""
-    fits = np.ones((len(X), len(units)), dtype=bool)
-    for own, limit in zip(np.ascontiguousarray(units.T), X.T, strict=True):
-        fits &= own <= limit[:, None]
-    return fits
-
-
-def _first_within(units: Floats, X: Floats) -> Integers:
-    """Return the first of some undominated units that each row affords, or else their number."""
-    if units.shape[1] == 1:
-        return np.searchsorted(-units[:, 0], -X[:, 0])
-    first = np.empty(len(X), dtype=np.int64)
-    for rows in _batches(len(X), len(units)):
-        fits = _within(units, X[rows])
-        first[rows] = np.where(fits.any(axis=1), fits.argmax(axis=1), len(units))
-    return first
-
-
-def _undominated(X: Floats, y: Floats) -> Integers:
-    rest = np.lexsort([*X.T, -y])  # a unit can only be dominated by an earlier one
-    if X.shape[1] == 1:
-        return rest[X[rest, 0] < np.r_[np.inf, np.minimum.accumulate(X[rest[:-1], 0])]]
-    kept = []
-    while len(rest):
-        block, rest = rest[:_BLOCK], rest[_BLOCK:]
-        kept.append(block[~np.tril(_within(X[block], X[block]), -1).any(axis=1)])
-        rest = rest[_first_within(X[kept[-1]], X[rest]) == len(kept[-1])]
-    return np.concatenate(kept)
-
-
-def _facets(costs: Floats) -> Floats | None:
-    """Return rows (w, b), with ``w @ p >= b`` for all of them just if a mixture costs at most p.
-
-    That set is unbounded. The map p → p / (1 + sum(p)) keeps it convex and brings its infinite
-    directions to the unit vectors, so it has a hull of full dimension even for coplanar data.
-    """
-    points = np.r_[costs / (1 + costs.sum(axis=1, keepdims=True)), np.eye(costs.shape[1])]
-    try:
-        planes = spatial.ConvexHull(points).equations
-    except spatial.QhullError:  # it gives up on some nearly coplanar points
-        return None
-    return np.c_[-planes[:, :-1] - planes[:, -1:], planes[:, -1]]
-
-
-def _loss_on_facets(facets: Floats, budgets: Floats) -> Floats:
-    is_roof = facets[:, -2] > _ROUNDING
-    planes = np.c_[-facets[:, :-2], facets[:, -1]]
-    roofs, walls = planes[is_roof] / facets[is_roof, -2:-1], planes[~is_roof]
-    losses, budgets = np.empty(len(budgets)), np.c_[budgets, np.ones(len(budgets))]
-    for rows in _batches(len(budgets), len(facets)):
-        is_feasible = (budgets[rows] @ walls.T).max(axis=1) <= _ROUNDING
-        losses[rows] = np.where(is_feasible, (budgets[rows] @ roofs.T).max(axis=1), np.inf)
-    return np.maximum(losses, 0)
-
-
-def _least_losses(costs: Floats, budgets: Floats) -> Floats:
-    """Solve the programmes of several budgets as one, or singly if some are infeasible."""
-    count, copies = len(budgets), sparse.eye_array(len(budgets))
-    result = optimize.linprog(
-        np.tile(costs[:, -1], count),
-        sparse.kron(copies, costs[:, :-1].T),
-        budgets.ravel(),
-        sparse.kron(copies, np.ones((1, len(costs)))),
-        np.ones(count),
-        options=_OPTIONS,
-    )
-    if result.success:
-        return result.x.reshape(count, -1) @ costs[:, -1]
-    if count > 1:
-        return np.concatenate([_least_losses(costs, budget[None]) for budget in budgets])
-    if result.status != _INFEASIBLE:
-        raise AccuracyError(f"a linear programme of the envelopment failed: {result.message}")
-    return np.array([np.inf])
+    def _moved(self, X: Floats, Y: Floats) -> tuple[Floats, Floats]:
+        """Return units from the origin. The frontier of one output is a factor on an output of 1."""
+        if self._programmes.is_convex and not self._saves_inputs:
+            X = np.minimum(X, self._reference[0].max(axis=0))
+        outputs = np.maximum(Y - self._origin[1], 0) if self._is_radial else np.ones_like(Y)
+        return X - self._origin[0], outputs

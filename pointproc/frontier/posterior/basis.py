@@ -20,8 +20,13 @@ _VALUES_AT_ONCE = 2**20
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """One input, mapped onto [0, 1] by a shifted logarithm that undoes its skew, with splines."""
+    """One input, mapped onto [0, 1] by a shifted logarithm that undoes its skew, with splines.
 
+    Sizes, which are positive and skewed to the right, are logged first. So it makes no difference
+    whether the user has logged them.
+    """
+
+    is_log: bool
     low: float
     high: float
     skew: float
@@ -33,18 +38,20 @@ class Axis:
         distinct = np.unique(values)
         if len(distinct) == 1:
             distinct = distinct + np.array([-1, 1])
-        low, middle, high = distinct[0], np.median(distinct), distinct[-1]
-        odds = np.clip(np.log(high - middle) - np.log(middle - low), -14, 14)
+        is_log = bool(distinct[0] > 0 and _skew_odds(distinct) > calibration.SKEW_OF_SIZES)
+        natural = np.log(distinct) if is_log else distinct
+        low, high, odds = natural[0], natural[-1], _skew_odds(natural)
         skew = np.copysign(max(2 * (abs(odds) - calibration.MILD_SKEW), 1e-6), odds)
-        places = cls(low, high, skew, np.empty(0)).place(distinct)
+        places = cls(is_log, low, high, skew, np.empty(0)).place(distinct)
         # Knots follow the data in part, so that neither a crowd nor a gap goes without.
         shares = 0.7 * places + 0.3 * np.linspace(0, 1, len(places))
         inner = np.interp(np.linspace(0, 1, min(pieces, 2 * len(places)) + 1), shares, places)
         outer = MARGIN * np.array([0.2, 0.5, 1, 1.5, 2])
-        return cls(low, high, skew, np.r_[-outer[::-1], inner, 1 + outer])
+        return cls(is_log, low, high, skew, np.r_[-outer[::-1], inner, 1 + outer])
 
     def place(self, values: Floats) -> Floats:
         """Return positions, which are 0 and 1 at the ends of the data and stop at the margins."""
+        values = self._natural(values)
         skew, origin = abs(self.skew), self.low if self.skew > 0 else self.high
         with np.errstate(over="ignore"):
             shares = np.sign(self.skew) * (values - origin) / (self.high - self.low)
@@ -55,13 +62,18 @@ class Axis:
     def value(self, places: Floats) -> Floats:
         """Undo :meth:`place`."""
         shares = np.expm1(self.skew * places) / np.expm1(self.skew)
-        return self.low + shares * (self.high - self.low)
+        natural = self.low + shares * (self.high - self.low)
+        return np.exp(natural) if self.is_log else natural
 
     def overshoot(self, values: Floats) -> Floats:
         """Return how far values lie beyond the data, as a share of the data's range."""
+        values = self._natural(values)
         with np.errstate(over="ignore"):
             shares = np.abs(values - np.clip(values, self.low, self.high)) / (self.high - self.low)
         return np.minimum(shares, 1e100)
+
+    def _natural(self, values: Floats) -> Floats:
+        return np.log(np.maximum(values, np.finfo(float).tiny)) if self.is_log else values
 
     @property
     def centres(self) -> Floats:
@@ -70,6 +82,8 @@ class Axis:
 
     def splines(self, places: Floats) -> Any:
         """Return the sparse matrix of every spline at every position."""
+        if not len(places):  # SciPy refuses that
+            return sparse.csr_array((0, len(self.centres)))
         return BSpline.design_matrix(places, self.knots, 2, extrapolate=True)
 
 
@@ -142,6 +156,12 @@ class Basis:
         width = len(self.degrees) + sum(len(axis.knots) for axis in self.splined)
         parts = (places[rows] for rows in chunks(max(len(places), 1), _VALUES_AT_ONCE // width))
         return np.concatenate([function(self(part)) for part in parts])
+
+
+def _skew_odds(distinct: Floats) -> float:
+    """Return the log odds that a place within the range of sorted values is above their median."""
+    low, middle, high = distinct[0], np.median(distinct), distinct[-1]
+    return float(np.clip(np.log(high - middle) - np.log(middle - low), -14, 14))
 
 
 def _interactions(dim: int, count: float) -> Integers:

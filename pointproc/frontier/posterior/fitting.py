@@ -11,7 +11,7 @@ from pointproc.frontier.posterior.component import Component
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.frame import Frame, rounding_step
 from pointproc.frontier.posterior.hyperpriors import noisy_edge, sharp_edge
-from pointproc.frontier.posterior.initial_fit import InitialFit
+from pointproc.frontier.posterior.initial_fit import InitialFit, standard
 from pointproc.frontier.posterior.mixture import Mixture
 from pointproc.frontier.posterior.propagation import Propagation
 from pointproc.frontier.posterior.sites import Points, Sites, evenly, spread_out
@@ -33,7 +33,7 @@ def fit_mixture(
     The heights have known ``noise`` of the given deviations. Each fold of rows, numbered from 0,
     is fitted alone, and has an equal weight.
     """
-    (level, unit), basis = _standard(heights), Basis.of(inputs, fineness=1)
+    (level, unit), basis = standard(heights), Basis.of(inputs, fineness=1)
     places = basis.place(inputs)
     order = _spatial_order(places, heights)
     heights = heights.copy()
@@ -129,14 +129,6 @@ def _growing(rows: Integers) -> list[Integers]:
     """Return even subsamples that grow until the last is all the rows."""
     stages = max(int(np.ceil(np.log(len(rows) / _FIRST_SAMPLE) / np.log(_GROWTH))), 0)
     return [rows[spread_out(np.full(len(rows), _GROWTH**-k))] for k in range(stages, -1, -1)]
-
-
-def _standard(heights: Floats) -> tuple[float, float]:
-    """Return a level and a unit for the upper part of the heights."""
-    low, level, high = np.quantile(heights, [0.4, 0.75, 0.95])
-    size = np.abs(heights).max()
-    unit = max(high - low, 1e-3 * (heights.max() - low)) or np.ptp(heights)
-    return float(level), float(max(unit, 1e-9 * size) or 1e-9)
 
 
 def _spatial_order(places: Floats, heights: Floats) -> Integers:

@@ -15,6 +15,14 @@ _ROUNDS = 8
 _FIRST_AMPLITUDE = 0.5
 
 
+def standard(heights: Floats) -> tuple[float, float]:
+    """Return a level and a unit for the upper part of the heights."""
+    low, level, high = np.quantile(heights, [0.4, 0.75, 0.95])
+    size = np.abs(heights).max()
+    unit = max(high - low, 1e-3 * (heights.max() - low)) or np.ptp(heights)
+    return float(level), float(max(unit, 1e-9 * size) or 1e-9)
+
+
 class InitialFit:
     """The guess, and what it says about scales.
 

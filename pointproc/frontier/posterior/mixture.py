@@ -48,6 +48,12 @@ class Mixture:
         margins = [c.margins(inputs, c.simultaneous(risk) if simultaneous else z) for c in curves]
         return self._span(np.array([curve(inputs) for curve in curves]), np.abs(margins), risk)
 
+    def noise(self, points: Points) -> float:
+        """Return the root mean square of the noise, or 0 if there is more likely none."""
+        variances = np.array([part.noise_variances(points).mean() for part in self.components])
+        chance = self.weights[variances > 0].sum()
+        return float(np.sqrt(self.weights @ variances / chance)) if chance > 0.5 else 0.0
+
     def is_gross(self, points: Points) -> Booleans:
         """Return whether each point is more likely a gross error than not."""
         return self.mean([part.trust(points) for part in self.components]) < 0.5

@@ -1,0 +1,1 @@
+"""The geometry and the linear programmes behind the two hulls."""

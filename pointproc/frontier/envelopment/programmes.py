@@ -1,0 +1,167 @@
+"""The linear programmes of data envelopment analysis, each in the scale of its own unit.
+
+HiGHS drops entries below 1e-9, and its tolerances are absolute. So each constraint is divided by
+the unit's own input or output, and each peer is shrunk until it fits the unit's inputs. Whatever
+is then dropped is negligible to that unit, however many decades the sample spans.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import optimize, sparse
+
+from pointproc._util.checks import Floats
+from pointproc.errors import AccuracyError
+from pointproc.frontier.envelopment.dominance import batches
+
+_OPTIONS = {
+    "presolve": False,
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+}
+_INFEASIBLE = 2
+_LARGEST = 1e9  # of an entry, and of the factor within one programme
+_RESCALINGS = 4
+_NO_WEIGHT = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Programmes:
+    """Mixtures of reference units, with weights that add up to 1 if ``is_convex``.
+
+    All inputs and outputs are at least zero.
+    """
+
+    inputs: Floats
+    outputs: Floats
+    is_convex: bool
+    saves_inputs: bool
+
+    def factors(self, X: Floats, Y: Floats) -> Floats:
+        """Return the least factor on each row's inputs, or the largest on its outputs; or NaN."""
+        factors = np.full(len(X), np.nan)
+        for rows in self._batches(np.flatnonzero((X >= 0).all(axis=1))):
+            factors[rows] = self._guess(X[rows], Y[rows])
+            # A solution far from 1 has lost digits, and is found again in its own scale.
+            for attempt in reversed(range(_RESCALINGS)):
+                block = self._block(X[rows], Y[rows], factors[rows])
+                found = _solve(block, block.radial_costs)[:, -1]
+                is_off = ((found < 1e-3) | (found > 1e3)) & (attempt > 0)
+                factors[rows] *= np.where(is_off, np.maximum(found, 1e-6), np.maximum(found, 0))
+                if not len(rows := rows[is_off]):
+                    break
+        is_idle = ~Y.any(axis=1) & ~np.isnan(factors) & (not self.saves_inputs)
+        return np.where(is_idle, np.inf, factors)
+
+    def weights(self, X: Floats, Y: Floats, factors: Floats) -> Any:
+        """Return sparse weights of mixtures that reach the factors, and leave the most slack."""
+        entries = [(np.empty(0), np.empty(0, dtype=int), np.empty(0, dtype=int))]
+        factors = np.where(np.isinf(factors), 0, factors)
+        for rows in self._batches(np.flatnonzero(~np.isnan(factors))):
+            for allowance in 0, 1e-9, 1e-7:  # rounding can put a factor just out of reach
+                eased = factors[rows] * (1 + allowance if self.saves_inputs else 1 - allowance)
+                block = self._block(X[rows], Y[rows], eased)
+                block.bounds[:, -1] = 1
+                shares = _solve(block, block.slack_costs)[:, :-1]
+                row, peer = np.nonzero(shares > _NO_WEIGHT)
+                entries.append(((shares / block.sizes)[row, peer], rows[row], peer))
+                if not len(rows := rows[np.isnan(shares[:, 0])]):
+                    break
+            else:
+                raise AccuracyError(f"the peers of the rows {rows.tolist()} could not be found")
+        values, row, peer = map(np.concatenate, zip(*entries, strict=True))
+        return sparse.coo_array((values, (row, peer)), shape=(len(X), len(self.inputs)))
+
+    def _batches(self, rows: Any) -> list[Any]:
+        return [rows[some] for some in batches(len(rows), 8 * (self.inputs.size + self.outputs.size))]
+
+    @np.errstate(all="ignore")
+    def _guess(self, X: Floats, Y: Floats) -> Floats:
+        """Return the rough size of each factor, from the best single peer for each output."""
+        sizes = np.fmax.reduce(self.inputs.T / X[..., None], axis=1, initial=0)[:, None]
+        gains = np.where(Y[..., None] > 0, self.outputs.T / Y[..., None], np.inf)
+        if self.saves_inputs:
+            costs = np.where(gains >= self.is_convex, sizes / gains, np.inf)
+            guess = np.fmin.reduce(costs, axis=2).max(axis=1)
+            guess = np.maximum(guess, self.is_convex * sizes.min(axis=(1, 2)))
+        else:
+            guess = np.fmax.reduce(gains / np.maximum(sizes, self.is_convex), axis=2).min(axis=1)
+        return np.where(np.isfinite(guess) & (guess > 0), guess, 1)
+
+    def _block(self, X: Floats, Y: Floats, factors: Floats) -> "_Block":
+        """Return the programmes of units whose scaled side is first multiplied by the factors."""
+        X, Y = (X * factors[:, None], Y) if self.saves_inputs else (X, Y * factors[:, None])
+        is_barred = ((X[..., None] == 0) & (self.inputs.T > 0)).any(axis=1)
+        used = self.inputs.T / np.where(X > 0, X, np.inf)[..., None]
+        sizes = np.where(is_barred, 1, np.maximum(used.max(axis=1), self.is_convex))
+        made = self.outputs.T / np.where(Y > 0, Y, self.outputs.max(axis=0).clip(1e-300))[..., None]
+        entries = np.concatenate([used, -made], axis=1) / sizes[:, None]
+        entries = np.where(is_barred[:, None], 0, entries.clip(-_LARGEST, _LARGEST))
+        # The side that is scaled is held against the factor, and the other against 1.
+        limits = np.c_[np.ones(X.shape), -1.0 * (Y > 0)]
+        is_scaled = (np.arange(limits.shape[1]) < X.shape[1]) == self.saves_inputs
+        upper = np.c_[np.where(is_barred, 0, np.inf), np.full(len(X), _LARGEST)]
+        return _Block(
+            np.concatenate([entries, -(limits * is_scaled)[..., None]], axis=2),
+            limits * ~is_scaled,
+            np.stack([np.zeros_like(upper), upper], axis=-1),
+            sizes,
+            self,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """A programme for each unit, in the peers' shares and then the factor.
+
+    A peer's weight is its share over its size.
+    """
+
+    entries: Floats
+    limits: Floats
+    bounds: Floats
+    sizes: Floats
+    kind: Programmes
+
+    @property
+    def radial_costs(self) -> Floats:
+        sign = 1 if self.kind.saves_inputs else -1
+        return np.c_[np.zeros_like(self.sizes), np.full(len(self.sizes), sign)]
+
+    @property
+    def slack_costs(self) -> Floats:
+        return self.entries.sum(axis=1)
+
+    def part(self, rows: slice) -> "_Block":
+        arrays = self.entries, self.limits, self.bounds, self.sizes
+        entries, limits, bounds, sizes = (array[rows] for array in arrays)
+        return _Block(entries, limits, bounds, sizes, self.kind)
+
+
+def _solve(block: _Block, costs: Floats) -> Floats:
+    """Solve the programmes as one, or singly if some fail. An infeasible one gives NaN."""
+    count, totals = len(costs), {}
+    if block.kind.is_convex:
+        sums = np.c_[1 / block.sizes, np.zeros(count)][:, None]
+        totals = {"A_eq": _diagonal(sums), "b_eq": np.ones(count)}
+    problem = costs.ravel(), _diagonal(block.entries), block.limits.ravel()
+    bounds = block.bounds.reshape(-1, 2)
+    result = optimize.linprog(*problem, **totals, bounds=bounds, options=_OPTIONS)
+    if result.success:
+        return result.x.reshape(count, -1)
+    if count > 1:
+        singles = (slice(row, row + 1) for row in range(count))
+        return np.concatenate([_solve(block.part(row), costs[row]) for row in singles])
+    if result.status != _INFEASIBLE:  # the simplex method can stall without HiGHS's presolve
+        result = optimize.linprog(*problem, **totals, bounds=bounds, options=_OPTIONS | {"presolve": True})
+    if result.success:
+        return result.x[None]
+    if result.status != _INFEASIBLE:
+        raise AccuracyError(f"a linear programme of the envelopment failed: {result.message}")
+    return np.full(costs.shape, np.nan)
+
+
+def _diagonal(blocks: Floats) -> Any:
+    count = len(blocks)
+    return sparse.bsr_array((blocks, np.arange(count), np.arange(count + 1))).tocsc()
