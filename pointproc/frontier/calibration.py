@@ -10,15 +10,16 @@ the benchmarks. ``python -m examples.benchmarks.constants frontier`` measures wh
 SLOPE = -0.3, 1.5
 BUMPS = {0.3: (-0.8, 1.8), 0.12: (-1.6, 1.8), 0.05: (-6.5, 1.8)}  # by width
 KINKS = -0.5, 0.8
-JUMPS = -7.4, 1.4
 INTERACTIONS = -3.0, 2.0
 DECAY = 4.5  # a polynomial's variance falls like this power of its degree
-KINK_LENGTH = 0.22  # how far a kink or a jump is felt, as a share of the axis
+KINK_LENGTH = 0.22  # how far a kink is felt, as a share of the axis
 COMMON_SPREAD = 0.85  # lets all the variances move together
-# These let kinks and jumps be large in one region, or at one point, and small elsewhere.
+# These let kinks be large in one region, and small elsewhere.
 REGIONAL_SPREAD = 2.5
 REGION_WIDTH = 0.067
-POINT_SPREAD = 0.6
+# A second prior has no kinks, which cost accuracy on a smooth frontier. Evidence weighs the two.
+SMOOTH_BUMPS = {0.6: (0.0, 1.5), 0.3: (-2.0, 2.0), 0.12: (-6.0, 2.5)}
+SMOOTH_LOG_ODDS = -5.0  # higher odds would smooth the peaks of small samples away
 
 # The prior on the law of depths: the deviations of log gamma and of its three bends, the spreads
 # that let bends grow (together, and singly), and the same for log c across the inputs.
@@ -46,7 +47,7 @@ NOISY_EXPONENTS = 1.05, 1.05, 1.15, 1.25
 NOISY_DEVIATIONS = 0.6, 0.3, 0.35, 0.1, 0.1
 USUAL_NOISE = 0.35
 NOISE_DEVIATION = 0.9
-SHARP_LOG_ODDS = 1.5  # of a sharp edge against noise, before the data are seen
+SHARP_LOG_ODDS = 3.1  # of a sharp edge against noise, before the data are seen
 
 # How many gross errors a sample is expected to have, and the least deviation of the frontier, as a
 # share of the depths' spread, against which a point is judged. Less would set its peaks aside.

@@ -15,14 +15,14 @@ from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.frontier.envelopment.dominance import batches
 
-_OPTIONS = {
-    "presolve": False,
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-}
+# HiGHS is quickest without its presolve, but then it can stall on a degenerate programme.
+_ATTEMPTS = [
+    {"presolve": presolve, "primal_feasibility_tolerance": x, "dual_feasibility_tolerance": x}
+    for presolve, x in [(False, 1e-10), (True, 1e-10), (True, 1e-9), (False, 1e-8)]
+]
 _INFEASIBLE = 2
 _LARGEST = 1e9  # of an entry, and of the factor within one programme
-_RESCALINGS = 4
+_RESCALINGS = 3
 _NO_WEIGHT = 1e-9
 
 
@@ -48,7 +48,7 @@ class Programmes:
                 block = self._block(X[rows], Y[rows], factors[rows])
                 found = _solve(block, block.radial_costs)[:, -1]
                 is_off = ((found < 1e-3) | (found > 1e3)) & (attempt > 0)
-                factors[rows] *= np.where(is_off, np.maximum(found, 1e-6), np.maximum(found, 0))
+                factors[rows] *= np.where(is_off, np.maximum(found, 1e-4), np.maximum(found, 0))
                 if not len(rows := rows[is_off]):
                     break
         is_idle = ~Y.any(axis=1) & ~np.isnan(factors) & (not self.saves_inputs)
@@ -147,19 +147,16 @@ def _solve(block: _Block, costs: Floats) -> Floats:
         totals = {"A_eq": _diagonal(sums), "b_eq": np.ones(count)}
     problem = costs.ravel(), _diagonal(block.entries), block.limits.ravel()
     bounds = block.bounds.reshape(-1, 2)
-    result = optimize.linprog(*problem, **totals, bounds=bounds, options=_OPTIONS)
-    if result.success:
-        return result.x.reshape(count, -1)
-    if count > 1:
-        singles = (slice(row, row + 1) for row in range(count))
-        return np.concatenate([_solve(block.part(row), costs[row]) for row in singles])
-    if result.status != _INFEASIBLE:  # the simplex method can stall without HiGHS's presolve
-        result = optimize.linprog(*problem, **totals, bounds=bounds, options=_OPTIONS | {"presolve": True})
-    if result.success:
-        return result.x[None]
-    if result.status != _INFEASIBLE:
-        raise AccuracyError(f"a linear programme of the envelopment failed: {result.message}")
-    return np.full(costs.shape, np.nan)
+    for options in _ATTEMPTS:
+        result = optimize.linprog(*problem, **totals, bounds=bounds, options=options)
+        if result.success:
+            return result.x.reshape(count, -1)
+        if count > 1:
+            singles = (slice(row, row + 1) for row in range(count))
+            return np.concatenate([_solve(block.part(row), costs[row]) for row in singles])
+        if result.status == _INFEASIBLE:
+            return np.full(costs.shape, np.nan)
+    raise AccuracyError(f"a linear programme of the envelopment failed: {result.message}")
 
 
 def _diagonal(blocks: Floats) -> Any:

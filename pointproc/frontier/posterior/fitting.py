@@ -10,7 +10,7 @@ from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.component import Component
 from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.frame import Frame, rounding_step
-from pointproc.frontier.posterior.hyperpriors import noisy_edge, sharp_edge
+from pointproc.frontier.posterior.hyperpriors import frontier_prior, noisy_edge, sharp_edge
 from pointproc.frontier.posterior.initial_fit import InitialFit, standard
 from pointproc.frontier.posterior.mixture import Mixture
 from pointproc.frontier.posterior.propagation import Propagation
@@ -93,6 +93,13 @@ def _propagate(
             break
         if chances[0] < _NEGLIGIBLE**2:  # more rows can reveal faint noise, but never remove it
             states = states[1:]
+    # The odds on a smooth frontier are found under the likeliest edge, whose chance they share out.
+    smooth = lead.with_prior(frontier_prior(basis, start.amplitude, is_smooth=True))
+    if smooth is not None and smooth.has_converged:
+        log_odds = calibration.SMOOTH_LOG_ODDS + smooth.log_evidence() - lead.log_evidence()
+        moved = chances.max() * special.expit(log_odds)
+        chances[chances.argmax()] -= moved
+        states, chances = [*states, smooth], np.append(chances, moved)
     states = [state for state, chance in zip(states, chances, strict=True) if chance > _NEGLIGIBLE]
     if not states or not all(state.has_converged for state in states):
         raise AccuracyError(

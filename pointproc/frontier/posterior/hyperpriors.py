@@ -31,9 +31,9 @@ class Hypothesis(NamedTuple):
     prior: Prior
 
 
-def frontier_prior(basis: Basis, amplitude: float) -> Prior:
+def frontier_prior(basis: Basis, amplitude: float, *, is_smooth: bool = False) -> Prior:
     """Return the prior of a frontier that varies by about ``amplitude``."""
-    parts = [_along(axis) for axis in basis.splined]
+    parts = [_along(axis, is_smooth) for axis in basis.splined]
     if len(basis.degrees):
         parts.append(_polynomials(basis))
     base = np.concatenate([part.base for part in parts]) + np.log(amplitude**2 / len(basis.axes))
@@ -49,7 +49,7 @@ def sharp_edge(covariates: int) -> Hypothesis:
     """
     together, singly = calibration.BEND_SPREADS
     bends = np.c_[np.full(3, together), singly * np.eye(3)]
-    prior = _depth_prior([2.0, *calibration.MODE_DEVIATIONS], bends, covariates, [])
+    prior = _depth_prior([10.0, *calibration.MODE_DEVIATIONS], bends, covariates, [])
     return Hypothesis(True, np.log(1.8) * _MODES[:, 0], 0, prior)
 
 
@@ -78,35 +78,27 @@ def _depth_prior(
     return Prior.of(atoms, 2 * np.log(np.r_[law, slopes, noises]), loadings)
 
 
-def _along(axis: Axis) -> Prior:
-    """Return one input's atoms: a level, a slope, bumps of three widths, kinks and jumps."""
-    u = axis.centres
-    between = (u[1:] + u[:-1]) / 2
-    # Kinks of equal variance add up to a Matérn-3/2 process. Those beyond an end look alike.
-    shares = np.gradient(u) / calibration.KINK_LENGTH + np.r_[0.5, np.zeros(len(u) - 2), 0.5]
-    kinks = np.exp(-np.abs(u[:, None] - u) / calibration.KINK_LENGTH) * np.sqrt(shares)
-    gaps = (u[:, None] - between) / calibration.KINK_LENGTH
-    jumps = np.sign(gaps) * np.exp(-np.abs(gaps)) * np.sqrt(np.diff(u) / calibration.KINK_LENGTH)
+def _along(axis: Axis, is_smooth: bool) -> Prior:
+    """Return one input's atoms: a level, a slope, bumps of three widths, and perhaps kinks."""
+    u, bumps = axis.centres, calibration.SMOOTH_BUMPS if is_smooth else calibration.BUMPS
     families = [
         (np.ones((len(u), 1)), _LEVEL),
         (np.sqrt(12) * (u[:, None] - 0.5), calibration.SLOPE),
-        *((_bumps(u, width, beyond=2 * width), size) for width, size in calibration.BUMPS.items()),
-        (kinks, calibration.KINKS),
-        (jumps, calibration.JUMPS),
+        *((_bumps(u, width, beyond=2 * width), size) for width, size in bumps.items()),
     ]
+    regional = np.zeros((0, 0))
+    if not is_smooth:
+        # Kinks of equal variance add up to a Matérn-3/2 process. Those beyond an end look alike.
+        shares = np.gradient(u) / calibration.KINK_LENGTH + np.r_[0.5, np.zeros(len(u) - 2), 0.5]
+        kinks = np.exp(-np.abs(u[:, None] - u) / calibration.KINK_LENGTH) * np.sqrt(shares)
+        families.append((kinks, calibration.KINKS))
+        regional = calibration.REGIONAL_SPREAD * _bumps(u, calibration.REGION_WIDTH)
     atoms, sizes = zip(*families, strict=True)
     membership = np.eye(len(families)).repeat([block.shape[1] for block in atoms], axis=0)
     log_variances, spreads = np.transpose(sizes)
-
-    places = np.r_[u, between]
-    local = np.c_[
-        calibration.REGIONAL_SPREAD * _bumps(places, calibration.REGION_WIDTH),
-        calibration.POINT_SPREAD * _bumps(places, max(1 / len(u), 0.01)),
-    ]
-    local = np.pad(local, [(len(membership) - len(local), 0), (0, 0)])
-    return Prior.of(
-        np.hstack(atoms), membership @ log_variances, np.c_[membership * spreads, local]
-    )
+    regional = np.pad(regional, [(len(membership) - len(regional), 0), (0, 0)])
+    loadings = np.c_[membership * spreads, regional]
+    return Prior.of(np.hstack(atoms), membership @ log_variances, loadings)
 
 
 def _bumps(places: Floats, width: float, beyond: float = 0) -> Floats:

@@ -87,6 +87,12 @@ class Posterior:
         volume = np.log(self._white_root.diagonal()).sum() + np.linalg.slogdet(self._evidence[1])[1]
         return float(volume - (white @ white + state @ state) / 2)
 
+    @property
+    def log_evidence(self) -> float:
+        """The log of the likelihood's mean under the prior."""
+        precision, shift = self.likelihood
+        return float((shift - self.mean @ precision / 2) @ self.mean) + self.log_occam_factor
+
     @cached_property
     def _evidence(self) -> tuple[Floats, Floats, Floats]:
         """The gradient in the state, a root of its covariance, and how it pulls the curve."""

@@ -5,6 +5,7 @@ moments of the frontier there. The level of the frontier is strongly correlated 
 the noise, so the Newton steps allow for how the whole curve follows the parameters.
 """
 
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from pointproc.frontier import calibration
 from pointproc.frontier.posterior.depth import DepthLaw
 from pointproc.frontier.posterior.gross_errors import gross_density, trust
 from pointproc.frontier.posterior.hyperpriors import Hypothesis
-from pointproc.frontier.posterior.prior import Likelihood, Posterior
+from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior
 from pointproc.frontier.posterior.projection import least_move
 from pointproc.frontier.posterior.sites import RESOLUTION, Sites
 from pointproc.frontier.posterior.tilting import tilt
@@ -26,6 +27,8 @@ _DAMPING = 0.6
 _LONGEST_STEP = 0.3  # in any parameter
 _SETTLING = 2  # sweeps that pass before any parameter moves
 _LEAST_SWEEPS = 8
+_SCREENING = 4  # steps in which another prior learns its variances from the present factors
+_HOPELESS = 6.0  # a loss of log evidence
 _SHAPE = slice(1, 5)
 # Sweeps, their damping, and the move of the curve, in deviations, that counts as rest.
 _ROUGH = [(20, _DAMPING, 0.1)]
@@ -102,6 +105,20 @@ class Propagation:
         state._run(_FINAL if is_final else _ROUGH, frees_bend=True)
         return state
 
+    def with_prior(self, prior: Prior) -> "Propagation | None":
+        """Return the fit under another prior on the curve, or None if that is clearly too poor."""
+        curve = Posterior(prior, self.curve.likelihood)
+        for _ in range(_SCREENING):
+            curve = Posterior(curve.improved_prior(), curve.likelihood)
+        if curve.log_evidence < self.curve.log_evidence - _HOPELESS:
+            return None
+        state = copy(self)
+        state._precisions, state._shifts = self._precisions.copy(), self._shifts.copy()
+        state._parameters, state.has_converged = self._parameters.copy(), False
+        state._observe(curve)
+        state._run(_FINAL, frees_bend=True, least=_SETTLING + 2)
+        return state
+
     @property
     def has_moved_far(self) -> bool:
         """Whether the curve's shape has changed by much of a depth since the sites were chosen."""
@@ -172,7 +189,7 @@ class Propagation:
         self.mean = self.sites.design.values(curve.mean)
         self.variance = self.sites.design.variances(curve.root)
 
-    def _run(self, schedule: list[tuple[int, float, float]], *, frees_bend: bool) -> None:
+    def _run(self, schedule: list[tuple[int, float, float]], *, frees_bend: bool, least: int = _LEAST_SWEEPS) -> None:
         """Sweep until the curve is twice at rest. More damping stops it from going in circles."""
         calm = 0
         sweeps = [settings for count, *settings in schedule for _ in range(count)]
@@ -190,7 +207,7 @@ class Propagation:
             moves = np.hypot(self.mean - mean, np.sqrt(self.variance) - deviation) / deviation
             calm = calm + 1 if np.mean(moves**2) < tolerance**2 else 0
             self.sweeps = count
-            if calm >= 2 and count + 1 >= _LEAST_SWEEPS:
+            if calm >= 2 and count + 1 >= least:
                 self.has_converged = True
                 break
 
