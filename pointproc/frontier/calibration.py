@@ -44,15 +44,16 @@ MOST_SEEN = 0.89  # as a share of n
 # The prior under noise: the usual exponents, and the deviations of log c, log gamma and the bends.
 # The usual noise is a share of the spread of the depths, and its log has a deviation.
 NOISY_EXPONENTS = 1.05, 1.05, 1.15, 1.25
-NOISY_DEVIATIONS = 0.6, 0.3, 0.35, 0.1, 0.1
+NOISY_DEVIATIONS = 1.0, 0.3, 0.35, 0.1, 0.1
 USUAL_NOISE = 0.35
 NOISE_DEVIATION = 0.9
-SHARP_LOG_ODDS = 3.1  # of a sharp edge against noise, before the data are seen
+SHARP_LOG_ODDS = 2.3  # of a sharp edge against noise, before the data are seen
 
 # How many gross errors a sample is expected to have, and the least deviation of the frontier, as a
 # share of the depths' spread, against which a point is judged. Less would set its peaks aside.
 GROSS_ERRORS = 0.05
-LEAST_DOUBT = 0.1
+LEAST_DOUBT = 0.03
+SUSPECTED = 0.02  # their share in the first, rough fit
 
 # The normal fit to the posterior is too narrow, and the posterior leans away from the data.
 WIDENING_INWARDS = 1.07

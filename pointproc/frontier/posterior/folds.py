@@ -10,7 +10,7 @@ from scipy import stats
 from pointproc._util.checks import Floats, Integers
 from pointproc.errors import NoFit
 from pointproc.frontier.posterior.basis import Basis
-from pointproc.frontier.posterior.initial_fit import InitialFit, standard
+from pointproc.frontier.posterior.initial_fit import InitialFit, is_far_beyond, standard
 from pointproc.frontier.posterior.sites import spread_out
 from pointproc.inference.dependence import Order
 
@@ -28,9 +28,12 @@ def inflation(order: Order, inputs: Floats, heights: Floats) -> float:
     rows = np.lexsort([heights, *inputs.T])[spread_out(np.full(order.n, _PILOT_ROWS / order.n))]
     basis = Basis.of(inputs[rows], _PILOT_FINENESS)
     places, scaled = basis.place(inputs), (heights - level) / unit
-    pilot = InitialFit(basis, places[rows], scaled[rows]).curve.mean
+    pilot = InitialFit(basis, places[rows], scaled[rows], rounds=4).curve.mean
     depths = basis.apply(lambda functions: functions @ pilot, places) - scaled
-    return order.inflation(stats.rankdata(depths.round(4)))
+    scores = stats.rankdata(depths.round(4))
+    # A run of typos is no dependence between the rows that will be fitted.
+    scores[is_far_beyond(-depths)] = scores.mean()
+    return order.inflation(scores)
 
 
 def folds(order: Order, factor: float) -> Integers:

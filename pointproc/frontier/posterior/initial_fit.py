@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats
 from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import MOST_SPLINED, Basis
 from pointproc.frontier.posterior.hyperpriors import frontier_prior
 from pointproc.frontier.posterior.prior import Posterior
 from pointproc.frontier.posterior.sites import RESOLUTION, Design
 
-_ROUNDS = 8
 _FIRST_AMPLITUDE = 0.5
 
 
@@ -21,6 +20,12 @@ def standard(heights: Floats) -> tuple[float, float]:
     size = np.abs(heights).max()
     unit = max(high - low, 1e-3 * (heights.max() - low)) or np.ptp(heights)
     return float(level), float(max(unit, 1e-9 * size) or 1e-9)
+
+
+def is_far_beyond(residuals: Floats, spread: float = 0.0) -> Booleans:
+    """Return which residuals lie far above the bulk, whose spread is at least the given one."""
+    low, high = np.quantile(residuals, [0.25, 0.85])
+    return residuals > high + 2.3 * max(1.3 * (high - low), spread)
 
 
 class InitialFit:
@@ -35,11 +40,11 @@ class InitialFit:
         By how much the frontier is believed to vary: as the guess does, or as the depths do.
     """
 
-    def __init__(self, basis: Basis, places: Floats, heights: Floats) -> None:
+    def __init__(self, basis: Basis, places: Floats, heights: Floats, rounds: int = 8) -> None:
         design = Design(basis(places), np.ones(len(heights)))
         prior, fitted = frontier_prior(basis, _FIRST_AMPLITUDE), np.zeros(len(heights))
         unexplained = 1.0
-        for _ in range(_ROUNDS):
+        for _ in range(rounds):
             low, high = np.quantile(heights - fitted, [0.25, 0.95])
             spread = max((high - low) / unexplained, 10 * RESOLUTION)
             residuals = heights - fitted
@@ -48,7 +53,7 @@ class InitialFit:
             sides = np.where(residuals > 0, calibration.EXPECTILE, 1 - calibration.EXPECTILE)
             weights = sides * np.abs(pulls).clip(RESOLUTION) / np.abs(residuals).clip(RESOLUTION)
             # Far beyond all the rest, even a bounded pull would raise a bump.
-            is_near = residuals < high + 2 * spread
+            is_near = ~is_far_beyond(residuals, spread)
             weights *= is_near
             noise = np.mean((sides * pulls)[is_near] ** 2) / unexplained**2 + RESOLUTION**2
             precisions = weights * sides.mean() / noise

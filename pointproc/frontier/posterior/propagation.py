@@ -71,7 +71,7 @@ class Propagation:
         # The start's likelihood stands in for the sites, and fades as damping lets them in.
         self._start, self._fading = start.likelihood, 1.0
         self._precisions, self._shifts = np.zeros((2, len(sites.heights)))
-        self.gross_density = gross_density(0, sites.design.weights.sum())
+        self.gross_density, self._suspected = gross_density(1, 1), 0.0
         self.has_converged = False
         self._observe(start)
         self._first_mean = self.mean
@@ -86,6 +86,8 @@ class Propagation:
         exponential = np.zeros(len(hypothesis.prior.atoms))
         exponential[_SHAPE] = -hypothesis.usual
         state = cls(sites, start, hypothesis, exponential)
+        # A typo that is let in raises the curve and then looks sound, so doubt comes first.
+        state._suspected = calibration.SUSPECTED * sites.design.weights.sum()
         # Were the bend freed this early, it would explain away a curve that is still too high.
         state._run(_ROUGH, frees_bend=False)
         return state
@@ -102,6 +104,7 @@ class Propagation:
     def continued(self, sites: Sites, *, is_final: bool) -> "Propagation":
         """Return the fit on other sites, starting from this one."""
         state = Propagation(sites, self.curve, self.hypothesis, self._parameters)
+        state.gross_density = self.gross_density
         state._run(_FINAL if is_final else _ROUGH, frees_bend=True)
         return state
 
@@ -191,7 +194,8 @@ class Propagation:
 
     def _run(self, schedule: list[tuple[int, float, float]], *, frees_bend: bool, least: int = _LEAST_SWEEPS) -> None:
         """Sweep until the curve is twice at rest. More damping stops it from going in circles."""
-        calm = 0
+        # Under noise the curve's deviation given the parameters is a small part of its error.
+        calm, slack = 0, 1 if self.hypothesis.is_sharp else 2
         sweeps = [settings for count, *settings in schedule for _ in range(count)]
         for count, (damping, tolerance) in enumerate(sweeps):
             mean, deviation, prior = self.mean, np.sqrt(self.variance), self.curve.prior
@@ -205,8 +209,7 @@ class Propagation:
                     prior = self.curve.improved_prior(damping / _DAMPING)
             self._observe(Posterior(prior, self._likelihood()))
             moves = np.hypot(self.mean - mean, np.sqrt(self.variance) - deviation) / deviation
-            calm = calm + 1 if np.mean(moves**2) < tolerance**2 else 0
-            self.sweeps = count
+            calm = calm + 1 if np.mean(moves**2) < (slack * tolerance) ** 2 else 0
             if calm >= 2 and count + 1 >= least:
                 self.has_converged = True
                 break
@@ -218,7 +221,8 @@ class Propagation:
         depth, total = mean - sites.heights, variance + noise
         tilted = tilt(self.model, depth, total, log_rates, sites.seen)
         trusted = trust(self.model, depth, total, log_rates, self.gross_density)
-        self.gross_density = gross_density(np.sum(1 - trusted), sites.design.weights.sum())
+        count = self._suspected + np.sum(1 - trusted)
+        self.gross_density = gross_density(count, sites.design.weights.sum())
 
         # The frontier takes its share of what the point says about the sum of it and the noise.
         share = variance / total
