@@ -36,6 +36,7 @@ FRONTIERS = {
     "g2": (0.1 + sp.sin(sp.pi * x)) * (1.1 - sp.exp(-64 * (x - 0.5) ** 2) / 2),
 }
 DENSITIES = {"Beta(2, 2)": 6 * x * (1 - x), "uniform": 1}
+OURS = "`noise=0`", "Default", "Gain", "Gain by default"
 SIZES = (200, 300, 500, 1000)
 GRID = (np.arange(200)[:, None] + 0.5) / 200
 
@@ -64,6 +65,7 @@ def l1_errors(law, n, rng):
         KernelGeffroyFrontier(support=(0, 1)).fit(*data).predict(GRID),
         GeffroyFrontier(support=(0, 1)).fit(*data).predict(GRID),
         with_empty_windows_at_zero(PowerKernelFrontier(power=1).fit(*data)),
+        PoissonFrontier(noise=0).fit(*data).predict(GRID),
         PoissonFrontier().fit(*data).predict(GRID),
     ]
     return np.abs(estimates - law.frontier(GRID)).mean(axis=1)
@@ -73,7 +75,7 @@ def table(frontier, density, replications, rng):
     """Print the mean errors, with the published ones in brackets, and return them by cell."""
     is_published = (frontier, density) == ("g1", "Beta(2, 2)")
     print(f"\nFrontier {frontier}, {density} inputs, {replications} replications")
-    header("gamma", "n", "Power kernel", "Kernel Geffroy", "Geffroy", "p = 1", "Poisson", "Gain")
+    header("gamma", "n", "Power kernel", "Kernel Geffroy", "Geffroy", "p = 1", *OURS)
     cells, gains = {}, []
     for gamma, published in PUBLISHED.items():
         law = model(frontier, density, gamma)
@@ -82,10 +84,11 @@ def table(frontier, density, replications, rng):
             texts = [f"{error:.3f}" for error in errors]
             for k, value in enumerate(theirs if is_published else []):
                 texts[k] += f" ({value:.3f})"
-            gains.append((theirs if is_published else errors)[0] / errors[-1])
-            row(gamma, n, *texts, f"{gains[-1]:.2f}")
+            gains.append((theirs if is_published else errors)[0] / errors[-2:])
+            row(gamma, n, *texts, *(f"{gain:.2f}" for gain in gains[-1]))
             cells[gamma, n] = errors
-    print(f"\nGain over the power kernel, in geometric mean: {np.exp(np.log(gains).mean()):.2f}")
+    sharp, default = np.exp(np.log(gains).mean(axis=0))
+    print(f"\nGain over the power kernel, in geometric mean: {sharp:.2f}; by default {default:.2f}")
     return cells
 
 

@@ -7,13 +7,13 @@ import sys
 from functools import partial
 
 import numpy as np
+from scipy import optimize
 
 from examples import frontier_table
 from examples.benchmarks import frontier_designs as designs
 from examples.benchmarks.timing import header, row
 from pointproc._util.replication import run_tasks
 from pointproc.frontier import PoissonFrontier, PowerKernelFrontier
-from pointproc.frontier.frontier_plots import OUTLIER_LEVEL
 
 SHAPED = [
     (designs.ONE_INPUT[4], {"monotone": True, "concave": True}),
@@ -46,7 +46,7 @@ def scores(X, y, grid, truth, **shape):
         for low, high in [method(grid[inner])]
     )
     errors = [np.abs(model.predict(grid) - truth).mean() for model in (theirs, ours)]
-    is_marked = len(y) * ours.residuals().min() < OUTLIER_LEVEL
+    is_marked = len(ours.outliers_) > 0
     return [*errors, ours.gamma_, pointwise.mean(), band.all(), asymptotic.mean(), is_marked]
 
 
@@ -81,9 +81,41 @@ def held_out(cases, replications, rng):
     print(f"\nGain over the power kernel, in geometric mean: {np.exp(np.log(gains).mean()):.2f}")
 
 
+def lowest_polynomial(x, y, grid):
+    """Return the polynomial of least area above the points, with its degree chosen by BIC."""
+    fits = []
+    for degree in range(13):
+        basis = np.polynomial.legendre.legvander(2 * x - 1, degree)
+        result = optimize.linprog(np.eye(degree + 1)[0], -basis, -y, bounds=(None, None))
+        if result.success:
+            penalty = np.log(len(x)) * (degree + 1) / (2 * len(x))
+            fits.append((np.log(np.sum(basis @ result.x - y)) + penalty, tuple(result.x)))
+    return np.polynomial.legendre.legval(2 * grid - 1, min(fits)[1])
+
+
+def beside_polynomial(design, rng):
+    (X, y), grid = design.sample(rng), design.grid()
+    theirs = lowest_polynomial(X[:, 0], y, grid[:, 0])
+    ours = PoissonFrontier(noise=0).fit(X, y).predict(grid)
+    return np.abs(np.array([theirs, ours]) - design.frontier(grid[:, 0])).mean(axis=1)
+
+
+def smooth(replications, rng):
+    header("Frontier", "n", "Polynomial", "`noise=0`", "Gain")
+    gains = []
+    for shape in "root", "growth", "logistic", "dome", "CES":
+        for n in 200, 1000:
+            task = partial(beside_polynomial, designs.design(shape, "uniform", "uniform", n))
+            theirs, ours = np.mean(run_tasks([task] * replications, rng), axis=0)
+            gains.append(theirs / ours)
+            row(shape, n, f"{theirs:.4f}", f"{ours:.4f}", f"{gains[-1]:.2f}")
+    print(f"\nGain over the polynomial, in geometric mean: {np.exp(np.log(gains).mean()):.2f}")
+
+
 def main(replications=60):
     rng = np.random.default_rng(0)
     coverage(3 * replications, rng)
+    smooth(1 + replications // 2, rng)
     held_out([(design, {}) for design in designs.ONE_INPUT], replications, rng)
     for group in designs.TWO_INPUTS, designs.MORE_INPUTS:
         held_out([(design, {}) for design in group], 1 + replications // 2, rng)

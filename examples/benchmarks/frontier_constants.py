@@ -1,11 +1,12 @@
 """The plainer values and the designs on which `constants` measures the frontier's calibration."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 import pointproc as pp
-from examples.benchmarks import frontier_designs
+from examples.benchmarks import frontier_designs, frontier_noise
 from examples.benchmarks.frontier_accuracy import HARD
 
 ABSENT = -30, 0.1
@@ -13,14 +14,14 @@ ALTERNATIVES = {
     "SLOPE": ABSENT,
     "BUMPS": {},
     "KINKS": ABSENT,
-    "JUMPS": ABSENT,
     "INTERACTIONS": ABSENT,
     "DECAY": 0,
     "KINK_LENGTH": 0.03,
     "COMMON_SPREAD": 0.05,
     "REGIONAL_SPREAD": 0,
     "REGION_WIDTH": 0.5,
-    "POINT_SPREAD": 0,
+    "SMOOTH_BUMPS": {},
+    "SMOOTH_LOG_ODDS": 0,
     "MODE_DEVIATIONS": (0.5, 0.5, 0.5, 0.5),
     "BEND_SPREADS": (0, 0),
     "RATE_DEVIATION": 1e-4,
@@ -29,12 +30,18 @@ ALTERNATIVES = {
     "PRODUCTS": 0.3,
     "CRAMPED": 1,
     "MILD_SKEW": 0,
+    "SKEW_OF_SIZES": np.inf,
     "EXPECTILE": 0.5,
     "SEEN": 20,
     "MOST_SEEN": 0.999,
-    "NO_EDGE": 0,
-    "MOST_OUTLIERS": 0,
-    "FALSE_OUTLIERS": 0.01,
+    "NOISY_EXPONENTS": (2, 2, 2, 2),
+    "NOISY_DEVIATIONS": (0.3, 1, 1, 1, 1),
+    "USUAL_NOISE": 0.03,
+    "NOISE_DEVIATION": 0.1,
+    "SHARP_LOG_ODDS": 0,
+    "GROSS_ERRORS": 50,
+    "LEAST_DOUBT": 0,
+    "SUSPECTED": 0,
     "WIDENING_INWARDS": 1,
     "WIDENING_OUTWARDS": 1,
     "HIGH_GAMMA_WIDENING": 0,
@@ -44,7 +51,7 @@ ALTERNATIVES = {
 
 
 def frontier_trial(design, method, rng):
-    grid, model = design.grid(), pp.frontier.PoissonFrontier().fit(*design.sample(rng))
+    grid, model = design.grid(), pp.frontier.PoissonFrontier(noise=0).fit(*design.sample(rng))
     inner = grid[(np.abs(grid - 0.5) < 0.4).all(axis=1)]
     (low, high), truth = getattr(model, method)(inner), design.frontier(*inner.T)
     hits = (low <= truth) & (truth <= high)
@@ -53,9 +60,39 @@ def frontier_trial(design, method, rng):
     return covered, np.log(np.mean(high - low)), np.log(error)
 
 
+def firms_trial(firms, rng):
+    found = frontier_noise.outcome(firms, rng)
+    return found["Coverage"], np.log(found["Width"]), np.log(found["Error"])
+
+
+def sizes_trial(rng):
+    """Firms whose sizes span several decades."""
+    X = rng.lognormal(0, 2.5, (200, 1))
+    model = pp.frontier.PoissonFrontier(noise=0).fit(X, X[:, 0] * rng.beta(4, 1, 200))
+    low, high = np.log(model.predict_interval(X) / X.T)
+    error = np.abs(np.log(model.predict(X) / X.T)).mean()
+    return np.mean((low <= 0) & (high >= 0)), np.log(np.mean(high - low)), np.log(error)
+
+
+def close_below(rng, x):
+    return np.exp(-rng.exponential(0.001, len(x)))
+
+
+def with_typos(rng, x):
+    return rng.random(len(x)) * np.where(rng.random(len(x)) < 0.015, 10, 1)
+
+
 def designs():
     """Return the usual number of samples, and a trial for each design."""
     one, two = frontier_designs.ONE_INPUT, frontier_designs.TWO_INPUTS
-    chosen = [one[k] for k in (2, 3, 5, 9, 14, 16, 20)] + [two[2], HARD[0], HARD[2]]
+    chosen = [one[k] for k in (2, 3, 5, 9, 10, 14, 16, 18, 20)] + [two[0], two[2], HARD[0], HARD[2]]
+    chosen += [
+        replace(one[14], name="ripples; almost no depth", ratio=close_below, n=300),
+        replace(one[12], name="wave; typos", ratio=with_typos),
+        replace(two[4], name="Leontief; almost no depth", ratio=close_below, n=300),
+    ]
     trials = {x.name: partial(frontier_trial, x, "predict_interval") for x in chosen}
+    for noise in 0, 0.2:
+        trials[f"firms, noise {noise}"] = partial(firms_trial, frontier_noise.Firms(200, noise))
+    trials["sizes"] = sizes_trial
     return 12, trials | {"band": partial(frontier_trial, one[13], "predict_band")}

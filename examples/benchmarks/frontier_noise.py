@@ -71,6 +71,7 @@ class Firms:
 
 def stochastic_frontier(X, y, places):
     """Return the log of a Cobb-Douglas frontier with normal noise and half-normal depths."""
+    X, y = X[y > 0], y[y > 0]
     design, heights = np.c_[np.ones(len(X)), np.log(X)], np.log(y)
 
     def cost(parameters):
@@ -98,7 +99,9 @@ def outcome(firms, rng, **options):
         "Error": np.abs(np.log(model.predict(grid)) - truth).mean(),
         "Parametric": np.abs(stochastic_frontier(X, y, grid) - truth).mean(),
         "Error of mean efficiency": abs(table.efficiency.mean() - efficiency[clean].mean()),
-        "Units covered": np.mean((table.low <= efficiency[clean]) & (efficiency[clean] <= table.high)),
+        "Units covered": np.mean(
+            (table.low <= efficiency[clean]) & (efficiency[clean] <= table.high)
+        ),
         "`noise_`": model.noise_,
         "Typos listed": listed.sum() / len(firms.typos) if len(firms.typos) else np.nan,
         "Others listed": (~listed).sum(),
@@ -109,7 +112,10 @@ def outcome(firms, rng, **options):
 
 STUDIES = {
     "firms": [
-        Firms(n, noise, depth) for depth in list(DEPTHS)[:2] for n in (200, 1000) for noise in NOISES
+        Firms(n, noise, depth)
+        for depth in list(DEPTHS)[:2]
+        for n in (200, 1000)
+        for noise in NOISES
     ],
     "held-out": [
         Firms(n, noise, list(DEPTHS)[(j + k + (n > 200)) % 2], shape, dim)

@@ -55,7 +55,8 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         X : array_like of shape (n, d)
             The inputs.
         y : array_like of shape (n,) or (n, q)
-            The output; ``PoissonFrontier`` and the two hulls take several. If both are pandas objects, their indexes must be equal.
+            The output; ``PoissonFrontier`` and the two hulls take several. If X and y are pandas
+            objects, their indexes must be equal.
 
         Returns
         -------
@@ -65,7 +66,7 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self._fit_checked(X, y, self._fit)
 
     def _fit_checked(self, X: Any, y: Any, fit: Callable[[Floats, Floats], None]) -> Self:
-        vars(self).pop("y_", None)  # a fit that fails must not leave half of an earlier one
+        self.__dict__.pop("y_", None)  # a fit that fails must not leave half of an earlier one
         inputs, outputs = self._data(X, y, reset=True, ensure_min_samples=self._least_samples)
         if self._needs_positive_y and (outputs.min() < 0 or outputs.max() == 0):
             raise ValueError(
@@ -185,12 +186,14 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
             best. ``PoissonFrontier`` adds ``low``, ``high`` and ``outlier``. Outliers and
             infeasible units have no rank.
         """
-        import pandas as pd  # only users of tables need it
+        import pandas as pd  # type: ignore[import-untyped]  # only users of tables need it
 
         columns = self._report(X, y, confidence_level)
         return pd.DataFrame(columns, index=self._index if X is None else _index(X, y))
 
-    def plot_efficiency(self, ax: "Axes | None" = None, *, confidence_level: float = 0.95) -> "Axes":
+    def plot_efficiency(
+        self, ax: "Axes | None" = None, *, confidence_level: float = 0.95
+    ) -> "Axes":
         """Draw the training units from the best to the worst, with any intervals and outliers.
 
         Parameters

@@ -77,7 +77,9 @@ def ranking(ax: "Axes | None", table: Mapping[str, Any], names: Any, level: floa
     return ax
 
 
-def residual_quantiles(ax: "Axes | None", residuals: Floats, is_outlier: Booleans, shown: int) -> "Axes":
+def residual_quantiles(
+    ax: "Axes | None", residuals: Floats, is_outlier: Booleans, shown: int
+) -> "Axes":
     """Draw the smallest residuals against the means of exponential order statistics."""
     ax, n = drawing.axes(ax, "expected residual", "compensator residual"), len(residuals)
     ranks = np.unique(np.geomspace(1, shown, 2000).round().astype(int))
@@ -89,7 +91,9 @@ def residual_quantiles(ax: "Axes | None", residuals: Floats, is_outlier: Boolean
     return _mark_residuals(ax, expected, residuals[rows], is_outlier[rows], n, xscale="log")
 
 
-def residuals_by_input(ax: "Axes | None", x: Floats, residuals: Floats, is_outlier: Booleans, name: str) -> "Axes":
+def residuals_by_input(
+    ax: "Axes | None", x: Floats, residuals: Floats, is_outlier: Booleans, name: str
+) -> "Axes":
     """Draw residuals against an input, with the quantiles that should hold all along it."""
     ax = drawing.axes(ax, _as_text(name), "compensator residual")
     for share in (0.5, 0.1):
@@ -97,7 +101,9 @@ def residuals_by_input(ax: "Axes | None", x: Floats, residuals: Floats, is_outli
     return _mark_residuals(ax, x, residuals, is_outlier, len(x), xscale="linear")
 
 
-def _mark_residuals(ax: "Axes", x: Floats, residuals: Floats, is_outlier: Booleans, n: int, xscale: str) -> "Axes":
+def _mark_residuals(
+    ax: "Axes", x: Floats, residuals: Floats, is_outlier: Booleans, n: int, xscale: str
+) -> "Axes":
     # The least of n residuals is exponential with rate n. Far smaller ones are drawn at a floor.
     residuals = np.maximum(residuals, 1e-4 / n)
     _dots(ax, np.c_[x, residuals][~is_outlier])

@@ -204,7 +204,7 @@ class DataEnvelopment(FreeDisposalHull):
         return factors, self._programmes.weights(*self._moved(X, Y), factors)
 
     def _moved(self, X: Floats, Y: Floats) -> tuple[Floats, Floats]:
-        """Return units from the origin. The frontier of one output is a factor on an output of 1."""
+        """Return units from the origin. The frontier of one output is the factor on a 1."""
         if self._programmes.is_convex and not self._saves_inputs:
             X = np.minimum(X, self._reference[0].max(axis=0))
         outputs = np.maximum(Y - self._origin[1], 0) if self._is_radial else np.ones_like(Y)

@@ -30,7 +30,7 @@ _THREADS = ThreadpoolController()
 
 
 class PoissonFrontier(RadialFrontier):
-    """A frontier that needs no tuning, learns whether its edge is sharp or noisy, and has intervals.
+    """A frontier that needs no tuning, learns if its edge is sharp or noisy, and has intervals.
 
     Each point is a single jump at the depth s in ``log y = log g(X) - s + noise``. Its likelihood
     is ``H'(s) exp(-H(s))``, where the compensator H starts as ``c s**gamma``, averaged over normal

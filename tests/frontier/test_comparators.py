@@ -11,6 +11,8 @@ from pointproc.frontier import (
 )
 from tests.helpers import close
 
+pytestmark = pytest.mark.filterwarnings("ignore:the programme is infeasible")
+
 
 def units(kind, n, dim, rng):
     X = rng.integers(0, 4, (n, dim)).astype(float) if "tied" in kind else rng.random((n, dim))
@@ -32,9 +34,9 @@ def test_envelopment_equals_the_linear_programme(kind, dim):
     X, y = units(kind, 60, dim, rng)
     places = np.r_[X[:6], (X[:6] + X[6:12]) / 2, units(kind, 8, dim, rng)[0], X[:1] - 1e4]
     results = [optimize.linprog(-y, X.T, x, np.ones((1, 60)), 1) for x in places]
-    expected = [-result.fun if result.success else y.min() for result in results]
+    expected = [-result.fun if result.success else np.nan for result in results]
     assert DataEnvelopment().fit(X, y).predict(places) == pytest.approx(
-        expected, rel=1e-8, abs=1e-8
+        expected, rel=1e-8, abs=1e-8, nan_ok=True
     )
 
 
@@ -44,8 +46,8 @@ def test_the_free_disposal_hull_equals_its_definition(kind, dim):
     rng = np.random.default_rng(dim)
     X, y = units(kind, 700, dim, rng)
     places = np.r_[X[:100], units(kind, 100, dim, rng)[0] - 0.1]
-    expected = [y[(x >= X).all(axis=1)].max(initial=y.min()) for x in places]
-    assert FreeDisposalHull().fit(X, y).predict(places).tolist() == expected
+    expected = [max(y[(x >= X).all(axis=1)], default=np.nan) for x in places]
+    np.testing.assert_array_equal(FreeDisposalHull().fit(X, y).predict(places), expected)
 
 
 def test_the_concave_envelope_in_extreme_units():

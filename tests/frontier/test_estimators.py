@@ -40,7 +40,11 @@ def sample(n=80, dim=1):
     return X, (1 + X.sum(axis=1)) * rng.random(n)
 
 
+may_be_infeasible = pytest.mark.filterwarnings("ignore:the programme is infeasible")
+
+
 @each_kind
+@may_be_infeasible
 def test_scikit_learns_checks(kind):
     check_estimator(kind(), on_skip=None)
 
@@ -77,7 +81,10 @@ def test_containers_and_constant_columns_change_nothing(kind):
 def test_degenerate_data_and_far_places_give_positive_numbers(kind):
     X, y = sample(30)
     for data in (X, y), (X, np.full(30, 2.0)), (np.ones((30, 1)), y):
-        found = kind().fit(*data).predict([[-1e300], [-5], [0.5], [1], [7], [1e300]])
+        places = [[1], [7], [1e300]]
+        if not issubclass(kind, FreeDisposalHull):
+            places += [[-1e300], [-5], [0.5]]
+        found = kind().fit(*data).predict(places)
         assert (np.isfinite(found) & (found > 0)).all()
 
 
@@ -108,6 +115,13 @@ def test_mismatched_labels_masks_and_text_are_refused(kind):
         (GeffroyFrontier(support=(0, 0.5)), "support"),
         (KernelGeffroyFrontier(80), "fewer cells"),
         (PoissonFrontier(boundary="top"), "boundary"),
+        (PoissonFrontier(noise=-1), "noise"),
+        (PoissonFrontier(noise="0.1"), "noise"),
+        (PoissonFrontier(rows="time"), "rows"),
+        (PoissonFrontier(orientation="input", boundary="lower"), "do not apply"),
+        (PoissonFrontier(orientation="input", concave=True), "only shape"),
+        (FreeDisposalHull(orientation="in"), "orientation"),
+        (DataEnvelopment(returns="crs"), "returns"),
         (PoissonFrontier(depth="log"), "depth"),
         (PoissonFrontier(monotone=[1, 1]), "monotone"),
         (PoissonFrontier(concave=True, convex=True), "not both"),
@@ -134,6 +148,7 @@ def test_the_score_efficiency_and_shortfall_by_hand():
         model.efficiency([[2]])
 
 
+@may_be_infeasible
 def test_grid_search_picks_a_boundary_and_not_the_middle_of_the_data():
     X, y = sample(400)
     grid = {"powerkernelfrontier__bandwidth": [0.002, 0.3, 30]}

@@ -13,6 +13,7 @@ def test_a_cell_of_the_published_table():
     errors = np.mean([frontier_table.l1_errors(law, 300, rng) for _ in range(25)], axis=0)
     assert errors[:3] == pytest.approx(frontier_table.PUBLISHED[2][1], rel=0.15)
     assert errors[4] < 0.297 / 1.5
+    assert errors[5] < 0.297 / 1.3
 
 
 def test_the_studies_print_their_tables(capsys, monkeypatch):

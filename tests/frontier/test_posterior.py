@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 
 from pointproc.frontier.posterior.depth import DepthLaw
 from pointproc.frontier.posterior.prior import Likelihood, Posterior, Prior
@@ -21,23 +21,53 @@ def log_likelihood(depth, parameters, seen):
 
 @pytest.mark.parametrize("seen", [True, False])
 @pytest.mark.parametrize("gamma", [0.5, 1, 3])
-@pytest.mark.parametrize(("mean", "deviation"), [(-0.3, 0.1), (0.05, 0.1), (0.3, 0.1), (1, 0.1)])
-def test_tilted_moments_and_scores(mean, deviation, gamma, seen):
-    parameters = np.array([-0.5, gamma, 1.2 * gamma, 1.5, 0.8])
-    logs = np.linspace(-40, 1, 20_001)
+@pytest.mark.parametrize("mean", [-0.3, 0.05, 0.3, 1])
+def test_the_tilted_likelihood_and_its_derivatives(mean, gamma, seen):
+    """The parameters are those of ``Tilted``, with the belief's variance in hundredths."""
+    parameters, units = np.array([-0.5, gamma, 1.2 * gamma, 1.5, 0.8, 1]), np.r_[[1] * 5, 0.01]
+    logs, step = np.linspace(-40, 1, 3001, retstep=True)
     depth = np.exp(logs)
 
-    def masses(shift=0):
-        belief = stats.norm.pdf(depth, mean, deviation)
-        return depth * belief * np.exp(log_likelihood(depth, parameters + shift, seen))
+    def masses(shift=0, move=0):
+        *law, variance = (parameters + shift) * units
+        likelihood = np.exp(log_likelihood(depth, np.array(law), seen))
+        belief = np.exp(-((depth - mean - move) ** 2) / (2 * variance))
+        above = special.ndtr(-(mean + move) / np.sqrt(variance)) * (not seen)
+        return step * depth * likelihood * belief / np.sqrt(2 * np.pi * variance), above
 
-    weights = masses() / masses().sum()
-    scores = [np.log(masses(step).sum() / masses(-step).sum()) / 2e-4 for step in 1e-4 * np.eye(5)]
-    sites = np.array([[mean], [deviation**2], [parameters[0]]])
-    tilted = tilt(DepthLaw(0.7, 0.4, parameters[1:]), *sites, np.array([seen]))
-    assert tilted.mean[0] == pytest.approx(weights @ depth, rel=2e-3)
-    assert tilted.variance[0] == pytest.approx(np.cov(depth, aweights=weights, ddof=0), rel=1e-2)
-    assert tilted.score[:, 0] == pytest.approx(scores, abs=2e-2)
+    def log_mass(shift=0, move=0):
+        inside, above = masses(shift, move)
+        return np.log(inside.sum() + above)
+
+    steps = 1e-3 * np.eye(6)
+    scores = [(log_mass(h) - log_mass(-h)) / 2e-3 for h in steps]
+    slopes = [
+        (log_mass(h, 1e-3) - log_mass(-h, 1e-3) - log_mass(h, -1e-3) + log_mass(-h, -1e-3)) / 4e-6
+        for h in steps
+    ]
+    bends = [(2 * log_mass() - log_mass(h) - log_mass(-h)) / 1e-6 for h in steps]
+    sites = np.array([[mean], [0.01], [parameters[0]]])
+    tilted = tilt(DepthLaw(0.7, 0.4, parameters[1:5]), *sites, np.array([seen]))
+    assert tilted.log_mass[0] == pytest.approx(log_mass(), abs=2e-3)
+    assert tilted.score[:, 0] * units == pytest.approx(scores, abs=2e-2)
+    assert tilted.score_slope[:, 0] * units == pytest.approx(slopes, rel=0.05, abs=0.1)
+    if gamma >= 1:  # below that the nodes resolve the square of the pole's logarithm only roughly
+        assert tilted.information[..., 0].diagonal() * units**2 == pytest.approx(
+            bends, rel=0.1, abs=0.03
+        )
+    slope = (log_mass(move=1e-3) - log_mass(move=-1e-3)) / 2e-3
+    bend = (log_mass(move=1e-3) + log_mass(move=-1e-3) - 2 * log_mass()) / 1e-6
+    assert tilted.mean[0] == pytest.approx(mean + 0.01 * slope, abs=5e-4)
+    assert tilted.variance[0] == pytest.approx(0.01 + 1e-4 * bend, rel=1e-2)
+
+
+@pytest.mark.parametrize("measured", [-0.4, 0, 0.15, 2])
+def test_an_exponential_depth_given_a_noisy_measurement_is_a_truncated_normal(measured):
+    """Jondrow, Lovell, Materov and Schmidt (1982), theorem 2, at a rate of 4."""
+    depths, chances = DepthLaw(1, 0.25, np.ones(4)).given(*np.array([[measured], [0.1], [0]]))
+    centre = measured - 4 * 0.1**2
+    expected = stats.truncnorm(-centre / 0.1, np.inf, centre, 0.1).mean()
+    assert (depths * chances).sum() == pytest.approx(expected, rel=2e-3)
 
 
 def test_equal_exponents_give_a_weibull_compensator():

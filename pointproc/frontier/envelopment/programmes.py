@@ -21,7 +21,7 @@ _ATTEMPTS = [
     for presolve, x in [(False, 1e-10), (True, 1e-10), (True, 1e-9), (False, 1e-8)]
 ]
 _INFEASIBLE = 2
-_LARGEST = 1e9  # of an entry, and of the factor within one programme
+_LARGEST = 1e9  # of an entry
 _RESCALINGS = 3
 _NO_WEIGHT = 1e-9
 
@@ -41,7 +41,10 @@ class Programmes:
     def factors(self, X: Floats, Y: Floats) -> Floats:
         """Return the least factor on each row's inputs, or the largest on its outputs; or NaN."""
         factors = np.full(len(X), np.nan)
-        for rows in self._batches(np.flatnonzero((X >= 0).all(axis=1))):
+        is_possible = (X >= 0).all(axis=1)
+        if self.is_convex and self.saves_inputs:
+            is_possible &= (Y <= self.outputs.max(axis=0) * (1 + 1e-12)).all(axis=1)
+        for rows in self._batches(np.flatnonzero(is_possible)):
             factors[rows] = self._guess(X[rows], Y[rows])
             # A solution far from 1 has lost digits, and is found again in its own scale.
             for attempt in reversed(range(_RESCALINGS)):
@@ -74,7 +77,9 @@ class Programmes:
         return sparse.coo_array((values, (row, peer)), shape=(len(X), len(self.inputs)))
 
     def _batches(self, rows: Any) -> list[Any]:
-        return [rows[some] for some in batches(len(rows), 8 * (self.inputs.size + self.outputs.size))]
+        return [
+            rows[some] for some in batches(len(rows), 8 * (self.inputs.size + self.outputs.size))
+        ]
 
     @np.errstate(all="ignore")
     def _guess(self, X: Floats, Y: Floats) -> Floats:
@@ -101,7 +106,9 @@ class Programmes:
         # The side that is scaled is held against the factor, and the other against 1.
         limits = np.c_[np.ones(X.shape), -1.0 * (Y > 0)]
         is_scaled = (np.arange(limits.shape[1]) < X.shape[1]) == self.saves_inputs
-        upper = np.c_[np.where(is_barred, 0, np.inf), np.full(len(X), _LARGEST)]
+        # With no output to scale, nothing else would bound the factor.
+        most = np.where(Y.any(axis=1) | self.saves_inputs, np.inf, 1)
+        upper = np.c_[np.where(is_barred, 0, np.inf), most]
         return _Block(
             np.concatenate([entries, -(limits * is_scaled)[..., None]], axis=2),
             limits * ~is_scaled,

@@ -50,7 +50,8 @@ def fit_mixture(
     frame = Frame(basis, level, unit, start, steps)
     points, anchors = frame.points(inputs, heights, noise), _anchors(places[order])
 
-    components, weights = [], []
+    components: list[Component] = []
+    weights: list[float] = []
     for fold, stages in enumerate(samples):
         guess = initial_fit(stages[0]) if fold else start
         states, chances, rows = _propagate(guess, basis, points, stages, learns_noise)
@@ -74,7 +75,7 @@ def _propagate(
     lead = Propagation.first(sites, start.curve, sharp_edge(covariates))
     states = [lead]
     if learns_noise or points.known.any():
-        noises = learns_noise * (1 + points.blur.any())
+        noises = learns_noise * (2 if points.blur.any() else 1)
         states.append(lead.under(noisy_edge(covariates, noises)))
     for rows in stages:
         sample = points.take(rows)

@@ -192,7 +192,13 @@ class Propagation:
         self.mean = self.sites.design.values(curve.mean)
         self.variance = self.sites.design.variances(curve.root)
 
-    def _run(self, schedule: list[tuple[int, float, float]], *, frees_bend: bool, least: int = _LEAST_SWEEPS) -> None:
+    def _run(
+        self,
+        schedule: list[tuple[int, float, float]],
+        *,
+        frees_bend: bool,
+        least: int = _LEAST_SWEEPS,
+    ) -> None:
         """Sweep until the curve is twice at rest. More damping stops it from going in circles."""
         # Under noise the curve's deviation given the parameters is a small part of its error.
         calm, slack = 0, 1 if self.hypothesis.is_sharp else 2

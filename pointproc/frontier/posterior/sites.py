@@ -110,7 +110,8 @@ class Sites:
         n = len(depths)
         wanted = growing_count(n, calibration.SEEN, 1 / 3, least=1, most=calibration.MOST_SEEN * n)
         if noise:
-            wanted = max(wanted, int(min(np.sum(depths < 6 * noise), calibration.MOST_SEEN * n)))
+            in_reach = int(np.sum(depths < 6 * noise))
+            wanted = max(wanted, min(in_reach, int(calibration.MOST_SEEN * n)))
         share = wanted / n
         low, high, cut, reference = np.quantile(depths / stretches, [0.25, 0.75, share, share / 2])
         cuts = max(cut, 10 * RESOLUTION) * stretches + 2 * errors

@@ -14,7 +14,6 @@ _LEGENDRE = special.roots_sh_legendre(18)
 _CLEAR = 5.0  # a depth this many deviations above zero does not feel the frontier's edge
 _LARGEST_LOG_COMPENSATOR = 30.0
 _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
-_NEVER = -1e30  # a log weight
 
 
 class Tilted(NamedTuple):
@@ -51,28 +50,26 @@ def tilt(law: DepthLaw, mean: Floats, variance: Floats, log_rate: Floats, seen: 
     clear = mean > _CLEAR * deviation
     shapes = [(), (), (), (6,), (6,), (6, 6)]
     moments = Tilted(*(np.empty((*shape, len(mean))) for shape in shapes))
-    for rows, rule in (np.flatnonzero(clear), _around), (np.flatnonzero(~clear), _near):
+    rules = (clear, _around), (~clear & seen, _upwards), (~clear & ~seen, _across)
+    for rows, rule in ((np.flatnonzero(chosen), rule) for chosen, rule in rules if chosen.any()):
         belief = mean[rows], deviation[rows], log_rate[rows], seen[rows]
-        parts = _moments(law, *rule(law, *belief), *belief)
+        depth, log_weight = rule(law, *belief[:3])
+        parts = _moments(law, depth, log_weight, *belief)
         for whole, part in zip(moments, parts, strict=True):
             whole[..., rows] = part
     return moments
 
 
-def _around(law: DepthLaw, mean: Floats, deviation: Floats, *_: object) -> tuple[Floats, Floats]:
+def _around(law: DepthLaw, mean: Floats, deviation: Floats, _: Floats) -> tuple[Floats, Floats]:
     """Return nodes and log weights around depths that are clear of the edge."""
     nodes, weights = _HERMITE
     return mean + deviation * nodes[:, None], np.log(weights)[:, None] - _LOG_ROOT_TWO_PI
 
 
-def _near(
-    law: DepthLaw, mean: Floats, deviation: Floats, log_rate: Floats, seen: Booleans
+def _upwards(
+    law: DepthLaw, mean: Floats, deviation: Floats, log_rate: Floats
 ) -> tuple[Floats, Floats]:
-    """Return nodes from zero to where the belief or the likelihood has died out, and two below.
-
-    Noise can put a censoring height above the frontier, where the jump is certain to lie deeper.
-    Two nodes carry the mass, the mean and the variance of that part of the belief.
-    """
+    """Return nodes from zero to where the belief or the likelihood has died out."""
     gamma = law.exponents[0]
     reach = np.sqrt(22 + 4 * gamma) * deviation
     end = np.where(mean > 0, mean + reach, reach**2 / (np.hypot(mean, reach) + np.abs(mean)))
@@ -82,14 +79,19 @@ def _near(
     power = max(1.3, 1 / gamma)  # crowds the nodes at the hazard's pole
     depth = end * nodes[:, None] ** power
     log_weight = np.log(power * weights * nodes ** (power - 1))[:, None] + np.log(end / deviation)
-    log_weight -= ((depth - mean) / deviation) ** 2 / 2 + _LOG_ROOT_TWO_PI
+    return depth, log_weight - ((depth - mean) / deviation) ** 2 / 2 - _LOG_ROOT_TWO_PI
 
-    z = mean / deviation
-    mills = np.sqrt(2 / np.pi) / special.erfcx(np.maximum(z, -20) / np.sqrt(2))
-    spread = np.sqrt(1 - mills * (mills - z))
-    below = deviation * (z - mills + np.array([[-1], [1]]) * spread)
-    log_half = np.where(seen, _NEVER, special.log_ndtr(-z) - np.log(2))
-    return np.vstack([depth, below]), np.vstack([log_weight, log_half, log_half])
+
+def _across(
+    law: DepthLaw, mean: Floats, deviation: Floats, log_rate: Floats
+) -> tuple[Floats, Floats]:
+    """Return nodes on both sides of zero, since noise can put a censoring height above the edge."""
+    depth, log_weight = _upwards(law, mean, deviation, log_rate)
+    top = np.minimum(-mean / deviation, _CLEAR + 1)
+    width = top + _CLEAR + 1
+    z = top - width * _LEGENDRE[0][:, None]
+    log_below = np.log(width * _LEGENDRE[1][:, None]) - z**2 / 2 - _LOG_ROOT_TWO_PI
+    return np.vstack([depth, mean + deviation * z]), np.vstack([log_weight, log_below])
 
 
 def _moments(
