@@ -96,19 +96,21 @@ def lowest_polynomial(x, y, grid):
 def beside_polynomial(design, rng):
     (X, y), grid = design.sample(rng), design.grid()
     theirs = lowest_polynomial(X[:, 0], y, grid[:, 0])
-    ours = PoissonFrontier(noise=0).fit(X, y).predict(grid)
-    return np.abs(np.array([theirs, ours]) - design.frontier(grid[:, 0])).mean(axis=1)
+    model, truth = PoissonFrontier(noise=0).fit(X, y), design.frontier(grid[:, 0])
+    low, high = model.predict_interval(grid)
+    errors = np.abs(np.array([theirs, model.predict(grid)]) - truth).mean(axis=1)
+    return [*errors, np.mean((low <= truth) & (truth <= high))]
 
 
 def smooth(replications, rng):
-    header("Frontier", "n", "Polynomial", "`noise=0`", "Gain")
+    header("Frontier", "n", "Polynomial", "`noise=0`", "Gain", "Interval")
     gains = []
     for shape in "root", "growth", "logistic", "dome", "CES":
         for n in 200, 1000:
             task = partial(beside_polynomial, designs.design(shape, "uniform", "uniform", n))
-            theirs, ours = np.mean(run_tasks([task] * replications, rng), axis=0)
+            theirs, ours, covered = np.mean(run_tasks([task] * replications, rng), axis=0)
             gains.append(theirs / ours)
-            row(shape, n, f"{theirs:.4f}", f"{ours:.4f}", f"{gains[-1]:.2f}")
+            row(shape, n, f"{theirs:.4f}", f"{ours:.4f}", f"{gains[-1]:.2f}", f"{covered:.2f}")
     print(f"\nGain over the polynomial, in geometric mean: {np.exp(np.log(gains).mean()):.2f}")
 
 

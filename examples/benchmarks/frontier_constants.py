@@ -9,6 +9,7 @@ import pointproc as pp
 from examples.benchmarks import frontier_designs, frontier_noise
 from examples.benchmarks.frontier_accuracy import HARD
 
+NOISY = (1000, 0.03, "half-normal"), (200, 0.2, "slight"), (200, 0, "gamma(2)")
 ABSENT = -30, 0.1
 ALTERNATIVES = {
     "SLOPE": ABSENT,
@@ -39,9 +40,7 @@ ALTERNATIVES = {
     "USUAL_NOISE": 0.03,
     "NOISE_DEVIATION": 0.1,
     "SHARP_LOG_ODDS": 0,
-    "GROSS_ERRORS": 50,
-    "LEAST_DOUBT": 0,
-    "SUSPECTED": 0,
+    "GROSS_SHARE": 1e-12,
     "WIDENING_INWARDS": 1,
     "WIDENING_OUTWARDS": 1,
     "HIGH_GAMMA_WIDENING": 0,
@@ -85,14 +84,17 @@ def with_typos(rng, x):
 def designs():
     """Return the usual number of samples, and a trial for each design."""
     one, two = frontier_designs.ONE_INPUT, frontier_designs.TWO_INPUTS
-    chosen = [one[k] for k in (2, 3, 5, 9, 10, 14, 16, 18, 20)] + [two[0], two[2], HARD[0], HARD[2]]
+    chosen = [one[k] for k in (2, 3, 5, 9, 14, 16, 20)] + [two[0], two[2], *HARD[:3]]
     chosen += [
+        frontier_designs.design("dome", "uniform", "uniform", 1000),
+        frontier_designs.design("ripples", "uniform", "uniform", 200),
         replace(one[14], name="ripples; almost no depth", ratio=close_below, n=300),
         replace(one[12], name="wave; typos", ratio=with_typos),
         replace(two[4], name="Leontief; almost no depth", ratio=close_below, n=300),
     ]
     trials = {x.name: partial(frontier_trial, x, "predict_interval") for x in chosen}
-    for noise in 0, 0.2:
-        trials[f"firms, noise {noise}"] = partial(firms_trial, frontier_noise.Firms(200, noise))
+    for n, noise, depth in NOISY:
+        firms = frontier_noise.Firms(n, noise, depth)
+        trials[f"firms; {depth} depth; noise {noise}"] = partial(firms_trial, firms)
     trials["sizes"] = sizes_trial
     return 12, trials | {"band": partial(frontier_trial, one[13], "predict_band")}

@@ -2,7 +2,7 @@
 
 python -m examples.benchmarks.frontier_noise [replications [study ...]]
 
-The priors under noise were chosen on `firms` alone. The other frontiers are held out.
+The priors under noise were chosen on the frontier of `firms`. The others are held out.
 """
 
 import sys
@@ -22,6 +22,7 @@ from pointproc.frontier import PoissonFrontier
 DEPTHS = {
     "half-normal": lambda rng, n: np.abs(rng.normal(0, 0.3, n)),
     "exponential": lambda rng, n: rng.exponential(0.25, n),
+    "slight": lambda rng, n: np.abs(rng.normal(0, 0.1, n)),
     "gamma(2)": lambda rng, n: rng.gamma(2, 0.15, n),
 }
 NOISES = 0, 0.03, 0.1, 0.2
@@ -138,11 +139,14 @@ STUDIES = {
         for fault in ("panel, groups", "panel", "panel, lasting inputs, groups")
         for noise in (0, 0.1)
     ],
-    "other-depths": [Firms(n, 0.1, "gamma(2)", "logistic") for n in (200, 1000)],
+    "other-depths": [
+        Firms(n, 0.1, depth, "logistic") for depth in ("gamma(2)", "slight") for n in (200, 1000)
+    ],
 }
 
 
 def study(designs, replications):
+    """Print the means over samples; "Top" is the largest of fit over clean y, in any sample."""
     for number, firms in enumerate(designs):
         # The same seed for each, so that a fault is the only difference from its clean design.
         results = run_tasks([partial(outcome, firms)] * replications, np.random.default_rng(15))

@@ -49,11 +49,8 @@ USUAL_NOISE = 0.35
 NOISE_DEVIATION = 0.9
 SHARP_LOG_ODDS = 2.3  # of a sharp edge against noise, before the data are seen
 
-# How many gross errors a sample is expected to have, and the least deviation of the frontier, as a
-# share of the depths' spread, against which a point is judged. Less would set its peaks aside.
-GROSS_ERRORS = 0.05
-LEAST_DOUBT = 0.03
-SUSPECTED = 0.02  # their share in the first, rough fit
+# The prior share of gross errors. With too small a one, typos near the frontier hold it up.
+GROSS_SHARE = 0.01
 
 # The normal fit to the posterior is too narrow, and the posterior leans away from the data.
 WIDENING_INWARDS = 1.07

@@ -34,7 +34,6 @@ class Component:
     model: DepthLaw
     rates: Floats
     noise_factors: Floats
-    gross_density: float
     seen_share: float
     rows: Integers
     shifts: Floats
@@ -46,7 +45,7 @@ class Component:
         mean, variance = state.cavities()
         changes = mean - state.mean, np.maximum(variance - state.variance, 0)
         seen = state.sites.seen.sum() / state.sites.design.weights.sum()
-        laws = state.model, state.rates, state.noise_factors, state.gross_density
+        laws = state.model, state.rates, state.noise_factors
         return cls(curve, *laws, float(seen), rows, *changes)
 
     @property
@@ -78,7 +77,7 @@ class Component:
         if len(rows):
             beyond = points.take(rows)
             belief = depths[rows], self._variances(beyond), self._log_rates(beyond)
-            chances[rows] = trust(self.model, *belief, self.gross_density)
+            chances[rows] = trust(self.model, *belief)
         return chances
 
     def depths(self, points: Points) -> tuple[Floats, Floats]:

@@ -7,17 +7,14 @@ from pointproc.frontier import calibration
 from pointproc.frontier.posterior.depth import DepthLaw
 
 _RANGE = 5.0  # over which gross errors spread, in units of the heights
-_MOST = 0.05  # their largest prior share
 
 
-def gross_density(count: float, n: float) -> float:
-    """Return the density of gross errors among the heights, if ``count`` of n points are such."""
-    return min((calibration.GROSS_ERRORS + count) / n, _MOST) / _RANGE
+def gross_density() -> float:
+    """Return the density of gross errors among the heights."""
+    return calibration.GROSS_SHARE / _RANGE
 
 
-def trust(
-    law: DepthLaw, depth: Floats, variance: Floats, log_rate: Floats, density: float
-) -> Floats:
+def trust(law: DepthLaw, depth: Floats, variance: Floats, log_rate: Floats) -> Floats:
     """Return the chance that each point follows the model, given a belief about its depth.
 
     Only points beyond the frontier are doubted, since those far inside are censored. Out there
@@ -25,9 +22,7 @@ def trust(
     """
     chances, beyond = np.ones(len(depth)), np.flatnonzero(depth < -np.sqrt(variance))
     if len(beyond):
-        # A point just beyond a very sharp fit marks a detail that the fit has yet to follow.
-        least = calibration.LEAST_DOUBT * max(law.scale, 0.1)
-        deviation = np.sqrt(variance[beyond] + least**2)
+        deviation = np.sqrt(variance[beyond])
         tail = law.residuals_of(depth[beyond], deviation, log_rate[beyond])
-        chances[beyond] = tail / (tail + density * law.logistic_scale(deviation))
+        chances[beyond] = tail / (tail + gross_density() * law.logistic_scale(deviation))
     return chances

@@ -22,10 +22,10 @@ def standard(heights: Floats) -> tuple[float, float]:
     return float(level), float(max(unit, 1e-9 * size) or 1e-9)
 
 
-def is_far_beyond(residuals: Floats, spread: float = 0.0) -> Booleans:
-    """Return which residuals lie far above the bulk, whose spread is at least the given one."""
+def is_far_beyond(residuals: Floats) -> Booleans:
+    """Return which residuals lie far above the bulk, and not just above a very close fit."""
     low, high = np.quantile(residuals, [0.25, 0.85])
-    return residuals > high + 2.3 * max(1.3 * (high - low), spread)
+    return residuals > high + 3 * max(high - low, 0.1)
 
 
 class InitialFit:
@@ -45,15 +45,15 @@ class InitialFit:
         prior, fitted = frontier_prior(basis, _FIRST_AMPLITUDE), np.zeros(len(heights))
         unexplained = 1.0
         for _ in range(rounds):
-            low, high = np.quantile(heights - fitted, [0.25, 0.95])
-            spread = max((high - low) / unexplained, 10 * RESOLUTION)
             residuals = heights - fitted
+            low, high = np.quantile(residuals[~is_far_beyond(residuals)], [0.25, 0.95])
+            spread = max((high - low) / unexplained, 10 * RESOLUTION)
             # Huber's weights bound the pull of a point that lies far out on either side.
             pulls = np.clip(residuals, low - spread, high + spread)
             sides = np.where(residuals > 0, calibration.EXPECTILE, 1 - calibration.EXPECTILE)
             weights = sides * np.abs(pulls).clip(RESOLUTION) / np.abs(residuals).clip(RESOLUTION)
             # Far beyond all the rest, even a bounded pull would raise a bump.
-            is_near = ~is_far_beyond(residuals, spread)
+            is_near = residuals < high + 2 * spread
             weights *= is_near
             noise = np.mean((sides * pulls)[is_near] ** 2) / unexplained**2 + RESOLUTION**2
             precisions = weights * sides.mean() / noise
@@ -67,7 +67,7 @@ class InitialFit:
         change, state = 2 * np.log(self.amplitude / _FIRST_AMPLITUDE), prior.state.copy()
         state[0] -= change / prior.loadings[0, 0]
         prior = replace(prior, base=prior.base + change, state=state)
-        high, top = np.quantile(heights - fitted, [0.95, 0.99])
+        high, top = np.quantile((heights - fitted)[is_near], [0.95, 0.99])
         lift = min(top, high + 0.3 * spread) + 0.1 * spread  # the top may be gross errors
         self.curve = Posterior(prior, design.likelihood(precisions, precisions * (heights + lift)))
 

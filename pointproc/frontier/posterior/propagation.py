@@ -71,7 +71,6 @@ class Propagation:
         # The start's likelihood stands in for the sites, and fades as damping lets them in.
         self._start, self._fading = start.likelihood, 1.0
         self._precisions, self._shifts = np.zeros((2, len(sites.heights)))
-        self.gross_density, self._suspected = gross_density(1, 1), 0.0
         self.has_converged = False
         self._observe(start)
         self._first_mean = self.mean
@@ -86,8 +85,6 @@ class Propagation:
         exponential = np.zeros(len(hypothesis.prior.atoms))
         exponential[_SHAPE] = -hypothesis.usual
         state = cls(sites, start, hypothesis, exponential)
-        # A typo that is let in raises the curve and then looks sound, so doubt comes first.
-        state._suspected = calibration.SUSPECTED * sites.design.weights.sum()
         # Were the bend freed this early, it would explain away a curve that is still too high.
         state._run(_ROUGH, frees_bend=False)
         return state
@@ -104,7 +101,6 @@ class Propagation:
     def continued(self, sites: Sites, *, is_final: bool) -> "Propagation":
         """Return the fit on other sites, starting from this one."""
         state = Propagation(sites, self.curve, self.hypothesis, self._parameters)
-        state.gross_density = self.gross_density
         state._run(_FINAL if is_final else _ROUGH, frees_bend=True)
         return state
 
@@ -169,7 +165,7 @@ class Propagation:
         sites, (mean, variance) = self.sites, self.cavities()
         total = variance + self.noise_variances + RESOLUTION**2
         tilted = tilt(self.model, mean - sites.heights, total, self._log_rates, sites.seen)
-        exact = np.logaddexp(tilted.log_mass, np.log(self.gross_density))
+        exact = np.logaddexp(tilted.log_mass, np.log(gross_density()))
         # The same average over the cavity, of the normal factor that is 1 at the posterior mean.
         pull, gap = self._shifts - self._precisions * self.mean, mean - self.mean
         gain = self._precisions * variance
@@ -226,9 +222,7 @@ class Propagation:
         noise = self.noise_variances + RESOLUTION**2  # the faint part bounds every factor
         depth, total = mean - sites.heights, variance + noise
         tilted = tilt(self.model, depth, total, log_rates, sites.seen)
-        trusted = trust(self.model, depth, total, log_rates, self.gross_density)
-        count = self._suspected + np.sum(1 - trusted)
-        self.gross_density = gross_density(count, sites.design.weights.sum())
+        trusted = trust(self.model, depth, total, log_rates)
 
         # The frontier takes its share of what the point says about the sum of it and the noise.
         share = variance / total
