@@ -44,13 +44,15 @@ class InitialFit:
         design = Design(basis(places), np.ones(len(heights)))
         prior, fitted = frontier_prior(basis, _FIRST_AMPLITUDE), np.zeros(len(heights))
         unexplained = 1.0
-        for _ in range(rounds):
+        for count in range(rounds):
             residuals = heights - fitted
             low, high = np.quantile(residuals[~is_far_beyond(residuals)], [0.25, 0.95])
             spread = max((high - low) / unexplained, 10 * RESOLUTION)
             # Huber's weights bound the pull of a point that lies far out on either side.
             pulls = np.clip(residuals, low - spread, high + spread)
-            sides = np.where(residuals > 0, calibration.EXPECTILE, 1 - calibration.EXPECTILE)
+            # Gross errors show only once the trend is gone, and until then must not be favoured.
+            share = calibration.EXPECTILE if count else 0.2
+            sides = np.where(residuals > 0, share, 1 - share)
             weights = sides * np.abs(pulls).clip(RESOLUTION) / np.abs(residuals).clip(RESOLUTION)
             # Far beyond all the rest, even a bounded pull would raise a bump.
             is_near = residuals < high + 2 * spread
