@@ -331,8 +331,9 @@ class PoissonFrontier(RadialFrontier):
 
     def _doubts(self, X: Floats, y: Floats, confidence_level: float) -> dict[str, Any]:
         (inputs, outputs), risk = self._reduced(X, y), 2 * each_tail(confidence_level)
-        *ends, is_outlier = self._estimate.noiseless_bounds(self._columns(inputs), outputs, risk)
-        low, high = (self._ratio(self._predict(inputs), np.maximum(end, 0)) for end in ends)
+        frontier, columns = self._predict(inputs), self._columns(inputs)
+        deep, shallow, is_outlier = self._estimate.noiseless_bounds(columns, outputs, risk)
+        low, high = self._ratio(frontier, np.maximum(deep, 0)), self._ratio(frontier, shallow)
         return {"low": low, "high": high, "outlier": is_outlier}
 
     def _ratios(self, X: Floats, y: Floats) -> Floats:

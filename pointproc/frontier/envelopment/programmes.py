@@ -43,7 +43,7 @@ class Programmes:
         factors = np.full(len(X), np.nan)
         is_possible = (X >= 0).all(axis=1)
         if self.is_convex and self.saves_inputs:
-            is_possible &= (Y <= self.outputs.max(axis=0) * (1 + 1e-12)).all(axis=1)
+            is_possible &= (self.outputs.max(axis=0) * (1 + 1e-12) >= Y).all(axis=1)
         for rows in self._batches(np.flatnonzero(is_possible)):
             factors[rows] = self._guess(X[rows], Y[rows])
             # A solution far from 1 has lost digits, and is found again in its own scale.
