@@ -73,7 +73,7 @@ def held_out(cases, replications, rng):
     header("Design", "Inputs", "n", "L1 error", "Gain", "Interval", "Band")
     gains = []
     for design, shape in cases:
-        task = partial(on_design, design, **shape)
+        task = partial(on_design, design, noise=0, **shape)
         theirs, ours, _, pointwise, band, *_ = np.mean(run_tasks([task] * replications, rng), 0)
         gains.append(theirs / ours)
         figures = f"{ours:.4f}", f"{gains[-1]:.1f}", f"{pointwise:.2f}", f"{band:.2f}"
