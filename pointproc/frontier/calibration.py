@@ -10,15 +10,16 @@ the benchmarks. ``python -m examples.benchmarks.constants frontier`` measures wh
 SLOPE = -0.3, 1.5
 BUMPS = {0.3: (-0.8, 1.8), 0.12: (-1.6, 1.8), 0.05: (-6.5, 1.8)}  # by width
 KINKS = -0.5, 0.8
-JUMPS = -7.4, 1.4
 INTERACTIONS = -3.0, 2.0
 DECAY = 4.5  # a polynomial's variance falls like this power of its degree
-KINK_LENGTH = 0.22  # how far a kink or a jump is felt, as a share of the axis
+KINK_LENGTH = 0.22  # how far a kink is felt, as a share of the axis
 COMMON_SPREAD = 0.85  # lets all the variances move together
-# These let kinks and jumps be large in one region, or at one point, and small elsewhere.
+# These let kinks be large in one region, and small elsewhere.
 REGIONAL_SPREAD = 2.5
 REGION_WIDTH = 0.067
-POINT_SPREAD = 0.6
+# A second prior has no kinks, which cost accuracy on a smooth frontier. Evidence weighs the two.
+SMOOTH_BUMPS = {0.6: (0.0, 1.5), 0.3: (-2.0, 2.0), 0.12: (-6.0, 2.5)}
+SMOOTH_LOG_ODDS = -5.0  # higher odds would smooth the peaks of small samples away
 
 # The prior on the law of depths: the deviations of log gamma and of its three bends, the spreads
 # that let bends grow (together, and singly), and the same for log c across the inputs.
@@ -32,6 +33,7 @@ PIECES = 4.7  # of each input's spline, times the cube root of n
 PRODUCTS = 3.5  # of several inputs, times the square root of n
 CRAMPED = 0.4  # the share of the basis that the initial fit may use before it is made finer
 MILD_SKEW = 0.4  # the log odds of an input's median, within its range, that count as symmetric
+SKEW_OF_SIZES = 1.1  # the same log odds, above which a positive input is logged
 EXPECTILE = 0.85  # of the initial fit; a lower one follows the bulk, and not the frontier
 
 # How many points are seen at their depth. The rest are censored, so that a wrong law of the deep
@@ -39,11 +41,16 @@ EXPECTILE = 0.85  # of the initial fit; a lower one follows the bulk, and not th
 SEEN = 200  # times the cube root of n
 MOST_SEEN = 0.89  # as a share of n
 
-# Where depths thin out like a higher power than this, they are noise, and have no edge. Up to a
-# share of the points is then set aside, at this false discovery rate.
-NO_EDGE = 4.3
-MOST_OUTLIERS = 0.008
-FALSE_OUTLIERS = 0.3
+# The prior under noise: the usual exponents, and the deviations of log c, log gamma and the bends.
+# The usual noise is a share of the spread of the depths, and its log has a deviation.
+NOISY_EXPONENTS = 1.05, 1.05, 1.15, 1.25
+NOISY_DEVIATIONS = 1.0, 0.3, 0.35, 0.1, 0.1
+USUAL_NOISE = 0.35
+NOISE_DEVIATION = 0.9
+SHARP_LOG_ODDS = 2.3  # of a sharp edge against noise, before the data are seen
+
+# The prior share of gross errors. With too small a one, typos near the frontier hold it up.
+GROSS_SHARE = 0.01
 
 # The normal fit to the posterior is too narrow, and the posterior leans away from the data.
 WIDENING_INWARDS = 1.07

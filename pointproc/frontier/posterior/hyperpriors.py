@@ -1,5 +1,8 @@
 """The priors on the frontier and on the law of depths. Their sizes are in ``calibration``."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy import linalg
 
@@ -13,12 +16,24 @@ _LEVEL = 6.0, 0.0  # a log variance so large that the level is free, and no spre
 # How the four log exponents of the depths follow log gamma, and the three ways to bend from that.
 # With no bend, the law is close to a Gamma law.
 _MODES = np.array([[1, 1, 0.58, 0], [0, 0, 0.42, 1], [0, 0, 1, 0], [0, -1, -0.58, 0]]).T
-USUAL_LOG_EXPONENTS = np.log(1.8) * _MODES[:, 0]
 
 
-def frontier_prior(basis: Basis, amplitude: float) -> Prior:
+class Hypothesis(NamedTuple):
+    """A kind of edge, with the prior of its parameters.
+
+    They are log c, the log exponents less the ``usual`` ones, log c's slopes, and the logs of
+    the factors on the ``noises`` parts of the noise whose size is learnt.
+    """
+
+    is_sharp: bool
+    usual: Floats
+    noises: int
+    prior: Prior
+
+
+def frontier_prior(basis: Basis, amplitude: float, *, is_smooth: bool = False) -> Prior:
     """Return the prior of a frontier that varies by about ``amplitude``."""
-    parts = [_along(axis) for axis in basis.splined]
+    parts = [_along(axis, is_smooth) for axis in basis.splined]
     if len(basis.degrees):
         parts.append(_polynomials(basis))
     base = np.concatenate([part.base for part in parts]) + np.log(amplitude**2 / len(basis.axes))
@@ -27,50 +42,63 @@ def frontier_prior(basis: Basis, amplitude: float) -> Prior:
     return Prior.of(atoms, base, np.c_[np.full(len(base), calibration.COMMON_SPREAD), loadings])
 
 
-def depth_prior(covariates: int) -> Prior:
-    """Return the prior of log c, the log exponents less the usual ones, and log c's slopes.
+def sharp_edge(covariates: int) -> Hypothesis:
+    """Return the hypothesis of depths that start with any gamma, and no unknown noise.
 
-    Bends and slopes are small unless the data ask for them, and then they may be large.
+    Bends are small unless the data ask for them, and then they may be large.
     """
+    together, singly = calibration.BEND_SPREADS
+    bends = np.c_[np.full(3, together), singly * np.eye(3)]
+    prior = _depth_prior([10.0, *calibration.MODE_DEVIATIONS], bends, covariates, [])
+    return Hypothesis(True, np.log(1.8) * _MODES[:, 0], 0, prior)
+
+
+def noisy_edge(covariates: int, noises: int) -> Hypothesis:
+    """Return the hypothesis of noise, on depths that are roughly exponential or half-normal.
+
+    Noise hides how depths start, so without some such belief it would hide the level too.
+    """
+    deviations = [calibration.NOISE_DEVIATION] * noises
+    prior = _depth_prior(calibration.NOISY_DEVIATIONS, np.zeros((3, 0)), covariates, deviations)
+    return Hypothesis(False, np.log(calibration.NOISY_EXPONENTS), noises, prior)
+
+
+def _depth_prior(
+    law: Sequence[float], bends: Floats, covariates: int, noises: Sequence[float]
+) -> Prior:
+    """Return the prior with these deviations of log c and the modes, and of the log noises."""
     slopes = np.full(covariates, calibration.RATE_DEVIATION / np.sqrt(covariates))
     loadings = linalg.block_diag(
         np.zeros((2, 0)),
-        np.c_[np.full(3, calibration.BEND_SPREADS[0]), calibration.BEND_SPREADS[1] * np.eye(3)],
+        bends,
         calibration.RATE_SPREAD * np.c_[np.ones(covariates), np.eye(covariates)],
+        np.zeros((len(noises), 0)),
     )
-    atoms = linalg.block_diag(1, _MODES, np.eye(covariates))
-    return Prior.of(atoms, 2 * np.log(np.r_[100, calibration.MODE_DEVIATIONS, slopes]), loadings)
+    atoms = linalg.block_diag(1, _MODES, np.eye(covariates + len(noises)))
+    return Prior.of(atoms, 2 * np.log(np.r_[law, slopes, noises]), loadings)
 
 
-def _along(axis: Axis) -> Prior:
-    """Return one input's atoms: a level, a slope, bumps of three widths, kinks and jumps."""
-    u = axis.centres
-    between = (u[1:] + u[:-1]) / 2
-    # Kinks of equal variance add up to a Matérn-3/2 process. Those beyond an end look alike.
-    shares = np.gradient(u) / calibration.KINK_LENGTH + np.r_[0.5, np.zeros(len(u) - 2), 0.5]
-    kinks = np.exp(-np.abs(u[:, None] - u) / calibration.KINK_LENGTH) * np.sqrt(shares)
-    gaps = (u[:, None] - between) / calibration.KINK_LENGTH
-    jumps = np.sign(gaps) * np.exp(-np.abs(gaps)) * np.sqrt(np.diff(u) / calibration.KINK_LENGTH)
+def _along(axis: Axis, is_smooth: bool) -> Prior:
+    """Return one input's atoms: a level, a slope, bumps of three widths, and perhaps kinks."""
+    u, bumps = axis.centres, calibration.SMOOTH_BUMPS if is_smooth else calibration.BUMPS
     families = [
         (np.ones((len(u), 1)), _LEVEL),
         (np.sqrt(12) * (u[:, None] - 0.5), calibration.SLOPE),
-        *((_bumps(u, width, beyond=2 * width), size) for width, size in calibration.BUMPS.items()),
-        (kinks, calibration.KINKS),
-        (jumps, calibration.JUMPS),
+        *((_bumps(u, width, beyond=2 * width), size) for width, size in bumps.items()),
     ]
+    regional = np.zeros((0, 0))
+    if not is_smooth:
+        # Kinks of equal variance add up to a Matérn-3/2 process. Those beyond an end look alike.
+        shares = np.gradient(u) / calibration.KINK_LENGTH + np.r_[0.5, np.zeros(len(u) - 2), 0.5]
+        kinks = np.exp(-np.abs(u[:, None] - u) / calibration.KINK_LENGTH) * np.sqrt(shares)
+        families.append((kinks, calibration.KINKS))
+        regional = calibration.REGIONAL_SPREAD * _bumps(u, calibration.REGION_WIDTH)
     atoms, sizes = zip(*families, strict=True)
     membership = np.eye(len(families)).repeat([block.shape[1] for block in atoms], axis=0)
     log_variances, spreads = np.transpose(sizes)
-
-    places = np.r_[u, between]
-    local = np.c_[
-        calibration.REGIONAL_SPREAD * _bumps(places, calibration.REGION_WIDTH),
-        calibration.POINT_SPREAD * _bumps(places, max(1 / len(u), 0.01)),
-    ]
-    local = np.pad(local, [(len(membership) - len(local), 0), (0, 0)])
-    return Prior.of(
-        np.hstack(atoms), membership @ log_variances, np.c_[membership * spreads, local]
-    )
+    regional = np.pad(regional, [(len(membership) - len(regional), 0), (0, 0)])
+    loadings = np.c_[membership * spreads, regional]
+    return Prior.of(np.hstack(atoms), membership @ log_variances, loadings)
 
 
 def _bumps(places: Floats, width: float, beyond: float = 0) -> Floats:
