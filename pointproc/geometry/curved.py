@@ -16,7 +16,8 @@ from pointproc.geometry.sets import Cube, CurvedRegion, Region, Tiles
 class Where(Frozen, CurvedRegion):
     """The set of points at which a SymPy condition holds. It may be unbounded.
 
-    It combines with boxes by ``|``, ``&`` and ``-``, and ``~`` is the complement.
+    It combines with boxes by ``|``, ``&`` and ``-``, and ``~`` is the complement. An
+    inequality fails wherever one of its sides is not real.
 
     Parameters
     ----------
@@ -53,13 +54,19 @@ class Where(Frozen, CurvedRegion):
         return len(self.variables)
 
     def condition(self, coordinates: Sequence[Any]) -> Any:
-        return self.inequality.xreplace(dict(zip(self.variables, coordinates, strict=True)))
+        return self._where_real.xreplace(dict(zip(self.variables, coordinates, strict=True)))
+
+    @cached_property
+    def _where_real(self) -> Any:
+        from pointproc.geometry.enclosures import where_real
+
+        return where_real(self.inequality.to_nnf(simplify=False))
 
     @cached_property
     def hull(self) -> Region:
         from pointproc.geometry.enclosures import Enclosure
 
-        return Tiles.of(Enclosure(self.inequality, self.variables).boxes())
+        return Tiles.of(Enclosure(self._where_real, self.variables).boxes())
 
     def holds(self, points: Floats) -> Booleans:
         # A point at the far end of an axis is tested far out, where 0 * inf cannot arise.

@@ -17,6 +17,26 @@ _RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign}
 _STAIRS = np.r_[0, 2.0 ** np.arange(-4, 12), 2.0 ** np.arange(12, 1000, 4), np.inf]
 
 
+def where_real(expr: Any) -> Any:
+    """Return a formula or a condition whose inequalities fail wherever a side is not real."""
+
+    def guarded(inequality: Any) -> Any:
+        bases = [x.base for x in inequality.atoms(sp.Pow) if not x.exp.is_integer]
+        positive = [*bases, *(x.args[0] for x in inequality.atoms(sp.log))]
+        positive += [1 - x.args[0] ** 2 for x in inequality.atoms(sp.asin, sp.acos, sp.atanh)]
+        positive += [x.args[0] - 1 for x in inequality.atoms(sp.acosh)]
+        doubtful = [x for x in positive if x.free_symbols and not _is_plainly_positive(x)]
+        return sp.And(*(x >= 0 for x in doubtful), inequality)
+
+    return expr.xreplace({x: guarded(x) for x in expr.atoms(sp.Rel)})
+
+
+def _is_plainly_positive(expr: sp.Expr) -> bool:
+    with np.errstate(all="ignore"):
+        everywhere = dict.fromkeys(expr.free_symbols, (np.float64(-np.inf), np.float64(np.inf)))
+        return bool(range_of(expr, everywhere)[0] >= 0)
+
+
 def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
     """Return bounds on a formula. Where nothing is known of a function, they are infinite."""
     if expr in sides:

@@ -107,7 +107,7 @@ class Convergence:
             "n": [f"{n:.6g}" for n in self.n],
             "n F(A)": [f"{x:.7g}" for x in self.mean],
             "n F(A) - W(A)": [f"{x:.2e}" for x in self._bias],
-            "TV to the limit": [f"{x:.3e}" for x in self.distance],
+            "TV to the limit": [f"{x:.3e}" if x > 1e-9 else "< 1e-09" for x in self.distance],
             "TV to Poisson(n F)": [f"{x:.3e}" for x in self.total_variation],
         }
         note = "The law has no density, so the compensator is left out."

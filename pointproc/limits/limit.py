@@ -44,7 +44,8 @@ class Limit(PoissonProcess):
         Returns
         -------
         float
-            The exact distance from Binomial(n, F(A)) to Poisson(W(A)).
+            The distance from Binomial(n, F(A)) to Poisson(W(A)). It hangs on the difference of
+            their means, so its error is about 1e-9 however small it is.
         """
         process = self.empirical(n)
         return count_distance(process.n, process.mean(region), self.mean(region))

@@ -14,6 +14,7 @@ from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.density import DensityMeasure
+from pointproc.measures.float_residues import from_zero, has_rounded_constants, joined
 from pointproc.measures.formula_measure import SymbolicMeasure
 from pointproc.measures.integration import rays
 from pointproc.measures.integration.rays import Ray
@@ -28,6 +29,7 @@ from pointproc.numerics.symbolic.branches import (
     derivative,
     has_branches,
     independent_factors,
+    roots,
     seams,
 )
 from pointproc.numerics.symbolic.exact import Centre, with_held_exponents
@@ -66,6 +68,20 @@ class CdfMeasure(SymbolicMeasure):
     >>> pp.PoissonProcess(diagonal).mean(pp.Box((2, 5)))
     2.0
     """
+
+    def _mended(self, expr: sp.Expr) -> sp.Expr:
+        if self.parameters or not has_rounded_constants(expr):
+            return expr
+        middle = map(sp.Rational, self._spread(np.full((1, self.dim), 0.5))[0])
+        inside = dict(zip(self.variables, middle, strict=True))
+        if self.dim == 1 and expr.has(sp.Piecewise):
+            (x,) = self.variables
+            knots = {root for seam in seams(expr) for root in roots(seam, x) if root.is_real}
+            for knot in sorted(knots - set(self.bounds[0])):
+                expr = joined(expr, x, knot)
+        for x, (low, _) in zip(self.variables, self.bounds, strict=True):
+            expr = from_zero(expr, x, low, inside) if low.is_finite else expr
+        return expr
 
     @property
     def _kind(self) -> type[SymbolicMeasure]:

@@ -40,13 +40,17 @@ class SymbolicMeasure(Frozen, Measure):
         self._stated = formula
         renamed = formula.xreplace(dict(zip(support, self.variables, strict=True)))
         own_support = dict(zip(self.variables, self._support, strict=True))
-        self.expr = branches.unrolled(branches.in_floors(renamed), own_support)
         self._parameters = sp.Tuple(formula, *self._support).free_symbols - set(support)
         if sp.Tuple(*self._support).has(*support):
             raise ValueError(
                 "the support must be a rectangle; for another shape, make the formula "
                 "zero outside it with sympy.Piecewise"
             )
+        self.expr = self._mended(branches.unrolled(branches.in_floors(renamed), own_support))
+
+    def _mended(self, expr: sp.Expr) -> sp.Expr:
+        """Return the formula without what only the rounding of its constants has put there."""
+        return expr
 
     @property
     def support(self) -> Bounds:

@@ -29,4 +29,4 @@ def probes(dim: int) -> Floats:
 
 def evenly(count: int) -> Floats:
     """Return numbers that fill (0, 1) evenly over any run of them, and need no seed."""
-    return np.arange(count) * (np.sqrt(5) - 1) / 2 % 1
+    return np.arange(count) * ((np.sqrt(5) - 1) / 2) % 1

@@ -14,7 +14,8 @@ from pointproc.frontier.posterior.hyperpriors import frontier_prior, noisy_edge,
 from pointproc.frontier.posterior.initial_fit import InitialFit, standard
 from pointproc.frontier.posterior.mixture import Mixture
 from pointproc.frontier.posterior.propagation import Propagation
-from pointproc.frontier.posterior.sites import Points, Sites, evenly, spread_out
+from pointproc.frontier.posterior.sites import Points, Sites, spread_out
+from pointproc.numerics.grids import evenly
 
 _FIRST_SAMPLE = 3000
 _GROWTH = 8.0

@@ -12,10 +12,10 @@ from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.prior import Likelihood, Posterior
 from pointproc.inference.thresholds import growing_count
+from pointproc.numerics.grids import evenly
 
 RESOLUTION = 1e-5  # of heights whose spread is 1
 _CENSORED = 4000  # sites that stand for all the rest
-_GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,11 +129,6 @@ class Sites:
             points.take(rows),
             *np.maximum([0.8 * (high - low), max(reference, noise)], 10 * RESOLUTION),
         )
-
-
-def evenly(count: int) -> Floats:
-    """Return numbers that fill (0, 1) evenly over any run of them, and need no seed."""
-    return np.arange(count) * _GOLDEN % 1
 
 
 def spread_out(chances: Floats) -> Integers:

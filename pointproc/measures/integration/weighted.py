@@ -161,5 +161,6 @@ class _Product(Integrand):
         if self._whole.log_factor is not None:
             logs[live] += self._whole.log_factor(self._ray.offsets(self._whole.at, r[live]))
         if self._weight is not None:
-            logs[live] += self._weight.log_of(self._weight.weight.in_logs(r[live]))
+            log_radii = np.stack(np.broadcast_arrays(*log_r), axis=-1).reshape(r.shape)[live]
+            logs[live] += self._weight.log_of(self._weight.weight.in_logs(r[live], log_radii))
         return logs.reshape(shape)

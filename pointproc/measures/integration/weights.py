@@ -11,6 +11,7 @@ import sympy as sp
 
 from pointproc._util.checks import Floats, as_floats, require_dimension
 from pointproc.geometry import Rectangles
+from pointproc.geometry.enclosures import where_real
 from pointproc.numerics.evaluation.formula import Formula
 from pointproc.numerics.evaluation.logspace import Signed, from_log, multiply
 from pointproc.numerics.symbolic.exact import exact
@@ -32,11 +33,21 @@ class Factor:
         return require_probabilities(values) if self.is_probability else values
 
     @np.errstate(all="ignore")
-    def in_logs(self, points: Floats) -> Signed:
-        """Return the values with their logarithms, which for a formula cannot overflow."""
+    def in_logs(self, points: Floats, log_points: Floats | None = None) -> Signed:
+        """Return the values with their logarithms, which for a formula cannot overflow.
+
+        ``log_points`` are the logarithms of positive points, for those that floats cannot hold.
+        """
         if not isinstance(self.rule, sp.Expr) or self.is_probability:
             return Signed.of(self(points))
-        value = _formula(self.rule, points.shape[1]).at_floats(list(points.clip(-1e300, 1e300).T))
+        formula = _formula(self.rule, points.shape[1])
+        value = formula.at_floats(list(points.clip(-1e300, 1e300).T))
+        if log_points is not None and (is_far := (np.abs(log_points) > 690).any(axis=1)).any():
+            far = formula.estimate([Signed(1.0, x) for x in log_points[is_far].T], quick=True)
+            is_known = far.error < 1e-6
+            rows = np.flatnonzero(is_far)[is_known]
+            value = Signed(*(np.array(part, dtype=float) for part in value))
+            value.sign[rows], value.log[rows] = far.sign[is_known], far.log[is_known]
         if np.isnan(value.log).any():
             raise ValueError("the function is not a real number everywhere that there is mass")
         return value
@@ -104,9 +115,9 @@ class Weight:
         return reduce(np.multiply, (factor(points) for factor in self.factors))
 
     @np.errstate(all="ignore")
-    def in_logs(self, points: Floats) -> Signed:
+    def in_logs(self, points: Floats, log_points: Floats | None = None) -> Signed:
         """Return the values with their logarithms."""
-        return multiply([factor.in_logs(points) for factor in self.factors])
+        return multiply([factor.in_logs(points, log_points) for factor in self.factors])
 
     def __mul__(self, other: "Weight | None") -> "Weight":
         return self if other is None else Weight(self.factors + other.factors)
@@ -170,7 +181,7 @@ def as_weight(
     if isinstance(f, sp.logic.boolalg.Boolean) and not isinstance(f, sp.Symbol):
         f = sp.Piecewise((1, f), (0, True))
     if isinstance(f, sp.Expr | numbers.Real):
-        formula, x = exact(f, "the function"), symbols("x", dim)
+        formula, x = where_real(exact(f, "the function")), symbols("x", dim)
         axes = axes_of(formula.free_symbols, stated, dim)
         return Weight(
             (Factor(formula.xreplace({z: x[k] for z, k in axes.items()}), is_probability),)

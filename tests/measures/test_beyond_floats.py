@@ -1,0 +1,55 @@
+"""Formulas at places, or with constants, that floats do not hold."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import pointproc as pp
+from tests.helpers import close, x, y
+
+
+@pytest.mark.parametrize("index", [1.001, 1.01, 1.02])
+def test_a_mean_whose_mass_lies_past_1e300(index):
+    N = pp.EmpiricalPointProcess(stats.pareto(index), 1)
+    assert pp.integral(x, N).mean(pp.Box(np.inf)) == close(index / (index - 1))
+
+
+def test_a_pole_whose_mass_lies_below_the_floats():
+    N = pp.EmpiricalPointProcess(stats.uniform(), 1)
+    assert pp.integral(x**-0.99, N).mean(pp.Box(1)) == close(100)
+
+
+@pytest.mark.parametrize(("a", "b"), [(3e-5, 0.095), (1e-4, 0.1)])
+def test_rounded_constants_leave_no_atom_at_an_end(a, b):
+    law = pp.CdfLaw(1 - sp.exp(-a / b * (sp.exp(b * x) - 1)), {x: (0, sp.oo)})
+    assert law.mass(at=0, offset=1e-20) == close(a * 1e-20)
+    assert law.mass(at=100, offset=np.inf) == close(np.exp(-a / b * np.expm1(100 * b)))
+
+
+def test_rounded_constants_leave_no_atom_at_a_splice():
+    tail = np.exp(-2) * (2 / x) ** 3
+    law = pp.CdfLaw(sp.Piecewise((1 - sp.exp(-x), x < 2), (1 - tail, True)), {x: (0, sp.oo)})
+    assert law.mass(at=2, offset=[[-1e-20], [1e-20]]) == close(np.exp(-2) * np.r_[1e-20, 1.5e-20])
+    assert law.mass(at=1e30, offset=np.inf) == close(np.exp(-2) * 8e-90)
+
+
+@pytest.mark.parametrize(
+    ("condition", "start", "stop", "sides"),
+    [
+        (sp.log(x) < 0, 0, 1, 1),
+        (sp.sqrt(x) < 1, 0, 1, 1),
+        (sp.sqrt(1 - x**2) < 0.5, 0.75**0.5, 1, 2),
+    ],
+)
+def test_an_inequality_fails_where_it_is_not_real(condition, start, stop, sides):
+    law, expected = pp.as_law(stats.norm()), sides * np.ptp(stats.norm.cdf([start, stop]))
+    assert law.mass(pp.Where(condition, x)) == close(expected)
+    assert law.mass(~pp.Where(condition, x)) == close(1 - expected)
+    N = pp.thin(pp.EmpiricalPointProcess(law, 1), condition)
+    assert N.mean(pp.Cube(50, 1)) == close(expected)
+
+
+def test_a_root_in_the_plane():
+    law = pp.ProductLaw([stats.uniform(-1, 2)] * 2)
+    assert law.mass(pp.Where(sp.sqrt(x) < y, (x, y))) == close(1 / 12)
