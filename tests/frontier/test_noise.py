@@ -118,3 +118,14 @@ def test_the_table_keeps_the_index_and_its_plot_keeps_labels_as_text():
     ax = model.plot_efficiency()
     ax.figure.canvas.draw()
     assert ax.get_yticklabels()[-1].get_text() == r"\$firm 3^\$"
+
+
+@pytest.mark.parametrize("skew", [0, 3])
+def test_with_no_sign_of_inefficiency_the_interval_reaches_the_regression(skew):
+    rng = np.random.default_rng(0)
+    X, errors = rng.uniform(1, 10, (400, 1)), stats.skewnorm(skew, scale=0.2)
+    y = 2 * X[:, 0] ** 0.7 * np.exp(errors.rvs(400, random_state=rng) - errors.mean())
+    model = PoissonFrontier().fit(X, y)
+    low, high = model.predict_interval([[5]], 0.999)
+    assert low < 2 * 5**0.7 < high
+    assert (model.efficiency_interval().high >= 1).all()

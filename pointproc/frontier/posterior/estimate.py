@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.frontier.posterior.fitting import fit_mixture
@@ -12,6 +13,8 @@ from pointproc.frontier.posterior.link import Link
 from pointproc.frontier.posterior.shapes import MonotoneTable, bent
 from pointproc.frontier.posterior.sites import Points
 
+_BLUNT = 2.5  # from this gamma on, a sharp edge looks like the tail of normal noise
+_CURVE_TERMS = 6  # about as many parameters as a smooth regression spends
 _FAINT = 1e-3  # rounding below this share of the heights' spread is ignored
 
 
@@ -61,6 +64,9 @@ class Estimate:
             kind = partial(bent, bend=bend) if bend else MonotoneTable
             self.heights = kind(curve, link, inputs[kept], outputs[kept], directions)
         self.is_outlier[~kept] = heights[~kept] > self.heights(inputs[~kept])
+        is_blunt = self.noise > 0 or self.posterior.likeliest.curve.gamma > _BLUNT
+        depths = (self.heights(inputs) - heights)[kept]
+        self._all_noise = _as_noise_alone(depths) if noise is None and is_blunt else None
 
     def points(self, inputs: Floats, outputs: Floats, shifts: Floats | float = 0.0) -> Points:
         """Return units in the coordinates of the fit."""
@@ -73,6 +79,9 @@ class Estimate:
         heights = self.heights(inputs)
         moves = np.sort([heights - self._centre(inputs), np.zeros(len(inputs))], axis=0)
         low, high = self.posterior.bounds(inputs, risk, simultaneous=simultaneous) + moves
+        if self._all_noise is not None:
+            mean, error = self._all_noise
+            low = np.minimum(low, heights - mean + special.ndtri(risk / 2) * error)
         return np.array([np.minimum(low, heights), np.maximum(high, heights)])
 
     def noiseless(self, inputs: Floats, outputs: Floats) -> Floats:
@@ -97,6 +106,8 @@ class Estimate:
             heights = self.link.heights(outputs[beyond])
             bounds[:, beyond] = self.bounds(inputs[beyond], risk) - heights
         deep, shallow = np.maximum(bounds[1], depths), np.minimum(bounds[0], depths)
+        if self._all_noise is not None:
+            shallow = np.minimum(shallow, 0)
         ends[:, rows] = self.link.outputs(self.heights(inputs) - np.array([deep, shallow]))
         return ends[0], ends[1], is_gross
 
@@ -127,3 +138,14 @@ class Estimate:
         if self.link.is_log:
             return self._step / np.maximum(outputs, self._step) / np.sqrt(12)
         return np.full(len(outputs), self._step / np.sqrt(12))
+
+
+def _as_noise_alone(depths: Floats) -> tuple[float, float] | None:
+    """Return the mean depth and its local error, unless skewness shows some inefficiency.
+
+    Without that, all units may be efficient, and the frontier is then the regression curve.
+    """
+    centred, n = depths - depths.mean(), len(depths)
+    if (centred**3).mean() > special.ndtri(0.95) * np.sqrt(6 / n) * centred.std() ** 3:
+        return None
+    return float(depths.mean()), float(centred.std() * np.sqrt(_CURVE_TERMS / n))
