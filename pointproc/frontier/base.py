@@ -277,7 +277,9 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         achieved, possible = (outputs, frontier) if self._sign > 0 else (frontier, outputs)
         if (np.minimum(achieved, possible) < 0).any():
             raise ValueError(
-                "an efficiency is a ratio, which needs y and the frontier >= 0; use shortfall"
+                "an efficiency is a ratio, which needs y and the frontier >= 0, unlike that of row "
+                f"{np.minimum(achieved, possible).argmin()}; use shortfall, or look for a zero "
+                "or a code for 'missing' in y"
             )
         with np.errstate(divide="ignore"):
             is_off = achieved != possible

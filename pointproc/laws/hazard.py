@@ -27,6 +27,9 @@ class HazardLaw(Law):
     :meth:`log_cumulative_hazard` and :meth:`log_hazard`, both for arrays of any shape. Masses,
     draws, rates and compensators follow, and so do the likelihood and residuals of data.
 
+    The two are checked against each other. Write them in logarithms throughout, as
+    ``3 * log(t)`` for ``log(t**3)``: a value that overflows or underflows is taken at its word.
+
     References
     ----------
     Andersen, Borgan, Gill and Keiding (1993), *Statistical Models Based on Counting Processes*,
@@ -109,6 +112,9 @@ class HazardLaw(Law):
         log_jump = log_one_minus_exp(log_subtract(after, before))
         logs = np.where((after > -np.inf) & (before < np.inf), log_jump - np.exp(before), -np.inf)
         is_rounded = np.spacing(stop) * (at[0] != 0) > 1e-10 * (high - low)[:, 0]
+        # A formula such as exp(t) - 1 loses the digits of a small H, and the hazard keeps them.
+        if (is_small := (after < np.log(1e-6)) & (stop > 1e-290)).any():
+            is_rounded[is_small] |= self._mismatch(stop[is_small], 1e-4) > 1e-5
         if (is_close := (after - before < _NARROW) | is_rounded).any():
             logs[is_close] = super().log_box(at, low[is_close], high[is_close])
         return logs
@@ -130,15 +136,17 @@ class HazardLaw(Law):
                 f"H must grow without bound, but it stops at {np.exp(known[-1]):.6g}. To model "
                 "units that never fail, thin the process of those that do"
             )
-        # Jumps of the hazard spoil some of these differences, but not most of them.
-        t = np.exp(
-            np.interp(np.linspace(-3, 2, 21), np.fmax.accumulate(logs).clip(-9, 9), np.log(_GRID))
-        )
-        before, after = (self.log_cumulative_hazard(t * (1 + x)) for x in (-1e-6, 1e-6))
-        errors = np.abs(log_subtract(after, before) - np.log(2e-6 * t) - self.log_hazard(t))
-        if np.count_nonzero(errors > 1e-3) > len(t) / 5:
+        # A jump of the hazard may spoil one of these differences.
+        levels, reached = np.linspace(-3, 3.5, 41), np.fmax.accumulate(logs).clip(-9, 9)
+        t = np.unique(np.exp(np.interp(levels, reached, np.log(_GRID))))
+        if np.count_nonzero((errors := self._mismatch(t, 1e-6)) > 1e-3) > 1:
             return f"the hazard is not the derivative of H, as at t = {t[np.nanargmax(errors)]:.6g}"
         return ""
+
+    def _mismatch(self, t: Floats, step: float) -> Floats:
+        """Return the log ratio, in size, of a central difference of H to the hazard."""
+        before, after = (self._log_cumulative(t * (1 + x)) for x in (-step, step))
+        return np.abs(log_subtract(after, before) - np.log(2 * step * t) - self.log_hazard(t))
 
     def _log_cumulative(self, t: Floats) -> Floats:
         logs, inside = np.where(t > 0, np.inf, -np.inf), (t > 0) & (t < np.inf)

@@ -66,6 +66,7 @@ def by_formulas(cumulative, hazard):
     [
         (lambda t: -np.expm1(-t), lambda t: np.exp(-t), "grow without bound"),
         (lambda t: t + 0.1, np.ones_like, "start from 0"),
+        (lambda t: t + 4 * (t - 3).clip(0), np.ones_like, "not the derivative"),
         (np.square, lambda t: 2.1 * t, "not the derivative"),
     ],
 )
@@ -83,3 +84,9 @@ def test_a_hazard_that_jumps_is_read_on_the_right_side():
 def test_a_large_residual_is_not_capped():
     law = by_formulas(lambda t: t, np.ones_like)
     assert law.residuals([1000.0], [1e-3]) == pytest.approx(1000, abs=1e-2)
+
+
+@pytest.mark.parametrize("side", [1e-12, 1e-15, 1e-17])
+def test_a_small_mass_survives_a_formula_that_cancels(side):
+    law = by_formulas(lambda t: np.exp(t) - 1, np.exp)
+    assert law.mass(0, side) == pytest.approx(side, rel=1e-8, abs=0)
