@@ -141,6 +141,21 @@ class HazardLaw(Law):
         t = np.unique(np.exp(np.interp(levels, reached, np.log(_GRID))))
         if np.count_nonzero((errors := self._mismatch(t, 1e-6)) > 1e-3) > 1:
             return f"the hazard is not the derivative of H, as at t = {t[np.nanargmax(errors)]:.6g}"
+        return self._jump_between(t[:-1], t[1:])
+
+    def _jump_between(self, start: Floats, stop: Floats) -> str:
+        """Halve each stretch towards its larger rise of H. Only at a jump does the rise stay."""
+        rises = []
+        for _ in range(40):
+            middle = (start + stop) / 2
+            left, right = np.diff(
+                np.exp(self._log_cumulative(np.array([start, middle, stop]))), axis=0
+            )
+            start, stop = np.where(left > right, [start, middle], [middle, stop])
+            rises.append(np.maximum(left, right))
+        is_jump = (rises[-1] > np.maximum(0.99 * rises[-10], 1e-8)) & np.isfinite(rises[-1])
+        if is_jump.any():
+            return f"H jumps at t = {stop[is_jump][0]:.6g}; laws with atoms are not supported"
         return ""
 
     def _mismatch(self, t: Floats, step: float) -> Floats:

@@ -14,7 +14,7 @@ from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.density import DensityMeasure
-from pointproc.measures.float_residues import from_zero, has_rounded_constants, joined
+from pointproc.measures.float_residues import cancelled, from_zero, joined
 from pointproc.measures.formula_measure import SymbolicMeasure
 from pointproc.measures.integration import rays
 from pointproc.measures.integration.rays import Ray
@@ -70,8 +70,9 @@ class CdfMeasure(SymbolicMeasure):
     """
 
     def _mended(self, expr: sp.Expr) -> sp.Expr:
-        if self.parameters or not has_rounded_constants(expr):
-            return expr
+        if self.dim == 1:  # at the upper end it is the derivatives that vanish
+            orders = {x: order for order, x in enumerate(self.bounds[0]) if x.is_finite}
+            expr = cancelled(expr, *self.variables, orders)
         middle = map(sp.Rational, self._spread(np.full((1, self.dim), 0.5))[0])
         inside = dict(zip(self.variables, middle, strict=True))
         if self.dim == 1 and expr.has(sp.Piecewise):

@@ -9,6 +9,7 @@ import sympy as sp
 
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import Frozen
+from pointproc.measures.float_residues import cancelled, has_rounded_constants
 from pointproc.measures.measure import Bounds, Measure, as_bounds
 from pointproc.numerics.grids import spread
 from pointproc.numerics.symbolic import branches
@@ -46,11 +47,15 @@ class SymbolicMeasure(Frozen, Measure):
                 "the support must be a rectangle; for another shape, make the formula "
                 "zero outside it with sympy.Piecewise"
             )
-        self.expr = self._mended(branches.unrolled(branches.in_floors(renamed), own_support))
+        plain = branches.unrolled(branches.in_floors(renamed), own_support)
+        is_rounded = not self._parameters and has_rounded_constants(plain)
+        self.expr = self._mended(plain) if is_rounded else plain
 
     def _mended(self, expr: sp.Expr) -> sp.Expr:
         """Return the formula without what only the rounding of its constants has put there."""
-        return expr
+        if self.dim > 1:
+            return expr
+        return cancelled(expr, *self.variables, {x: 0 for x in self.bounds[0] if x.is_finite})
 
     @property
     def support(self) -> Bounds:

@@ -67,6 +67,7 @@ def by_formulas(cumulative, hazard):
         (lambda t: -np.expm1(-t), lambda t: np.exp(-t), "grow without bound"),
         (lambda t: t + 0.1, np.ones_like, "start from 0"),
         (lambda t: t + 4 * (t - 3).clip(0), np.ones_like, "not the derivative"),
+        (lambda t: t + 0.5 * (t >= 1), np.ones_like, "jumps at t = 1"),
         (np.square, lambda t: 2.1 * t, "not the derivative"),
     ],
 )

@@ -53,3 +53,18 @@ def test_an_inequality_fails_where_it_is_not_real(condition, start, stop, sides)
 def test_a_root_in_the_plane():
     law = pp.ProductLaw([stats.uniform(-1, 2)] * 2)
     assert law.mass(pp.Where(sp.sqrt(x) < y, (x, y))) == close(1 / 12)
+
+
+@pytest.mark.parametrize(("a", "b"), [(1 / 8761, 1 / 1234.7), (0.00123, 0.00456), (0.3, 0.1 / 7)])
+def test_terms_that_cancel_but_for_rounding(a, b):
+    first, second, both = (sp.exp(-rate * x) for rate in (a, b, a + b))
+    standby = 1 - b / (b - a) * first + a / (b - a) * second
+    parallel_density = a * first + b * second - (a + b) * both
+    laws = {
+        pp.CdfLaw(standby, {x: (0, sp.oo)}): a * b / 2,
+        pp.CdfLaw(1 - first - second + both, {x: (0, sp.oo)}): a * b,
+        pp.DensityLaw(parallel_density, {x: (0, sp.oo)}): a * b,
+    }
+    for law, constant in laws.items():
+        assert law.mass(0, 1e-20) == close(constant * 1e-40)
+        assert (law.rate(0, 1).index, float(law.rate(0, 1).constant)) == (2, close(constant))
