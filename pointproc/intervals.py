@@ -27,5 +27,5 @@ def in_quadrature(estimate: Any, *bounds: Any) -> Floats:
         reaches = np.nan_to_num(
             [np.subtract(x, estimate) for x in bounds], posinf=np.inf, neginf=np.inf
         )
-    down, up = np.sqrt((reaches**2).sum(axis=0))
+    down, up = np.hypot.reduce(np.abs(reaches), axis=0)
     return np.array([estimate - down, estimate + up])

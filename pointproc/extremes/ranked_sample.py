@@ -109,7 +109,7 @@ class RankedSample(Ranks):
         if self.dim > 1:  # a cube that holds about as many rows, if they are weakly dependent
             sides = (counts / self.n) ** (2 / (self.dim + 1))
             sets.append(self.rows_within(self.marginal_counts(sides)))
-        return self.order.memory(sets)
+        return max(self.order.memory(sets), self.order.memory_of_spread(self.columns))
 
     @property
     def is_dependent(self) -> bool:

@@ -17,6 +17,8 @@ from pointproc._util.results import Result
 from pointproc.inference import calibration
 
 _KINDS = ("auto", "independent", "serial")
+_ROWS_FOR_SPREAD = 2**14  # enough to show any swings that matter
+_SLOW_BLOCK = 8  # lags that are summed, so that noise does not end a faint, long memory early
 _LAGS = 4 ** np.arange(6)  # the spans of time within which clustering is looked for
 
 
@@ -85,6 +87,20 @@ class Order:
             and (self.kind == "serial" or _clustering_pvalue(rows, self.n) < level)
         ]
         return max(lags, default=0)
+
+    def memory_of_spread(self, columns: Floats) -> int:
+        """Return the lag up to which the spread of any column persists in time; 0 if none does.
+
+        Slow swings of volatility barely show among a few extreme rows, but do among all of them.
+        """
+        lags = [0]
+        for column in [] if self.kind == "independent" else columns[:, :_ROWS_FOR_SPREAD]:
+            low, high = np.sort(column)[[len(column) // 8, -1 - len(column) // 8]]
+            if (is_outer := (column < low) | (column > high)).any():
+                correlations = _autocorrelations(is_outer - is_outer.mean())
+                if _are_correlated(correlations, len(column), tests=3 * len(columns)):
+                    lags.append(_memory(correlations, _SLOW_BLOCK))
+        return max(lags)
 
     def count_inflation(self, rows: Integers, memory: int) -> Floats:
         """Return the inflation of the count of each set of k rows, along the last axis.
@@ -155,16 +171,16 @@ def _autocorrelations(centred: np.ndarray) -> Floats:
     return covariances / covariances[0]
 
 
-def _memory(correlations: Floats) -> int:
-    """Return the last lag of Geyer's (1992) initial sequence of pairs with a positive sum."""
-    pairs = correlations[: len(correlations) // 2 * 2].reshape(-1, 2).sum(axis=1)
-    return max(2 * int(np.argmax(np.append(pairs, 0) <= 0)) - 1, 0)
+def _memory(correlations: Floats, block: int = 2) -> int:
+    """Return the last lag of Geyer's (1992) initial sequence of blocks with a positive sum."""
+    sums = correlations[: len(correlations) // block * block].reshape(-1, block).sum(axis=1)
+    return max(block * int(np.argmax(np.append(sums, 0) <= 0)) - 1, 0)
 
 
-def _are_correlated(correlations: Floats, n: int) -> bool:
+def _are_correlated(correlations: Floats, n: int, tests: int = 1) -> bool:
     lags = _LAGS[: max(np.searchsorted(_LAGS, len(correlations) / 4), 1)]
     scores = correlations[1:].cumsum()[lags - 1] * np.sqrt(n / lags)
-    return bool(special.ndtr(-scores.max()) * len(lags) < calibration.DEPENDENCE_LEVEL)
+    return bool(special.ndtr(-scores.max()) * len(lags) * tests < calibration.DEPENDENCE_LEVEL)
 
 
 def _clustering_pvalue(rows: Integers, n: int) -> float:

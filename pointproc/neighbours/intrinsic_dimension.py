@@ -20,6 +20,7 @@ _MOST_CENTRES = 2500  # more would cost time, and leave only the bias
 _FEWEST_SPACINGS = 4
 _GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
 _BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
+_SHORT_REACH = 0.2  # the log of the largest correction that is trusted whole
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
 
 
@@ -30,12 +31,13 @@ class Dimension(FromRows):
     Attributes
     ----------
     estimate : float
-        Not rounded to a whole number.
+        Not rounded to a whole number, and at most the number of columns that vary.
     k : int
         The number of neighbours of each point.
     """
 
     estimate: float
+    _most: float
     k: int
     _relative_error: float
     _relative_bias: float
@@ -57,7 +59,7 @@ class Dimension(FromRows):
         """
         noise = -special.ndtri(each_tail(confidence_level)) * self._relative_error
         factor = float(np.exp(noise + self._relative_bias))
-        return ConfidenceInterval(self.estimate / factor, self.estimate * factor)
+        return ConfidenceInterval(self.estimate / factor, min(self.estimate * factor, self._most))
 
 
 def dimension(
@@ -129,7 +131,19 @@ def dimension(
     extent = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1)) * np.sqrt(mean)
     bias = calibration.EDGE_BIAS * float(radii[is_clear][0] / extent)
     inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
-    return Dimension(float(1 / mean), k, error / mean, bias, n=prepared.size, inflation=inflation)
+    # In many dimensions all neighbours lie far out, and a long extrapolation is itself in doubt.
+    reach = np.log(spacings[:, is_clear][:, :_FEWEST_SPACINGS].mean() / mean)
+    bias += max(float(reach) - _SHORT_REACH, 0)
+    most = float(points.shape[1])
+    return Dimension(
+        min(float(1 / mean), most),
+        most,
+        k,
+        error / mean,
+        bias,
+        n=prepared.size,
+        inflation=inflation,
+    )
 
 
 def _at_radius_zero(spacings: Floats, radii: Floats) -> Floats:

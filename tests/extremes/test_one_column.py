@@ -181,3 +181,12 @@ def test_significant_figures_are_cut_at_the_edge_of_their_own_cell():
 def test_one_usual_code_is_refused():
     with pytest.raises(pp.NoFit, match="exactly -999"):
         fit_tail(np.r_[SAMPLE + 50, -999], at=0)
+
+
+def test_slow_swings_of_volatility_are_seen():
+    """The extreme rows alone show this dependence in about one sample of five."""
+    rng, variance, rows = np.random.default_rng(0), np.ones(20), []
+    for shock in rng.standard_t(6, (2500, 20)) / np.sqrt(1.5):
+        rows.append(shock * np.sqrt(variance))
+        variance = 0.05 + 0.05 * rows[-1] ** 2 + 0.9 * variance
+    assert sum(fit_tail(x, at=0).effective_rows < 2500 for x in np.transpose(rows)) >= 14

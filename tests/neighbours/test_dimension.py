@@ -17,7 +17,7 @@ def test_known_dimensions(shape, dim):
     found = dimension(shape(dim, np.random.default_rng(dim)))
     assert found.estimate == pytest.approx(dim, rel=0.1)
     low, high = found.confidence_interval(0.9999)
-    assert 0.7 * dim < low < dim < high < 1.3 * dim
+    assert 0.7 * dim < low < dim <= high < 1.3 * dim
 
 
 def test_units_order_and_copies_change_nothing():
@@ -36,3 +36,10 @@ def test_rounding():
 def test_a_smooth_path_has_the_dimension_of_the_set_that_it_fills():
     path = signal.lfilter(*signal.butter(4, 0.01), RNG.normal(size=(100_000, 3)), axis=0)
     assert dimension(path).estimate == pytest.approx(3, rel=0.15)
+
+
+def test_a_heavy_tailed_table_has_no_more_dimensions_than_columns():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(2500, 20)) / np.sqrt(rng.chisquare(8, (2500, 1)))
+    low, high = dimension(table).confidence_interval()
+    assert low < 20 == high
