@@ -1,5 +1,6 @@
 """The base of every copula family."""
 
+from collections.abc import Mapping
 from typing import final
 
 from pointproc.copulas._backend.base import CopulaBase
@@ -12,6 +13,12 @@ class Copula(CopulaBase):
     A family gives its distribution function as a SymPy ``formula``. Masses, draws and rates
     follow from it; closed forms may replace them for speed.
 
+    Attributes
+    ----------
+    ranges : mapping
+        For :func:`~pointproc.inference.fit`: from each parameter's name in the constructor to
+        the ``(low, high)`` within which it is searched for. A family sets it in its class body.
+
     Examples
     --------
     >>> class AliMikhailHaq(Copula):
@@ -20,6 +27,13 @@ class Copula(CopulaBase):
     >>> AliMikhailHaq().rate(at=(0, 0), orthant=(1, 1)).W
     2*t1*t2/(t1 + t2)
     """
+
+    ranges: Mapping[str, tuple[float, float]] = {}
+
+    @classmethod
+    def _ranges_in(cls, dim: int) -> Mapping[str, tuple[float, float]]:
+        """Return the ranges, for a family in which they depend on the dimension."""
+        return cls.ranges
 
     @final
     def rotated(self, degrees: int) -> "Copula":

@@ -34,6 +34,8 @@ class FGM(Family):
     t1*t2*(t1 + t2)/2
     """
 
+    ranges = {"theta": (-1, 1)}
+
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", -1, 1)
 

@@ -39,6 +39,8 @@ class Plackett(Family):
     0.375
     """
 
+    ranges = {"theta": (0, np.inf)}
+
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", 0)
         if self.theta == 0:

@@ -47,3 +47,13 @@ TAIL_ALLOWANCE = 0.4
 # Negative dependence may also deepen towards the corner, as a Gaussian law's does. The lower bound
 # of a log probability then reaches farther: by this share, times the cube of the repulsion.
 DEEPENING = 3.0
+
+# A fitted joint tail; ``python -m examples.benchmarks.joint_coverage`` measures these.
+# Rows beyond each margin's threshold, and beyond the level at which the copula is censored, as
+# multiples of √n. More give narrower intervals, until the model's bias costs them their coverage.
+MARGIN_ROWS = 4.0
+COPULA_ROWS = 7.0
+# The copulas' log likelihoods are divided by this, since the truth is seldom one of the families.
+TEMPERING = 1.5
+# The p-value of the counts in the joint tail below which even the best family is refused.
+MISFIT_LEVEL = 1e-4

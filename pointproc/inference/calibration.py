@@ -17,3 +17,7 @@ FEWEST_CHOSEN = 12
 DEPENDENCE_LEVEL = 0.01
 # It is looked for among this many √n of the rows that matter. Fewer would hold too few clusters.
 MEMORY_ROWS = 4.0
+
+# The share of its ranks' variance that ties may take from a column, in a copula's fit. Past it,
+# as with fewer than 15 equal levels or a heap of a sixth, average ranks bias the parameters.
+MOST_TIED = 0.005

@@ -33,6 +33,8 @@ class AMH(Family, Archimedean):
     Rate(index=2, log_power=0, constant=2, W=t1*t2)
     """
 
+    ranges = {"theta": (-1, 1)}
+
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", -1, 1)
 

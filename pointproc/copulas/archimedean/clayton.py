@@ -40,6 +40,8 @@ class Clayton(StrictFamily):
     0.00996540262828
     """
 
+    ranges = {"theta": (0, np.inf)}  # below 0 the support moves, and a likelihood is irregular
+
     def __init__(self, theta: Any, dim: int = 2) -> None:
         super().__init__(dim)
         self.theta = as_parameter(theta, "theta", sp.Rational(-1, self._dim - 1))

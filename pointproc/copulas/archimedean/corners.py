@@ -5,6 +5,7 @@ each side that does not start at 0. Sides that do start at 0 send that sum to in
 """
 
 import itertools
+import math
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -97,6 +98,7 @@ class LogisticFamily(StrictFamily):
     """A family in which φ(1 - x) is near x**θ, for θ from 1, which is independence."""
 
     _assumes_condition = True
+    ranges = {"theta": (1, math.inf)}
 
     def __init__(self, theta: Any, dim: int = 2) -> None:
         super().__init__(dim)

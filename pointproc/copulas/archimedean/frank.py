@@ -55,6 +55,10 @@ class Frank(StrictFamily):
         super().__init__(dim)
         self.theta = as_parameter(theta, "theta", -sp.oo if self._dim == 2 else 0)
 
+    @classmethod
+    def _ranges_in(cls, dim: int) -> dict[str, tuple[float, float]]:
+        return {"theta": (-np.inf if dim == 2 else 0, np.inf)}
+
     def generator(self, u: sp.Expr) -> sp.Expr:
         return -sp.log((1 - sp.exp(-self.theta * u)) / (1 - sp.exp(-self.theta)))
 

@@ -40,6 +40,7 @@ class Gaussian(Elliptical):
     """
 
     _df = sp.oo
+    ranges = {"rho": (-1, 1)}
 
     def __init__(self, rho: Any, dim: int | None = None) -> None:
         super().__init__(rho, dim)

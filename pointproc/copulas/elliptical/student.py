@@ -39,6 +39,8 @@ class Student(Elliptical):
     0.3125
     """
 
+    ranges = {"rho": (-1, 1), "df": (0.5, _MOST_DF)}
+
     def __init__(self, rho: Any, df: Any, dim: int | None = None) -> None:
         super().__init__(rho, dim)
         self.df = as_parameter(df, "df", sp.Rational(1, 10))

@@ -124,6 +124,8 @@ def _degree(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
 class SmoothFamily(Family, ExtremeValue):
     """A built-in exchangeable family, given by its exponent. A parameter of 0 is independence."""
 
+    ranges = {"theta": (0, np.inf)}
+
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", 0)
 

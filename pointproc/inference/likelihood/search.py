@@ -1,0 +1,194 @@
+"""The maximum of a likelihood, by Newton's method. Callers silence NumPy's warnings."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from pointproc._util.checks import Booleans, Floats
+from pointproc.errors import NoFit
+from pointproc.inference.likelihood.model import Model
+
+_MOST_STEPS = 60
+_GAIN = 1e-4  # of log likelihood; one more of Newton's steps then leaves about its square
+_STEP = 0.02  # of differences, in standard errors
+_FAR = 25.0  # the coordinate that stands for an end of a range
+
+
+class Maximum(NamedTuple):
+    """Where a likelihood is highest. ``spreads`` are rough standard errors, given the others."""
+
+    theta: Floats
+    value: float
+    at_edge: Booleans
+    spreads: Floats
+
+
+class _Coordinates:
+    """Coordinates on the whole line: a logit within two ends, and a logarithm beyond one."""
+
+    def __init__(self, model: Model) -> None:
+        self.low, self.high = model.low, model.high
+        self.has_low, self.has_high = np.isfinite(self.low), np.isfinite(self.high)
+        self.has_end = self.has_low | self.has_high
+
+    def of(self, theta: Floats) -> Floats:
+        above = np.where(self.has_low, np.log(theta - self.low), 0)
+        below = np.where(self.has_high, np.log(self.high - theta), 0)
+        return np.where(self.has_end, above - below, theta)
+
+    def theta(self, w: Floats) -> Floats:
+        between = self.low + (self.high - self.low) * special.expit(w)
+        above = np.where(self.has_high, between, self.low + np.exp(w))
+        return np.where(self.has_low, above, np.where(self.has_high, self.high - np.exp(-w), w))
+
+    def slopes(self, theta: Floats) -> tuple[Floats, Floats]:
+        """Return dθ/dw, and the second derivative over the first."""
+        up, down = 1 / (theta - self.low), 1 / (self.high - theta)
+        slope = np.where(self.has_end, 1 / (up + down), 1)
+        return slope, (up - down) * slope
+
+
+def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
+    """Return the maximum, or raise :class:`NoFit`."""
+    space, count = _Coordinates(model), len(model.names)
+    at_edge = np.zeros(count, dtype=bool)
+    if not count:
+        return Maximum(np.empty(0), model.total(np.empty(0), data), at_edge, np.empty(0))
+    theta = model.start(data) if start is None else start
+    if theta is None or (value := model.total(theta, data)) == -np.inf:
+        theta = _explore(model, data, space)
+        value = model.total(theta, data)
+    spreads = 0.05 * np.where(space.has_end, model.room(theta), np.maximum(np.abs(theta), 1e-3))
+    for _ in range(_MOST_STEPS):
+        if not len(free := np.flatnonzero(~at_edge)):
+            return Maximum(theta, value, at_edge, spreads)
+        steps = np.minimum(_STEP * spreads, 0.05 * model.room(theta))
+        gradient, hessian = model.derivatives(theta, data, steps, free, value)
+        if not np.isfinite(hessian).all():
+            spreads[free] /= 30
+            if (walls := _walls(model, data, theta, steps) & ~at_edge).any():
+                at_edge |= walls & (steps < 1e-7 * np.abs(theta))
+            continue
+        found = np.minimum(np.abs(np.diag(hessian)) ** -0.5, 100 * spreads[free])
+        were_too_long, spreads[free] = (found < steps[free]).any(), found
+        if were_too_long:
+            continue
+        slope, bend = (x[free] for x in space.slopes(theta))
+        gradient = gradient * slope
+        move, flatness = _newton(
+            gradient, hessian * np.outer(slope, slope) + np.diag(gradient * bend)
+        )
+        gain, w, step = gradient @ move / 2, space.of(theta), np.zeros(count)
+        step[free] = move
+        if gain < _GAIN:
+            # Towards an end, the likelihood levels off, and the steps do not shrink.
+            is_near = space.has_end & ((np.abs(step) > 0.3) | (model.room(theta) < spreads))
+            if ending := _ending(model, data, space, theta, value, is_near & ~at_edge):
+                axis, theta, value = ending
+                at_edge[axis] = True
+                continue
+        step /= max(1.0, np.abs(step[space.has_end]).max(initial=0) / 2)
+        for share in 0.5 ** np.arange(4 if gain < _GAIN else 25):
+            trial = np.where(at_edge, theta, space.theta(w + share * step))
+            if rose := (there := model.total(trial, data)) > value:
+                theta, value, risen = trial, there, there - value
+                break
+        # At a kink, such as the median of Laplace's law, a promised gain never comes.
+        if gain < _GAIN or (gain < 0.05 and (not rose or risen < 1e-7)):
+            if flatness < 1e-3 and _are_alike(model.scores(theta, data, steps, free)):
+                raise NoFit(
+                    f"the likelihood of {model.name} is flat in some direction near "
+                    f"{_shown(model, theta)}, so the sample cannot tell its parameters apart, or "
+                    "the maximum lies at infinity; fix one of them"
+                )
+            return Maximum(theta, value, at_edge, spreads)
+        if not rose:
+            break
+    raise NoFit(
+        f"the search for the parameters of {model.name} did not converge; it stopped at "
+        f"{_shown(model, theta)}. The likelihood may have no maximum. Try other ranges="
+    )
+
+
+def _ending(
+    model: Model, data: Any, space: _Coordinates, theta: Floats, value: float, is_near: Booleans
+) -> tuple[int, Floats, float] | None:
+    """Return an axis whose nearer end is as likely, with the parameters and likelihood there."""
+    w, sides = space.of(theta), np.where(theta - model.low < model.high - theta, -1, 1)
+    ends = space.theta(sides * np.maximum(_FAR, np.abs(w) + 2))
+    for axis in np.flatnonzero(is_near):
+        edge = np.where(np.arange(len(theta)) == axis, ends, theta)
+        if (there := model.total(edge, data)) > value - _GAIN / 10:
+            return int(axis), edge, there
+    return None
+
+
+def _are_alike(scores: Floats) -> bool:
+    """Return whether some combination of the parameters changes no row's density."""
+    units = scores / np.linalg.norm(scores, axis=0).clip(1e-300)
+    return not (np.isfinite(units).all() and np.linalg.eigvalsh(units.T @ units)[0] > 1e-6)
+
+
+def _shown(model: Model, theta: Floats) -> str:
+    return ", ".join(f"{k} = {x:.4g}" for k, x in zip(model.names[:6], theta, strict=False))
+
+
+def _newton(gradient: Floats, hessian: Floats) -> tuple[Floats, float]:
+    """Return a step uphill, and the least curvature in units that make each axis's 1."""
+    units = np.sqrt(np.abs(np.diag(hessian))).clip(1e-150)
+    curvatures, axes = np.linalg.eigh(-hessian / np.outer(units, units))
+    sizes = np.abs(curvatures)
+    return axes @ (axes.T @ (gradient / units) / sizes.clip(1e-6)) / units, float(sizes.min())
+
+
+def _walls(model: Model, data: Any, theta: Floats, steps: Floats) -> Booleans:
+    """Return which parameters are within a step of leaving a row outside the support."""
+    return np.array(
+        [min(model.total(theta + k * x, data) for k in (1, -1)) == -np.inf for x in np.diag(steps)]
+    )
+
+
+def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
+    """Return the best of some scattered parameters, improved by the simplex method."""
+    sizes = np.array([0.1, 0.4, 1, 2.5, 8])
+    if not model.is_ranked:  # a parameter may be in the data's units, or in their inverse
+        own = np.abs(np.r_[np.quantile(data, [0, 0.5, 1], axis=0).ravel(), data.std(axis=0)])
+        own = own[own > 0]
+        sizes = np.r_[sizes, 0.9 * own, 1.1 * own, 1 / own, own**2]
+    options = [
+        np.arange(-3.0, 4)
+        if low and high
+        else np.log(sizes) * (1 if low else -1)
+        if low or high
+        else np.r_[sizes, -sizes]
+        for low, high in zip(space.has_low, space.has_high, strict=True)
+    ]
+
+    def loss(w: Floats) -> float:
+        return min(-model.total(space.theta(w), data), 1e300)
+
+    if len(options) == 1:
+        trials = options[0][:, None]
+    else:
+        rng = np.random.default_rng(0)  # a fixed design, so that a fit can be repeated
+        trials = np.transpose([rng.choice(x, 30 * len(options)) for x in options])
+    losses = np.array([loss(w) for w in trials])
+    if losses.min() == 1e300:
+        raise NoFit(
+            f"no parameters were found at which {model.name} has a positive density at every row. "
+            "Check that the sample lies in its support, or give ranges="
+        )
+
+    def descend(w: Floats) -> tuple[float, Floats]:
+        for _ in range(2):  # a simplex may collapse early
+            sides = np.where(space.has_end, 0.5, 0.2 * np.abs(w) + 1e-12)
+            settings = {"initial_simplex": np.vstack([w, w + np.diag(sides)]), "xatol": np.inf}
+            settings["fatol"] = 1e-2 if model.is_ranked else 1e-6
+            found = optimize.minimize(loss, w, method="Nelder-Mead", options=settings)
+            w = found.x
+        return found.fun, w
+
+    starts = trials[np.argsort(losses)[: 1 if len(options) == 1 else 3]]
+    best = min(map(descend, starts), key=lambda found: found[0])[1]
+    return space.theta(np.where(space.has_low & space.has_high, best.clip(-_FAR, _FAR), best))
