@@ -20,6 +20,7 @@ from pointproc.copulas.archimedean.joe import Joe
 from pointproc.copulas.elliptical.gaussian import Gaussian
 from pointproc.copulas.elliptical.student import Student
 from pointproc.copulas.extreme_value.husler_reiss import HuslerReiss
+from pointproc.copulas.extreme_value.tawn import Tawn
 from pointproc.laws.elliptical.line import Line
 
 _NODES = chebyshev.chebpts1(28)
@@ -47,7 +48,7 @@ class Column:
     @cached_property
     def log(self) -> Floats:
         """log u."""
-        return np.where(self.rest < 1e-3, np.log1p(-self.rest), np.log(self.u))
+        return np.where(self.rest < 1e-3, np.log1p(-self.rest.clip(max=0.5)), np.log(self.u))
 
     @cached_property
     def log_depth(self) -> Floats:
@@ -82,7 +83,7 @@ class Column:
 
 
 class Pair(NamedTuple):
-    """An exchangeable family's formulas. Each takes two columns and then the parameters.
+    """A family's formulas. Each takes two columns and then the parameters.
 
     Attributes
     ----------
@@ -182,6 +183,20 @@ def _husler_reiss_given(u: Column, v: Column, theta: float) -> Floats:
     return log_a + u.log * np.expm1(log_a) + v.log * special.ndtr(1 / theta - lean)
 
 
+def _tawn_pdf(u: Column, v: Column, theta: float, a: float, b: float) -> Floats:
+    lean = theta * (v.log_depth - u.log_depth + np.log(b / a))
+    rise, other = _softplus(lean) / theta, _softplus(-lean) / theta
+    depth = -a * u.log * np.exp(rise)
+    first, second = a * np.exp((1 - theta) * rise), b * np.exp((1 - theta) * other)
+    level = (1 - a + first) * (1 - b + second) + (theta - 1) * first * second / depth
+    return np.log(level) - a * u.log - b * v.log - depth
+
+
+def _tawn_given(u: Column, v: Column, theta: float, a: float, b: float) -> Floats:
+    rise = _softplus(theta * (v.log_depth - u.log_depth + np.log(b / a))) / theta
+    return (1 - b) * v.log + a * u.log * np.expm1(rise) + np.log1p(a * np.expm1((1 - theta) * rise))
+
+
 def _odds(tau: float) -> float:
     return tau / (1 - abs(tau))
 
@@ -192,6 +207,7 @@ PAIRS: dict[type, Pair] = {
     Clayton: Pair(lambda tau: (2 * _odds(tau),), _clayton_pdf, _clayton_given),
     Gumbel: Pair(lambda tau: (1 + _odds(tau),), _gumbel_pdf, _gumbel_given),
     Frank: Pair(lambda tau: (4 * _odds(tau) + 4 * tau,), _frank_pdf, _frank_given),
+    Tawn: Pair(lambda tau: (1 + _odds(tau), 0.9, 0.5), _tawn_pdf, _tawn_given),
     Joe: Pair(lambda tau: (1 + 1.8 * _odds(tau),), _joe_pdf),
     HuslerReiss: Pair(
         lambda tau: (1.1 * _odds(tau) + abs(tau) ** 0.25,), _husler_reiss_pdf, _husler_reiss_given

@@ -12,10 +12,12 @@ from pointproc._util.checks import Floats, Seed, as_count, as_positive
 from pointproc._util.chunks import even_shares
 from pointproc._util.replication import run_tasks
 from pointproc._util.results import Result
+from pointproc.diagnostics.refitting import as_fit, refitted_residuals
 from pointproc.diagnostics.setting import events_of, process_of
 from pointproc.errors import TooLarge
 from pointproc.geometry import Box
 from pointproc.intervals import ConfidenceInterval, each_tail
+from pointproc.laws import Law
 from pointproc.processes import EmpiricalPointProcess, PointProcess, StarCompensator
 from pointproc.processes.simulation import runner
 
@@ -131,13 +133,17 @@ def check_model(
     samples are treated alike, so the test is exact at any n, for a level that is a multiple of
     ``1 / (simulations + 1)``.
 
+    A fitted model is fitted again to each simulated sample, a copula by its ranks. The residual
+    is then ``N - n F``, for each sample's own fitted F, and the test is exact as n grows.
+
     Parameters
     ----------
     sample : array_like of shape (n, d) or (n,)
         In at most three dimensions or, for a process, its event times since 0, in any order.
-    law : Law or PointProcess
-        The law of independent draws, or a process on a line with a compensator. Fully specified:
-        a model fitted to this sample makes the p-value too large.
+    law : Law, PointProcess, Fit or a family
+        The law of independent draws, or a process on a line with a compensator, both fully
+        specified. For a fitted law, give the result of :func:`~pointproc.inference.fit`, or the
+        family: its ``law`` alone would make the p-value too large.
     at : number or sequence of numbers, optional
         The centre of the boxes; by default, below all of the law. A process starts at 0.
     until : float, optional
@@ -170,6 +176,13 @@ def check_model(
         grid, residuals = _check_events(events_of(sample, law, at), law, until, count, generator)
     elif until is not None:
         raise ValueError("until is the end of a process's record; a law's sample has none")
+    elif (found := as_fit(law, sample)) is not None:
+        if at is not None:
+            raise ValueError(
+                "the boxes of a fitted model start below all of it, so at is not taken"
+            )
+        grid = _grid_of(found.law, generator)
+        residuals = refitted_residuals(found, _corners(grid), count, generator)
     else:
         grid, residuals = _check_draws(*process_of(sample, law, at, 1), count, generator)
     spread = np.sqrt(np.mean(residuals**2, axis=0)).clip(1e-300)
@@ -185,15 +198,22 @@ def check_model(
     )
 
 
+def _grid_of(law: Law, rng: np.random.Generator) -> tuple[Floats, ...]:
+    if law.dim not in _TICKS:
+        raise TooLarge(f"a model check takes at most {max(_TICKS)} dimensions, not {law.dim}")
+    levels = np.linspace(0, 1, _TICKS[law.dim] + 2)[1:-1]
+    return tuple(np.quantile(law.sample(_PILOT, rng=rng), levels, axis=0).T)
+
+
+def _corners(grid: tuple[Floats, ...]) -> Floats:
+    return np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, len(grid))
+
+
 def _check_draws(
     process: EmpiricalPointProcess, points: Floats, count: int, rng: np.random.Generator
 ) -> tuple[tuple[Floats, ...], Floats]:
     """Return a grid at the law's quantiles, and the residuals on it; the observed come first."""
-    if process.dim not in _TICKS:
-        raise TooLarge(f"a model check takes at most {max(_TICKS)} dimensions, not {process.dim}")
-    levels = np.linspace(0, 1, _TICKS[process.dim] + 2)[1:-1]
-    grid = tuple(np.quantile(process.law.sample(_PILOT, rng=rng), levels, axis=0).T)
-    corners = np.stack(np.meshgrid(*grid, indexing="ij"), axis=-1).reshape(-1, process.dim)
+    corners = _corners(grid := _grid_of(process.law, rng))
     tasks = [
         partial(_residuals_of_draws, process, corners - process.at, [] if k else [points], part)
         for k, part in enumerate(_batches(count, len(points)))

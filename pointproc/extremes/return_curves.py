@@ -19,8 +19,8 @@ from pointproc.intervals import ConfidenceInterval, each_tail
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# On half of the curve, the commoner column's chance is the rarer one's to these powers.
-_POWERS = np.linspace(0, 1, 21)
+# Along the curve, the two columns' chances are the rarer one's to these powers.
+_POWERS = np.minimum([np.linspace(2, 0, 41), np.linspace(0, 2, 41)], 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -108,8 +108,7 @@ class ReturnCurve(Result):
 def curve_of(tail: JointTail, scenario: Scenario, probability: float, tolerance: float) -> Floats:
     """Return a scenario's curve, in values that are turned so that large is extreme."""
     depths = _depths(scenario.member, probability, tolerance)
-    rarer, commoner = np.exp(-depths), np.exp(-_POWERS * depths)
-    chances = np.r_[rarer, commoner[-2::-1]], np.r_[commoner, rarer[-2::-1]]
+    chances = np.exp(-_POWERS * depths)
     axes = zip(tail.margins, chances, scenario.tails, strict=True)
     return np.column_stack([margin.level(chance, fitted) for margin, chance, fitted in axes])
 
@@ -118,12 +117,12 @@ def _depths(member: Member, probability: float, tolerance: float) -> Floats:
     """Return minus the log of the rarer column's chance, at each power."""
     deepest = -np.log(probability)
 
-    def excess(depths: Floats, powers: Floats) -> Floats:
-        corners = Corners(np.exp(-depths), np.exp(-powers * depths))
+    def excess(depths: Floats, first: Floats, second: Floats) -> Floats:
+        corners = Corners(np.exp(-first * depths), np.exp(-second * depths))
         return np.log(member.family.both(corners, member.strength) + 1e-300) + deepest
 
     found = find_root(
-        excess, (1e-3, deepest + 0.1), args=(_POWERS,), tolerances={"xatol": tolerance}
+        excess, (1e-3, deepest + 0.1), args=tuple(_POWERS), tolerances={"xatol": tolerance}
     )
     if not found.success.all():
         raise AccuracyError(f"the return curve of {member.family.name} could not be found")

@@ -12,7 +12,7 @@ from pointproc._util.results import table
 from pointproc.errors import NoFit
 from pointproc.inference.dependence import read_rows
 from pointproc.inference.law_fit import Fit, fitted, ranked
-from pointproc.inference.likelihood.candidates import MOST_CORRELATED, model_of, normal_correlations
+from pointproc.inference.likelihood.candidates import MOST_CORRELATED, model_of, rank_correlation
 
 _SYMMETRIC = (  # no rotation gives a copula that the family lacks
     *(copulas.Independence, copulas.Gaussian, copulas.Student),
@@ -100,7 +100,7 @@ def select(
             "compared with that of values"
         )
     data: Any = ranked(points) if (is_ranked := kinds.pop()) else points
-    lean = normal_correlations(data)[0, 1] * np.sqrt(n) if is_ranked else 0.0
+    lean = rank_correlation(data) * np.sqrt(n) if is_ranked else 0.0
     fits, failures = [], {}
     for family in families:
         for rotation in _rotations(family, dim, lean) if rotations else [0]:

@@ -224,11 +224,11 @@ def fit(
 
 
 @np.errstate(all="ignore")
-def fitted(model: Model, data: Any, order: Order) -> Fit:
+def fitted(model: Model, data: Any, order: Order, start: Floats | None = None) -> Fit:
     """Return the fit to data that are in the model's form."""
     if order.n < max(_FEWEST_ROWS, len(model.names) + 1):
         raise NoFit(f"{order.n} rows are too few to fit {model.name}")
-    best = maximise(model, data)
+    best = maximise(model, data, start)
     found = Fit(
         name=model.name,
         n=order.n,
@@ -239,7 +239,8 @@ def fitted(model: Model, data: Any, order: Order) -> Fit:
         _best=best,
     )
     try:  # a formula may have a likelihood where it is no law
-        found.law.require_density()
+        if not model.is_proven:
+            found.law.require_density()
     except ValueError as error:
         raise NoFit(f"{found} is refused: {error}. Narrower ranges= may help") from None
     if best.value == -np.inf:
@@ -250,13 +251,16 @@ def fitted(model: Model, data: Any, order: Order) -> Fit:
 def ranked(points: Floats) -> list[Column]:
     """Return each column's average ranks, over n + 1."""
     columns, n = [], len(points)
-    for axis, values in enumerate(points.T):
-        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-        if (counts**3.0 - counts).sum() > calibration.MOST_TIED * n**3.0:
-            raise NoFit(
-                f"column {axis} is too tied for its ranks to stand for it: one value holds "
-                f"{counts.max()} of {n} rows. extremes.fit_joint takes a heap such as dry days"
-            )
-        ranks = (counts.cumsum() - (counts - 1) / 2)[places]
+    for axis, values in enumerate(points.T.copy()):
+        order, ranks = np.argsort(values), np.empty(n)
+        ordered, ranks[order] = values[order], np.arange(1.0, n + 1)
+        if (ordered[1:] == ordered[:-1]).any():
+            counts = np.unique(ordered, return_counts=True)[1]
+            if (counts**3.0 - counts).sum() > calibration.MOST_TIED * n**3.0:
+                raise NoFit(
+                    f"column {axis} is too tied for its ranks to stand for it: one value holds "
+                    f"{counts.max()} of {n} rows. extremes.fit_joint takes a heap such as dry days"
+                )
+            ranks[order] = np.repeat(counts.cumsum() - (counts - 1) / 2, counts)
         columns.append(Column(ranks / (n + 1), (n + 1 - ranks) / (n + 1)))
     return columns

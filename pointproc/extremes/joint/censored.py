@@ -3,7 +3,7 @@
 A coordinate is a column's chance of being more extreme, so the tail is next to (0, 0).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import optimize, special
 
 from pointproc import copulas
 from pointproc._util.checks import Floats
+from pointproc.copulas.extreme_value.tawn import Tawn
 from pointproc.copulas.pairs import PAIRS, Column
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
@@ -31,24 +32,30 @@ def column(chances: Floats) -> Column:
 class TailFamily:
     """A family with one parameter, its strength, which is near Kendall's τ.
 
-    It lends the tail its upper corner, or if ``is_turned`` its lower one.
+    It lends the tail its upper corner, or if ``is_turned`` its lower one. Student's df,
+    or Tawn's two shares, are ``fixed``.
     """
 
     family: type[copulas.Copula]
     is_turned: bool = False
     weakest: float = 1e-4
-    df: int | None = None
+    fixed: tuple[float, ...] = ()
     prior: float = 1.0
 
     @property
     def name(self) -> str:
         is_symmetric = self.weakest < 0
         name = self.family.__name__ + " 180°" * (self.is_turned and not is_symmetric)
-        return f"{name}, df={self.df}" if self.df else name
+        return f"{name} ({', '.join(map(str, self.fixed))})" if self.fixed else name
+
+    @property
+    def swapped(self) -> "TailFamily":
+        """The family with the two columns exchanged."""
+        return replace(self, fixed=self.fixed[::-1])
 
     def parameters(self, strength: float) -> tuple[float, ...]:
         first = float(PAIRS[self.family].near_tau(strength)[0])
-        return (first, self.df) if self.df else (first,)
+        return first, *self.fixed
 
     def copula(self, strength: float) -> copulas.Copula:
         """Return the member, with the tail at its upper corner."""
@@ -69,15 +76,18 @@ class TailFamily:
 
     def both(self, corners: "Corners", strength: float) -> Floats:
         """Return P(S < s, T < t) at some corners."""
-        inside = self.given(corners.along, corners.across, strength).reshape(len(corners.least), -1)
-        return corners.least * (inside @ (3 * _NODES**2 * _WEIGHTS))
+        inside = self.given(corners.along, corners.across, strength)
+        if self.swapped != self:
+            other = self.swapped.given(corners.along, corners.across, strength)
+            inside = np.where(corners.is_swapped, other, inside)
+        return corners.least * (inside.reshape(-1, len(_NODES)) @ (3 * _NODES**2 * _WEIGHTS))
 
 
 class Corners:
     """Points (s, t), with the nodes of a quadrature along the shorter side of each one's box."""
 
     def __init__(self, s: Floats, t: Floats) -> None:
-        self.least = np.minimum(s, t)
+        self.least, self.is_swapped = np.minimum(s, t), np.repeat(t < s, len(_NODES))
         self.along = column(np.outer(self.least, _NODES**3).ravel())
         self.across = column(np.repeat(np.maximum(s, t), len(_NODES)))
 
@@ -87,7 +97,13 @@ FAMILIES = (
     TailFamily(copulas.Gumbel),
     TailFamily(copulas.HuslerReiss),
     TailFamily(copulas.Clayton, True),
-    *(TailFamily(copulas.Student, True, -0.9, df, prior=0.5) for df in (2, 4, 8, 16)),
+    *(TailFamily(copulas.Student, True, -0.9, (df,), prior=0.5) for df in (2, 4, 8, 16)),
+    *(
+        TailFamily(Tawn, fixed=shares[::order], prior=0.1)
+        for shares in ((1, 0.7), (1, 0.45), (1, 0.25), (0.7, 0.3))
+        for order in (1, -1)
+    ),
+    *(TailFamily(Tawn, fixed=(share, share), prior=0.1) for share in (0.7, 0.4, 0.2)),
     # Without
     TailFamily(copulas.Gaussian, True, -0.9, prior=2.0),
     TailFamily(copulas.Gumbel, True),
@@ -101,6 +117,10 @@ class Member(NamedTuple):
 
     family: TailFamily
     strength: float
+
+    def seen_from(self, axis: int) -> "Member":
+        """Return the copula with this axis first."""
+        return Member(self.family.swapped, self.strength) if axis else self
 
 
 class CensoredSample:
@@ -117,7 +137,10 @@ class CensoredSample:
         is_joint = is_beyond.all(axis=1)
         self._joint = [column(x) for x in self.chances[is_joint].T]
         alone = is_beyond & ~is_joint[:, None]
-        self._alone = column(self.chances[alone]), column(self.levels[1 - alone.nonzero()[1]])
+        self._alone = [
+            (column(self.chances[rows, axis]), column(np.full(rows.sum(), self.levels[1 - axis])))
+            for axis, rows in enumerate(alone.T)
+        ]
         self._corner, self._neither = Corners(*self.levels[:, None]), self.n - len(either)
         self.inflation = ranks.inflation_of(either[is_joint])
 
@@ -125,7 +148,8 @@ class CensoredSample:
         """Return that of Ledford and Tawn (1996), *Biometrika* 83."""
         neither = 1 - self.levels.sum() + family.both(self._corner, strength)[0]
         total = family.log_pdf(self._joint[0], self._joint[1], strength).sum()
-        total += np.log((1 - family.given(*self._alone, strength)).clip(1e-300)).sum()
+        for seen_from, (s, t) in zip((family, family.swapped), self._alone, strict=True):
+            total += np.log((1 - seen_from.given(s, t, strength)).clip(1e-300)).sum()
         return float(np.fmax(total + self._neither * np.log(neither), -1e300))
 
     def require_fit(self, best: Member) -> None:

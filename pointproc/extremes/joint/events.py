@@ -64,7 +64,7 @@ class RegionEvent:
                 rng.choice(len(self._masses), missing + 20, p=self._masses / self._masses.sum())
             )
             s = rng.uniform(*(first.survival(x, first.fitted) for x in (strips.right, strips.left)))
-            x, y = first.level(s, first.fitted), tail.draw_across(s, strips, second, rng)
+            x, y = first.level(s, first.fitted), tail.draw_across(s, strips, 0, rng)
             points = np.c_[first.observed(x), second.observed(y)]
             return points[self._region.holds(points)]
 
@@ -109,7 +109,7 @@ class ValueEvent:
             t = self._across.survival(
                 np.r_[strips.bottom, strips.top], scenario.tails[1 - self._axis]
             )
-            family, strength = scenario.member
+            family, strength = scenario.member.seen_from(self._axis)
             inner = family.given(column(np.repeat(s, len(t))), column(t), strength)
             beyond_bottom, beyond_top = np.split(np.where((t > 0) & (t < 1), inner, t), 2)
             return float((beyond_bottom - beyond_top).sum()) if s[0] else np.nan
@@ -121,5 +121,5 @@ class ValueEvent:
         """Return draws of both columns."""
         endless = np.full(size, np.inf)
         whole = Strips(-endless, endless, -endless, endless)
-        other = self._tail.draw_across(np.repeat(self._s, size), whole, self._across, rng)
+        other = self._tail.draw_across(np.repeat(self._s, size), whole, self._axis, rng)
         return np.insert(self._across.observed(other)[:, None], self._axis, self._value, axis=1)

@@ -71,10 +71,10 @@ class Margin:
         excess = (-self.end.column.columns[0] - self.threshold) / self.fitted.scale
         is_beyond, shape = excess > 0, max(self.fitted.shape, -0.4) or 1e-6
         depths = np.log1p(np.maximum(shape * excess[is_beyond], -0.999)) / shape
-        of_tau = (1 + shape) * depths * special.exprel(-shape * depths) - depths
+        of_tau = depths * (1 / (1 + shape) - (1 + shape) * special.exprel(-shape * depths)) / shape
         scores = np.zeros((3, len(excess)))
         scores[0] = is_beyond - self.fitted.rate
-        scores[1:, is_beyond] = -of_tau / shape - (-of_tau / shape).mean(), depths - depths.mean()
+        scores[1:, is_beyond] = of_tau - of_tau.mean(), depths - depths.mean()
         return scores
 
     def plausible(self, normals: Floats) -> list[Tail]:

@@ -75,11 +75,10 @@ class JointTail:
             members.update(zip(rows, drawn, strict=True))
         return [members[row] for row in range(len(levels))]
 
-    def draw_across(
-        self, s: Floats, strips: Strips, margin: Margin, rng: np.random.Generator
-    ) -> Floats:
-        """Draw the other column within each strip's height, given the first one's chance."""
-        (family, strength), along = self.best.member, column(s)
+    def draw_across(self, s: Floats, strips: Strips, axis: int, rng: np.random.Generator) -> Floats:
+        """Draw the other column within each strip's height, given this axis's chances."""
+        family, strength = self.best.member.seen_from(axis)
+        along, margin = column(s), self.margins[1 - axis]
         ends = [margin.survival(y, margin.fitted) for y in (strips.top, strips.bottom)]
         least, most = (family.given(along, column(t), strength) for t in ends)
         target = least + rng.random(len(s)) * (most - least)

@@ -12,7 +12,7 @@ from pointproc._util.checks import Booleans, Floats
 from pointproc.errors import AccuracyError
 from pointproc.extremes.joint.censored import Member, column
 from pointproc.extremes.joint.margin import Margin, Tail
-from pointproc.geometry import Region
+from pointproc.geometry import Rectangles, Region
 
 LEAST_CHANCE = 1e-20  # that the strips resolve
 
@@ -59,13 +59,25 @@ def cut(region: Region, margins: Sequence[Margin], best: Scenario) -> tuple[Stri
     """Return the region's part beyond some threshold, and whether it has another part."""
     masses = []
     for fineness in 1, 2, 5, 12:
-        strips = _Cutter(region, margins, fineness).strips()
+        strips = (cutter := _Cutter(region, margins, fineness)).strips()
         in_body = (strips.right <= margins[0].threshold) & (strips.top <= margins[1].threshold)
         masses.append((strips := strips.take(~in_body)).masses(margins, best).sum())
-        if fineness > 1 and abs(masses[-1] - masses[-2]) <= _AGREEMENT * masses[-1] + LEAST_CHANCE:
-            if masses[-1] or fineness > 2 or len(strips.left):
+        if fineness == 1:
+            cells = cutter.cells()
+        elif abs(masses[-1] - masses[-2]) <= _AGREEMENT * masses[-1] + LEAST_CHANCE:
+            if masses[-1] > LEAST_CHANCE or in_body.any() or _misses(region, cells, margins, best):
                 return strips, bool(in_body.any())
     raise AccuracyError(f"{region} is too thin or too ragged for its probability to be found")
+
+
+def _misses(region: Region, cells: Strips, margins: Sequence[Margin], best: Scenario) -> bool:
+    """Return whether a region surely has no likely part that slipped between the probes."""
+    if not region.is_curved:
+        return True
+    cells = cells.take(cells.masses(margins, best) > 1e-12)
+    signs = [margin.sign for margin in margins]
+    corners = np.c_[cells.left, cells.bottom] * signs, np.c_[cells.right, cells.top] * signs
+    return bool((~region).covers(Rectangles.between(*corners)).all())
 
 
 def section(region: Region, margins: Sequence[Margin], axis: int, x: float) -> Strips:
@@ -90,6 +102,14 @@ class _Cutter:
         pair = np.broadcast_arrays(self._along.observed(x), self._across.observed(y))
         points = np.column_stack([part.ravel() for part in pair[self._order]])
         return self._region.holds(points).reshape(pair[0].shape)
+
+    def cells(self) -> Strips:
+        """Return the grid's cells that lie beyond some threshold."""
+        x, y = np.meshgrid(self._edges, self._cells, indexing="ij")
+        cells = Strips(x[:-1, 1:], x[1:, 1:], y[1:, :-1], y[1:, 1:])
+        return cells.take(
+            (cells.right > self._along.threshold) | (cells.top > self._across.threshold)
+        )
 
     def intervals(self, x: Floats) -> tuple[np.ndarray, Floats, Floats]:
         """Return the intervals above each x: whose they are, and their two ends."""

@@ -65,18 +65,20 @@ def _require_known(ranges: Ranges, names: Sequence[str], owner: str) -> None:
 def _by_building(law: Callable[[Floats], Law], theta: Floats, data: Any) -> Floats:
     """Return the log density of a member. One that is refused has no likelihood."""
     try:
-        return law(theta).logpdf(_points(data))
+        return law(theta).logpdf(points_of(data))
     except ValueError:
-        return np.full(len(_points(data)), -np.inf)
+        return np.full(len(points_of(data)), -np.inf)
 
 
-def _points(data: Any) -> Floats:
+def points_of(data: Any) -> Floats:
+    """Return data of either form as an ``(n, d)`` array."""
     return data if isinstance(data, np.ndarray) else np.column_stack([x.u for x in data])
 
 
-def normal_correlations(data: Sequence[Column]) -> Floats:
-    """Return the correlation matrix of the normal scores."""
-    return np.corrcoef([x.normal for x in data])
+def rank_correlation(data: Sequence[Column]) -> float:
+    """Return about the mean of Spearman's correlation over neighbouring columns."""
+    products = sum(float(x.u @ y.u) for x, y in itertools.pairwise(data))
+    return 12 * products / (len(data) - 1) / len(data[0].u) - 3
 
 
 class _Members(Model):
@@ -88,8 +90,9 @@ class _Members(Model):
         super().__init__(family.__name__ + (f" {rotation}°" if rotation else ""), ranges)
         self.family, self.dim, self.rotation = family, dim, rotation
         own = list(family._ranges_in(dim).values())
-        is_within = family in PAIRS and (self.low >= np.array(own)[:, 0]).all()
+        is_within = family in PAIRS and bool(own) and (self.low >= np.array(own)[:, 0]).all()
         self._pair = PAIRS[family] if is_within and dim == 2 else None
+        self.is_proven = self._pair is not None and ranges == family._ranges_in(dim)
         if dim > 2 and "dim" not in inspect.signature(family).parameters:
             self.law(np.clip(np.zeros(len(self.names)), self.low + 0.01, self.high - 0.01))
 
@@ -120,13 +123,13 @@ class _Members(Model):
         if self._pair is not None:
             return self._pair.log_pdf(*columns, *theta)
         if self._formula is not None:
-            return self._formula(theta, _points(columns))
+            return self._formula(theta, points_of(columns))
         return _by_building(lambda x: self._unturned(x.tolist()), theta, columns)
 
     def start(self, data: Any) -> Floats | None:
         if self.family not in PAIRS:
             return None
-        rho = normal_correlations(data)[np.triu_indices(self.dim, 1)].mean()
+        rho = 2 * np.sin(np.pi / 6 * rank_correlation(data))
         tau = 2 / np.pi * np.arcsin(-rho if self.rotation % 180 else rho)
         tau = np.clip(tau, 0.02 if self.low[0] >= 0 else -0.99, 0.99)
         theta = np.array(PAIRS[self.family].near_tau(tau)) + 1e-6
@@ -158,7 +161,9 @@ class _Correlations(Model):
         return Student(matrix, theta[-1]) if self._has_df else Gaussian(matrix)
 
     def start(self, data: Any) -> Floats:
-        theta = np.r_[0.999 * normal_correlations(data)[self._pairs], [8.0] * self._has_df]
+        theta = np.r_[
+            0.999 * np.corrcoef([x.normal for x in data])[self._pairs], [8.0] * self._has_df
+        ]
         return theta.clip(self.low + 1e-4, self.high - 1e-4)
 
     def _parts(self, theta: Floats, data: Any) -> tuple[Floats, Floats, Floats, Floats]:
@@ -224,7 +229,7 @@ class _Symbols(Model):
     def terms(self, theta: Floats, data: Any) -> Floats:
         if self._formula is None:
             return _by_building(self.law, theta, data)
-        return self._formula(theta, _points(data))
+        return self._formula(theta, points_of(data))
 
 
 def _range_of(symbol: sp.Symbol, law: Any) -> tuple[float, float]:

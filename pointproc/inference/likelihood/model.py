@@ -21,6 +21,7 @@ class Model(ABC):
     """
 
     is_ranked = False  # whether the data enter by their ranks
+    is_proven = False  # whether all parameters in the ranges give a law with a density
 
     def __init__(self, name: str, ranges: Ranges) -> None:
         self.name, self.names = name, tuple(ranges)

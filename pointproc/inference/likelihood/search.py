@@ -1,5 +1,6 @@
 """The maximum of a likelihood, by Newton's method. Callers silence NumPy's warnings."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,14 +52,20 @@ class _Coordinates:
 
 def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
     """Return the maximum, or raise :class:`NoFit`."""
-    space, count = _Coordinates(model), len(model.names)
-    at_edge = np.zeros(count, dtype=bool)
-    if not count:
-        return Maximum(np.empty(0), model.total(np.empty(0), data), at_edge, np.empty(0))
-    theta = model.start(data) if start is None else start
+    space, nothing = _Coordinates(model), np.empty(0)
+    if not model.names:
+        return Maximum(nothing, model.total(nothing, data), nothing.astype(bool), nothing)
+    if (theta := model.start(data)) is None and start is not None:
+        with suppress(NoFit):  # from a neighbouring sample's maximum, which a kink may defeat
+            return _climb(model, data, space, start)
+    return _climb(model, data, space, theta)
+
+
+def _climb(model: Model, data: Any, space: _Coordinates, theta: Floats | None) -> Maximum:
     if theta is None or (value := model.total(theta, data)) == -np.inf:
         theta = _explore(model, data, space)
         value = model.total(theta, data)
+    count, at_edge = len(theta), np.zeros(len(theta), dtype=bool)
     spreads = 0.05 * np.where(space.has_end, model.room(theta), np.maximum(np.abs(theta), 1e-3))
     for _ in range(_MOST_STEPS):
         if not len(free := np.flatnonzero(~at_edge)):

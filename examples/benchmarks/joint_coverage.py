@@ -1,0 +1,102 @@
+"""Measure `fit_joint` on events of probability 1e-4 at n = 5,000, beside `joint_probability`.
+
+The events' levels come from ten million draws, so their probabilities are right to about 3%.
+Errors and widths are medians, in decades.
+"""
+
+import argparse
+
+import numpy as np
+import sympy as sp
+from scipy import signal, special
+
+import pointproc as pp
+from examples.benchmarks.timing import header, row
+from pointproc import extremes
+from pointproc.errors import NoFit
+
+C, (x, y), CHANCE, ROWS = pp.copulas, sp.symbols("x y"), 1e-4, 5000
+
+
+def drawn(copula):
+    return lambda n, rng: copula.sample(n, rng=rng)
+
+
+def asymmetric(n, rng):
+    """Khoudraji's device makes the asymmetric logistic copula of Gumbel's."""
+    shares = np.array([0.9, 0.4])
+    dependent, free = C.Gumbel(2.5).sample(n, rng=rng), rng.random((n, 2))
+    return np.maximum(dependent ** (1 / shares), free ** (1 / (1 - shares)))
+
+
+def mixed(n, rng):
+    parts = C.Gaussian(0.8).sample(n, rng=rng), C.Gaussian(0.1).sample(n, rng=rng)
+    return np.where(rng.random((n, 1)) < 0.5, *parts)
+
+
+def serial(n, rng, lag=0.7):
+    shocks = special.ndtri(C.Gaussian(0.5).sample(n + 100, rng=rng))
+    return special.ndtr(signal.lfilter([np.sqrt(1 - lag**2)], [1, -lag], shocks, axis=0)[100:])
+
+
+MARGINS = {
+    "exponential": lambda u: -np.log1p(-u),
+    "Pareto": lambda u: (1 - u) ** -0.25,
+    "normal": special.ndtri,
+    "log-normal": lambda u: np.exp(0.5 * special.ndtri(u)),
+}
+DESIGNS = [
+    ("Gumbel(2)", drawn(C.Gumbel(2)), "Pareto"),
+    ("Gaussian(0.5)", drawn(C.Gaussian(0.5)), "exponential"),
+    ("Student(0.5, 5)", drawn(C.Student(0.5, 5)), "normal"),
+    ("Independence", drawn(C.Independence()), "log-normal"),
+    ("Plackett(6), outside", drawn(C.Plackett(6)), "normal"),
+    ("Asymmetric logistic, outside", asymmetric, "exponential"),
+    ("Two Gaussians, outside", mixed, "Pareto"),
+    ("Gaussian(0.5), AR(0.7) rows", serial, "log-normal"),
+]
+
+
+def events(draw, margin, rng, millions=10):
+    """Return the levels that the sum, the larger and the smaller column pass with the chance."""
+    kept = []
+    for _ in range(millions):
+        a, b = margin(draw(10**6, rng)).T
+        kept.append(np.partition([a + b, np.maximum(a, b), np.minimum(a, b)], -400)[:, -400:])
+    return np.sort(np.hstack(kept))[:, -round(millions * 1e6 * CHANCE)]
+
+
+def judged(found):
+    low, high = np.array(found.log_confidence_interval()) - np.log(CHANCE)
+    error = abs(found.log_estimate - np.log(CHANCE))
+    return low <= 0 <= high, error / np.log(10), (high - low) / np.log(10)
+
+
+def main(samples, only, seed):
+    header("Dependence", "Margins", "Refused", "Sum", "Either", "Both", "Error", "Width")
+    for number, (name, draw, margin) in enumerate(DESIGNS):
+        if only and number not in only:
+            continue
+        rng = np.random.default_rng([seed, number])
+        total, larger, smaller = events(draw, MARGINS[margin], rng)
+        conditions = x + y > total, (x > larger) | (y > larger), (x > smaller) & (y > smaller)
+        regions, results = [pp.Where(condition, (x, y)) for condition in conditions], []
+        for _ in range(samples):
+            sample = MARGINS[margin](draw(ROWS, rng))
+            try:
+                found = extremes.fit_joint(sample)
+            except NoFit:
+                continue
+            other = extremes.joint_probability(sample, levels=smaller)
+            results.append([judged(z) for z in [*map(found.probability, regions), other]])
+        covered, errors, widths = np.array(results).transpose(2, 1, 0)
+        pairs = ("{:.2f} / {:.2f}".format(*np.median(z[2:], axis=1)) for z in (errors, widths))
+        row(name, margin, samples - len(results), *(f"{z.mean():.2f}" for z in covered[:3]), *pairs)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=100)
+    parser.add_argument("--only", type=int, nargs="*", help="the designs' numbers, from 0")
+    parser.add_argument("--seed", type=int, default=0)
+    main(**vars(parser.parse_args()))

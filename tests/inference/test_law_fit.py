@@ -1,0 +1,149 @@
+"""Fits against closed forms, SciPy's optimiser and the jackknife."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import optimize, signal, stats
+
+import pointproc as pp
+from pointproc.copulas.pairs import PAIRS, Column
+from pointproc.errors import NoDensity, NoFit
+from pointproc.inference import fit, select
+from tests.helpers import close, x
+
+C = pp.copulas
+m, (k, s) = sp.Symbol("m", real=True), sp.symbols("k s", positive=True)
+
+
+def pseudo(sample):
+    return stats.rankdata(sample, axis=0) / (len(sample) + 1)
+
+
+@pytest.mark.parametrize("family", PAIRS)
+@pytest.mark.parametrize("tau", [0.25, 0.8])
+@np.errstate(all="ignore")
+def test_plain_formulas_agree_with_the_copulas(family, tau):
+    pair, u = PAIRS[family], np.random.default_rng(0).beta(0.5, 0.5, (300, 2))
+    theta = [*pair.near_tau(tau)[:1], 0.5] if family is C.Student else pair.near_tau(tau)
+    copula, columns = family(*theta), [Column(z, 1 - z) for z in u.T]
+    assert pair.log_pdf(*columns, *theta) == pytest.approx(copula.logpdf(u), rel=1e-7, abs=1e-7)
+    if pair.log_given:
+        given = pair.log_given(*(Column.at_logits(np.array([z])) for z in (0.0, -0.5)), *theta)
+        strip = copula.mass((0.5, 0), (1e-9, 1 / (1 + np.exp(0.5)))) / 1e-9
+        assert np.exp(given[0]) == close(strip, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("copula", "rotation", "ends"),
+    [
+        (C.Clayton(2), 90, (0.1, 9)),
+        (C.Joe(2), 270, (1, 9)),
+        (C.Frank(-4), 0, (-9, -1)),
+        (C.Galambos(1), 180, (0.1, 9)),
+        (C.Gumbel(2, dim=3), 0, (1, 9)),
+    ],
+)
+def test_the_maximum_is_that_of_the_copulas_own_density(copula, rotation, ends):
+    sample = copula.rotated(rotation).sample(400, rng=0).round(2)
+    family, options = type(copula), {"dim": 3} if copula.dim == 3 else {}
+    best = optimize.minimize_scalar(
+        lambda z: -family(z, **options).rotated(rotation).logpdf(pseudo(sample)).sum(),
+        bounds=ends,
+        options={"xatol": 1e-7},
+    )
+    found = fit(family, sample, rotation=rotation)
+    assert found.parameters["theta"] == close(best.x, 1e-5)
+    assert found.aic == close(2 + 2 * best.fun) == 2 - 2 * found.law.logpdf(pseudo(sample)).sum()
+
+
+def test_a_correlation_matrix_and_df_are_at_a_peak():
+    rho = [[1, 0.6, -0.2], [0.6, 1, 0.1], [-0.2, 0.1, 1]]
+    u = pseudo(C.Student(rho, 4).sample(500, rng=0))
+
+    def loss(z):
+        shape = [[1, z[0], z[1]], [z[0], 1, z[2]], [z[1], z[2], 1]]
+        t = stats.t.ppf(u, z[3])
+        return (
+            stats.t.logpdf(t, z[3]).sum() - stats.multivariate_t.logpdf(t, None, shape, z[3]).sum()
+        )
+
+    found = fit(C.Student, u)
+    theta = np.array(list(found.parameters.values()))
+    assert found.log_likelihood == close(-loss(theta), 1e-7)
+    assert np.abs(optimize.approx_fprime(theta, loss, 1e-6)).max() < 0.02
+
+
+def test_the_error_allows_for_ranks():
+    """The normal scores' correlation has the error (1 - ρ²) / √n; with known margins, 22% less."""
+    found = fit(C.Gaussian, C.Gaussian(0.8).sample(20_000, rng=0))
+    assert found.standard_errors["rho"] == close(0.36 / np.sqrt(20_000), 0.06)
+
+
+def test_the_error_allows_for_dependent_rows():
+    sample = C.Gaussian(0.5).sample(2000, rng=0)
+    alone = fit(C.Gaussian, sample).standard_errors["rho"]
+    copies = np.repeat(sample, 4, axis=0)
+    for options in {}, {"groups": np.arange(8000) // 4}:
+        assert fit(C.Gaussian, copies, **options).standard_errors["rho"] == close(alone, 0.15)
+    series = signal.lfilter([1], [1, -0.8], stats.norm.ppf(sample), axis=0)
+    assert fit(C.Gaussian, series).effective_rows < 1000
+
+
+def test_a_law_with_symbols_in_any_units():
+    sample = np.random.default_rng(0).normal(1e6, 1e-2, 300)
+    density = sp.exp(-(((x - m) / s) ** 2) / 2) / sp.sqrt(2 * sp.pi) / s
+    found = fit(pp.DensityLaw(density, {x: (-sp.oo, sp.oo)}), sample)
+    assert found.parameters["m"] == pytest.approx(sample.mean(), abs=1e-6, rel=0)
+    assert found.parameters["s"] == close(sample.std(), 1e-4)
+    assert found.standard_errors["m"] == close(sample.std() / np.sqrt(300), 0.01)
+
+
+def test_a_family_of_ones_own():
+    class Tilted(C.Copula):
+        def __init__(self, a):
+            self.a = a
+
+        def formula(self, u, v):
+            return u * v * (1 + self.a * (1 - u) * (1 - v))
+
+    sample = C.FGM(0.5).sample(300, rng=0)
+    with pytest.raises(ValueError, match="declares no range for a"):
+        fit(Tilted, sample)
+    Tilted.ranges = {"a": (-1, 1)}
+    assert fit(Tilted, sample).parameters["a"] == close(
+        fit(C.FGM, sample).parameters["theta"], 1e-4
+    )
+
+
+def test_edges_are_named():
+    found = fit(C.Gumbel, C.Gaussian(-0.5).sample(300, rng=0))
+    assert (found.parameters, found.at_edge) == ({"theta": 1}, ("theta",))
+    assert "at_edge" in repr(found)
+    assert np.isnan(found.standard_errors["theta"])
+    sample = np.random.default_rng(0).uniform(0, 7, 100)
+    found = fit(pp.DensityLaw(1 / s, {x: (0, s)}), sample)
+    assert found.at_edge == ("s",)
+    assert found.confidence_interval()["s"] == close((sample.max(), sample.max() * 20**0.01), 1e-5)
+
+
+def test_refusals():
+    sample = C.Gumbel(2).sample(100, rng=0)
+    with pytest.raises(NoFit, match="did not converge"):
+        fit(C.Gumbel, sample[:, [0, 0]])
+    with pytest.raises(NoFit, match="too tied"):
+        fit(C.Gumbel, sample.clip(0.5))
+    with pytest.raises(NoFit, match="cannot tell its parameters apart"):
+        fit(pp.DensityLaw(k * s * sp.exp(-k * s * x), {x: (0, sp.oo)}), sample[:, 0])
+    with pytest.raises(NoDensity):
+        fit(C.MarshallOlkin, sample)
+    with pytest.raises(ValueError, match="3 columns"):
+        fit(C.Plackett, sample[:, [0, 1, 0]])
+    with pytest.raises(ValueError, match="cannot be compared"):
+        select(sample, [C.Gumbel, stats.multivariate_normal([0, 0])])
+
+
+def test_selection_finds_the_family_and_its_rotation():
+    found = select(C.Clayton(3).rotated(270).sample(2000, rng=0), [C.Clayton, C.Gumbel, C.Frank])
+    assert found[0].name == "Clayton 270°"
+    assert [z.aic for z in found] == sorted(z.aic for z in found)
+    assert repr(found).splitlines()[1].split()[:2] == ["Clayton", "270°"]
