@@ -67,7 +67,7 @@ def events(draw, margin, rng, millions=10):
 
 
 def judged(found):
-    low, high = np.array(found.log_confidence_interval()) - np.log(CHANCE)
+    low, high = np.maximum(found.log_confidence_interval(), -700) - np.log(CHANCE)
     error = abs(found.log_estimate - np.log(CHANCE))
     return low <= 0 <= high, error / np.log(10), (high - low) / np.log(10)
 
@@ -87,10 +87,13 @@ def main(samples, only, seed):
                 found = extremes.fit_joint(sample)
             except NoFit:
                 continue
-            other = extremes.joint_probability(sample, levels=smaller)
-            results.append([judged(z) for z in [*map(found.probability, regions), other]])
+            try:
+                other = judged(extremes.joint_probability(sample, levels=smaller))
+            except NoFit:
+                other = (np.nan,) * 3
+            results.append([*(judged(found.probability(z)) for z in regions), other])
         covered, errors, widths = np.array(results).transpose(2, 1, 0)
-        pairs = ("{:.2f} / {:.2f}".format(*np.median(z[2:], axis=1)) for z in (errors, widths))
+        pairs = ("{:.2f} / {:.2f}".format(*np.nanmedian(z[2:], axis=1)) for z in (errors, widths))
         row(name, margin, samples - len(results), *(f"{z.mean():.2f}" for z in covered[:3]), *pairs)
 
 

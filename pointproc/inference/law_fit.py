@@ -153,7 +153,7 @@ class Fit(Result):
             change = model.terms(theta + distance * axis, self._data) - at_best
             if not np.isfinite(change.sum()):
                 return -1.0
-            return float(change.sum() + fall * self._order.inflation(change))
+            return float(change.sum() + fall * (1 if is_at_row else self._order.inflation(change)))
 
         at_best = model.terms(theta, self._data)
         if most == 0 or spare(most) > 0:

@@ -29,6 +29,7 @@ from pointproc.measures.inversion import points_at_shares
 from pointproc.measures.mapped import MappedMeasure
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.evaluation.logspace import from_log
+from pointproc.numerics.evaluation.tolerance import tolerance
 from pointproc.numerics.maps import Map, as_maps, usual_maps
 from pointproc.numerics.symbolic.exact import Centre, exact, is_rounded
 from pointproc.numerics.symbolic.locking import locked
@@ -66,7 +67,9 @@ class Law(Measure):
     """
 
     @final
-    def log_mass(self, at: Any, offset: ArrayLike | Region | None = None) -> Any:
+    def log_mass(
+        self, at: Any, offset: ArrayLike | Region | None = None, *, rtol: float = 1e-8
+    ) -> Any:
         """Return the log probability of the rectangle between ``at`` and ``at + offset``.
 
         ``log_mass(region)`` is that of a set, such as a :class:`Where`.
@@ -79,11 +82,14 @@ class Law(Measure):
         offset : array_like of shape (d,) or (m, d), or Region
             The signed sides, which may be infinite, or any set of offsets. They are never added
             to ``at``.
+        rtol : float
+            The relative error allowed. Normal and Student boxes in many dimensions need more than
+            the default, such as 1e-3. They are then simulated, and miss it once in 1,000 boxes.
 
         Returns
         -------
         float or ndarray of shape (m,)
-            Accurate to 1e-8, which is the probability's relative accuracy.
+            Accurate to ``rtol``, which is the probability's relative accuracy.
 
         Raises
         ------
@@ -100,13 +106,14 @@ class Law(Measure):
         if offset is None:
             at, offset = Centre.origin(self.dim), as_region(at, self.dim)
         law, centre = self.seen_from(at)
-        if isinstance(offset, Region):
-            return log_mass_of(law, centre, as_region(offset, self.dim))
-        offsets, single = as_rows(offset, self.dim, "offset")
-        return one_or_many(law.log_masses(centre, Rectangles.between(offsets)), single)
+        with tolerance(rtol):
+            if isinstance(offset, Region):
+                return log_mass_of(law, centre, as_region(offset, self.dim))
+            offsets, single = as_rows(offset, self.dim, "offset")
+            return one_or_many(law.log_masses(centre, Rectangles.between(offsets)), single)
 
     @final
-    def mass(self, at: Any, offset: ArrayLike | Region | None = None) -> Any:
+    def mass(self, at: Any, offset: ArrayLike | Region | None = None, *, rtol: float = 1e-8) -> Any:
         """Return the exponential of :meth:`log_mass`. Below 5e-324 it rounds to zero.
 
         Parameters
@@ -115,22 +122,26 @@ class Law(Measure):
             The centre, as for :meth:`log_mass`; or a set, given alone.
         offset : array_like of shape (d,) or (m, d), or Region
             The signed sides, or a set of offsets.
+        rtol : float
+            The relative error allowed, as for :meth:`log_mass`.
 
         Returns
         -------
         float or ndarray of shape (m,)
             The probabilities.
         """
-        logs = self.log_mass(at, offset)
+        logs = self.log_mass(at, offset, rtol=rtol)
         return one_or_many(from_log(np.atleast_1d(logs)), np.ndim(logs) == 0)
 
-    def cdf(self, points: ArrayLike) -> Any:
+    def cdf(self, points: ArrayLike, *, rtol: float = 1e-8) -> Any:
         """Return the distribution function, at one point or at the rows of an array.
 
         Parameters
         ----------
         points : array_like of shape (d,) or (m, d)
             One point, or m of them.
+        rtol : float
+            The relative error allowed, as for :meth:`log_mass`.
 
         Returns
         -------
@@ -139,7 +150,8 @@ class Law(Measure):
         """
         rows, single = as_rows(points, self.dim, "points")
         below = Rectangles(np.full_like(rows, -np.inf), rows)
-        return one_or_many(from_log(self.log_masses(Centre.origin(self.dim), below)), single)
+        with tolerance(rtol):
+            return one_or_many(from_log(self.log_masses(Centre.origin(self.dim), below)), single)
 
     def pdf(self, points: ArrayLike) -> Any:
         """Return the density, at one point or at the rows of an array.

@@ -87,7 +87,7 @@ class CopulaBase(Frozen, Law):
         return [(0, 1)] * (declared if isinstance(declared, int) else self._dim)
 
     @final
-    def cdf(self, u: ArrayLike) -> Any:
+    def cdf(self, u: ArrayLike, *, rtol: float = 1e-8) -> Any:
         """Return C(u), at one point of shape ``(d,)`` or at the rows of an ``(m, d)`` array.
 
         Its relative accuracy is that of :meth:`log_mass`, however small it is.
@@ -96,6 +96,8 @@ class CopulaBase(Frozen, Law):
         ----------
         u : array_like of shape (d,) or (m, d)
             Points of the unit cube.
+        rtol : float
+            The relative error allowed, as for :meth:`log_mass`.
 
         Returns
         -------
@@ -109,7 +111,7 @@ class CopulaBase(Frozen, Law):
                 values[rows] = self._plain_cdf(points[rows].T.copy())
         if not _SMALLEST_PLAIN < values.min(initial=1) <= values.max(initial=1) < 2:
             again = ~((values > _SMALLEST_PLAIN) & (values < 2))
-            values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again]))
+            values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again], rtol=rtol))
         if has_ones:
             on_margin = (points < 1).sum(axis=1) < 2
             values[on_margin] = points[on_margin].min(axis=1)

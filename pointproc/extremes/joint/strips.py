@@ -75,8 +75,9 @@ def _misses(region: Region, cells: Strips, margins: Sequence[Margin], best: Scen
     if not region.is_curved:
         return True
     cells = cells.take(cells.masses(margins, best) > 1e-12)
-    signs = [margin.sign for margin in margins]
-    corners = np.c_[cells.left, cells.bottom] * signs, np.c_[cells.right, cells.top] * signs
+    first, second = margins
+    pairs = (cells.left, cells.bottom), (cells.right, cells.top)
+    corners = [np.c_[first.observed(x), second.observed(y)] for x, y in pairs]
     return bool((~region).covers(Rectangles.between(*corners)).all())
 
 

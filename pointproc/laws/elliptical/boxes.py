@@ -7,8 +7,10 @@ from pointproc._util.chunks import alike, chunks
 from pointproc._util.frozen import cached_property
 from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent
 from pointproc.laws.elliptical.line import Intervals, Places
+from pointproc.laws.elliptical.minimax_tilting import log_tilted_mass
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
 from pointproc.laws.elliptical.standard import StandardVector
+from pointproc.numerics.evaluation.tolerance import allowed_error
 from pointproc.numerics.quadrature.rows import log_integrals_by_row
 
 
@@ -32,6 +34,11 @@ class Standard(StandardVector):
     def _log_bounded(self, boxes: Intervals) -> Floats:
         if self.dim == 1:
             return self.line.log_mass(boxes.take(np.s_[:, 0]))
+        if self._is_simulated(rtol := allowed_error()):
+            each = map(boxes.take, range(len(boxes.low)))
+            return np.array(
+                [log_tilted_mass(self.correlation, self.line.df, x, rtol) for x in each]
+            )
         logs = np.full(len(boxes.low), np.nan)
         if self.dim == 2:
             quadrants = np.flatnonzero((boxes.log_width == np.inf).all(axis=1))
@@ -43,6 +50,11 @@ class Standard(StandardVector):
             latent = self._latent(rest, ChainToQuadrant if ends_in_quadrant else Chain)
             logs[left] = log_integrals_by_row(latent.log_function, len(rest.low), latent.width)
         return logs
+
+    def _is_simulated(self, rtol: float) -> bool:
+        """Return whether tilting reaches a relative error sooner than quadrature would."""
+        least = {4: 1e-4, 5: 1e-5}.get(self.dim, 1e-6)
+        return self.dim > 3 and rtol >= least and not self._has_factor
 
     def _log_quadrants(self, boxes: Intervals) -> Floats:
         upper = boxes.high == np.inf

@@ -117,7 +117,7 @@ class Line:
 
     def log_mass(self, sides: Intervals) -> Floats:
         """Return the log probability of each interval."""
-        low, high = _leftwards(sides)[1:]
+        low, high = leftwards(sides)[1:]
         log_low, log_high = self.log_cdf(low), self.log_cdf(high)
         logs = log_subtract(log_high, log_low)
         if (narrow := log_high - log_low < 0.1 * min(self.df, 1)).any():
@@ -128,7 +128,7 @@ class Line:
 
     def draw(self, sides: Intervals, rng: np.random.Generator) -> Places:
         """Return one draw from each interval."""
-        sign, low, high = _leftwards(sides)
+        sign, low, high = leftwards(sides)
         log_low, log_high = self.log_cdf(low), self.log_cdf(high)
         level = rng.random(low.shape)
         log_p = log_high + np.log1p(level * np.expm1(log_low - log_high))
@@ -141,7 +141,7 @@ class Line:
         return Places(sign * z, np.where(sign > 0, share, 1 - share))
 
 
-def _leftwards(sides: Intervals) -> tuple[Floats, Floats, Floats]:
+def leftwards(sides: Intervals) -> tuple[Floats, Floats, Floats]:
     """Reflect the intervals that lie mostly right of zero; return the signs and the new ends."""
     right = sides.high > -sides.low
     ends = np.where(right, -sides.high, sides.low), np.where(right, -sides.low, sides.high)
