@@ -50,7 +50,7 @@ def coverage(samples=1000, n=1000):
         row(name, len(hits), ", ".join(f"{z:.3f}" for z in np.mean(hits, axis=0)))
 
 
-def size(samples=500, n=200):
+def size(samples=400, n=200):
     header("Sample", "Family", "Samples", "Rejected at 0.05")
     designs = [
         ("Gumbel(2)", C.Gumbel, drawn(C.Gumbel(2))),

@@ -54,6 +54,7 @@ DESIGNS = [
     ("Asymmetric logistic, outside", asymmetric, "exponential"),
     ("Two Gaussians, outside", mixed, "Pareto"),
     ("Gaussian(0.5), AR(0.7) rows", serial, "log-normal"),
+    ("Gaussian(0.5), AR(0.9) rows", lambda n, rng: serial(n, rng, 0.9), "exponential"),
 ]
 
 
@@ -99,7 +100,7 @@ def main(samples, only, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=100)
+    parser.add_argument("--samples", type=int, default=60)
     parser.add_argument("--only", type=int, nargs="*", help="the designs' numbers, from 0")
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

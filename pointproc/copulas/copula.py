@@ -1,10 +1,12 @@
 """The base of every copula family."""
 
 from collections.abc import Mapping
-from typing import final
+from typing import ClassVar, TypeAlias, final
 
 from pointproc.copulas._backend.base import CopulaBase
 from pointproc.copulas._backend.rotation import Rotation
+
+Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 
 
 class Copula(CopulaBase):
@@ -28,10 +30,10 @@ class Copula(CopulaBase):
     2*t1*t2/(t1 + t2)
     """
 
-    ranges: Mapping[str, tuple[float, float]] = {}
+    ranges: ClassVar[Ranges] = {}
 
     @classmethod
-    def _ranges_in(cls, dim: int) -> Mapping[str, tuple[float, float]]:
+    def _ranges_in(cls, dim: int) -> Ranges:
         """Return the ranges, for a family in which they depend on the dimension."""
         return cls.ranges
 

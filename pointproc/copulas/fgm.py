@@ -1,7 +1,7 @@
 """The Farlie-Gumbel-Morgenstern copula."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -11,6 +11,7 @@ from pointproc._util.checks import Floats
 from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides, log_of
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter
 from pointproc.numerics.evaluation.logspace import log_add
 from pointproc.numerics.symbolic.exact import Centre
@@ -34,7 +35,7 @@ class FGM(Family):
     t1*t2*(t1 + t2)/2
     """
 
-    ranges = {"theta": (-1, 1)}
+    ranges: ClassVar[Ranges] = {"theta": (-1, 1)}
 
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", -1, 1)

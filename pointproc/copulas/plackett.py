@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -12,6 +12,7 @@ from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
 from pointproc.copulas._backend.interface import Backend, Reflected
 from pointproc.copulas._backend.sides import log_of
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter, within_cube
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate, volume_rate
@@ -39,7 +40,7 @@ class Plackett(Family):
     0.375
     """
 
-    ranges = {"theta": (0, np.inf)}
+    ranges: ClassVar[Ranges] = {"theta": (0, np.inf)}
 
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", 0)

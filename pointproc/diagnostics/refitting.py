@@ -1,4 +1,4 @@
-"""The parametric bootstrap of a fitted law: Genest and Rémillard (2008), *Ann. Inst. H. Poincaré*."""
+"""The parametric bootstrap of a fitted law: Genest and Rémillard (2008), *Ann. IHP B* 44."""
 
 import inspect
 from functools import partial

@@ -52,8 +52,12 @@ DEEPENING = 3.0
 # Rows beyond each margin's threshold, and beyond the level at which the copula is censored, as
 # multiples of √n. More give narrower intervals, until the model's bias costs them their coverage.
 MARGIN_ROWS = 4.0
-COPULA_ROWS = 7.0
-# The copulas' log likelihoods are divided by this, since the truth is seldom one of the families.
-TEMPERING = 1.5
+COPULA_ROWS = 8.0
+# In intervals, the copulas' log likelihoods are divided by this: the truth is seldom among them.
+TEMPERING = 2.0
+# A light tail's shape is too low at any finite threshold. Its upward errors are longer by this
+# share, in full from LIGHT_SHAPE down.
+LIGHT_STRETCH = 0.5
+LIGHT_SHAPE = -0.1
 # The p-value of the counts in the joint tail below which even the best family is refused.
 MISFIT_LEVEL = 1e-4

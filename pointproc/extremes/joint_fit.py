@@ -38,7 +38,7 @@ class JointFit(FromRows):
     Attributes
     ----------
     family : str
-        The copula family with the greatest weight, which gives ``law`` and the estimates.
+        The likeliest copula family, which gives ``law`` and the estimates.
     weights : dict
         Each family's share in the intervals.
     thresholds, shapes, scales : ndarray of shape (2,)

@@ -41,9 +41,8 @@ def test_probabilities_are_the_laws_masses(found):
     assert found.probability(~pp.Box((8, 7))).estimate == close(1 - law.cdf((8, 7)), 0.005)
     small = pp.increment((6, 6), (6.001, 6.002))
     assert found.probability(small).estimate == close(law.mass((6, 6), (0.001, 0.002)), 0.005)
-    edges = np.linspace(0, 16, 401)
-    steps = [(a, 16 - (a + b) / 2, b - a) for a, b in zip(edges, edges[1:], strict=False)]
-    low, high = np.array([[(a, c), (a + w, np.inf)] for a, c, w in steps]).transpose(1, 0, 2)
+    left = np.arange(200) * 0.08
+    low, high = np.c_[left, 15.96 - left], np.c_[left + 0.08, np.full(200, np.inf)]
     stairs = np.exp(law.log_masses(law.centre((0, 0)), pp.geometry.Rectangles(low, high))).sum()
     stairs += law.mass((16, 0), ENDLESS)
     assert found.probability(where(x + y > 16)).estimate == close(stairs, 0.01)

@@ -1,7 +1,7 @@
 """The Ali-Mikhail-Haq copula."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -11,6 +11,7 @@ from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.archimedean.generator import Archimedean
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter
 from pointproc.numerics.evaluation.logspace import log_add, softplus
 
@@ -33,7 +34,7 @@ class AMH(Family, Archimedean):
     Rate(index=2, log_power=0, constant=2, W=t1*t2)
     """
 
-    ranges = {"theta": (-1, 1)}
+    ranges: ClassVar[Ranges] = {"theta": (-1, 1)}
 
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", -1, 1)

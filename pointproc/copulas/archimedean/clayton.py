@@ -1,7 +1,7 @@
 """The Clayton copula."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -11,6 +11,7 @@ from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth, log_spans, offsets_below
 from pointproc.copulas.archimedean.corners import Far, StrictFamily
 from pointproc.copulas.archimedean.frailty import Frailty
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
 from pointproc.errors import NoMass
 from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
@@ -40,7 +41,8 @@ class Clayton(StrictFamily):
     0.00996540262828
     """
 
-    ranges = {"theta": (0, np.inf)}  # below 0 the support moves, and a likelihood is irregular
+    # Below 0 the support moves with theta, and a likelihood is irregular.
+    ranges: ClassVar[Ranges] = {"theta": (0, np.inf)}
 
     def __init__(self, theta: Any, dim: int = 2) -> None:
         super().__init__(dim)

@@ -8,11 +8,12 @@ import itertools
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import sympy as sp
 
 from pointproc.copulas.archimedean.generator import Archimedean
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.errors import TooLarge
 from pointproc.numerics.symbolic.exact import Centre, power
@@ -98,7 +99,7 @@ class LogisticFamily(StrictFamily):
     """A family in which φ(1 - x) is near x**θ, for θ from 1, which is independence."""
 
     _assumes_condition = True
-    ranges = {"theta": (1, math.inf)}
+    ranges: ClassVar[Ranges] = {"theta": (1, math.inf)}
 
     def __init__(self, theta: Any, dim: int = 2) -> None:
         super().__init__(dim)

@@ -1,13 +1,14 @@
 """The Gaussian copula."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
 from scipy import optimize, special
 
 from pointproc._util.checks import Floats
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.elliptical.correlation import Elliptical, Place
 from pointproc.errors import RateUndecided
 from pointproc.laws.elliptical.quadrant import central_rise, log_quadrant
@@ -40,7 +41,7 @@ class Gaussian(Elliptical):
     """
 
     _df = sp.oo
-    ranges = {"rho": (-1, 1)}
+    ranges: ClassVar[Ranges] = {"rho": (-1, 1)}
 
     def __init__(self, rho: Any, dim: int | None = None) -> None:
         super().__init__(rho, dim)

@@ -1,10 +1,11 @@
 """The Student copula."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
 
+from pointproc.copulas.copula import Ranges
 from pointproc.copulas.elliptical.correlation import Elliptical, Place
 from pointproc.copulas.family import as_parameter, is_below
 from pointproc.errors import RateUndecided
@@ -39,7 +40,7 @@ class Student(Elliptical):
     0.3125
     """
 
-    ranges = {"rho": (-1, 1), "df": (0.5, _MOST_DF)}
+    ranges: ClassVar[Ranges] = {"rho": (-1, 1), "df": (0.5, _MOST_DF)}
 
     def __init__(self, rho: Any, df: Any, dim: int | None = None) -> None:
         super().__init__(rho, dim)

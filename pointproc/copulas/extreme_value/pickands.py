@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -13,7 +13,7 @@ from pointproc._util.frozen import cached_property
 from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
 from pointproc.copulas._backend.sides import log_depth, log_of
-from pointproc.copulas.copula import Copula
+from pointproc.copulas.copula import Copula, Ranges
 from pointproc.copulas.family import Family, as_parameter, at_centre, in_symbols
 from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.evaluation.logspace import log_add, log_expm1, log_log1p
@@ -124,7 +124,7 @@ def _degree(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
 class SmoothFamily(Family, ExtremeValue):
     """A built-in exchangeable family, given by its exponent. A parameter of 0 is independence."""
 
-    ranges = {"theta": (0, np.inf)}
+    ranges: ClassVar[Ranges] = {"theta": (0, np.inf)}
 
     def __init__(self, theta: Any) -> None:
         self.theta = as_parameter(theta, "theta", 0)

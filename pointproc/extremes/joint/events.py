@@ -63,7 +63,8 @@ class RegionEvent:
             strips = self._strips.take(
                 rng.choice(len(self._masses), missing + 20, p=self._masses / self._masses.sum())
             )
-            s = rng.uniform(*(first.survival(x, first.fitted) for x in (strips.right, strips.left)))
+            least, most = (first.survival(x, first.fitted) for x in (strips.right, strips.left))
+            s = rng.uniform(least, most)
             x, y = first.level(s, first.fitted), tail.draw_across(s, strips, 0, rng)
             points = np.c_[first.observed(x), second.observed(y)]
             return points[self._region.holds(points)]

@@ -3,6 +3,7 @@
 Values are turned so that large is extreme. Callers silence NumPy's warnings.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import sympy as sp
 from scipy import special, stats
 
 from pointproc._util.checks import Floats
+from pointproc.extremes import calibration
 from pointproc.extremes.column.fitted_end import FittedEnd
 from pointproc.laws import MixtureLaw, as_law
 from pointproc.laws.adapters.histogram import HistogramLaw
@@ -77,21 +79,34 @@ class Margin:
         scores[1:, is_beyond] = of_tau - of_tau.mean(), depths - depths.mean()
         return scores
 
+    def _excess_inflation(self) -> float:
+        """Return that of the excesses' scores. Few clusters understate it, hence the floor."""
+        if (of_count := self.end.rate.inflation) == 1:
+            return 1.0
+        order = self.end.column.order
+        order = replace(order, kind="serial") if order.groups is None else order
+        return max(np.sqrt(of_count), *map(order.inflation, self.scores()[1:]))
+
     def plausible(self, normals: Floats) -> list[Tail]:
         """Return draws from the posterior, from three standard normal rows as in :meth:`scores`.
 
-        Given τ, the scale is inverse Gamma, so only τ needs a grid. The prior is flat in the shape
-        and in the logarithm of the scale.
+        Given τ, the scale is inverse Gamma, so only τ needs a grid. The prior is flat in the
+        logarithm of the scale, and falls in a positive shape about as Jeffreys's does.
         """
         levels, inflation = special.ndtr(normals), self.end.rate.inflation
         count, top = self.end.count / inflation, self.end.excesses.max()
         rates = special.betaincinv(count, self.end.n / inflation - count, levels[0])
+        count = max(self.end.count / (inflation := self._excess_inflation()), 4)
+        lightness = np.clip(self.fitted.shape / calibration.LIGHT_SHAPE, 0, 1)
+        stretch = calibration.LIGHT_STRETCH * lightness / np.sqrt(inflation)
+        levels[1] = special.ndtr(normals[1] + stretch * normals[1].clip(0))
         x, grid = self.end.excesses / top, np.linspace(-20, 60, 81) + 0.01
         for _ in range(2):  # in v = log(1 + τ max(x)); the second grid spans only what matters
             v = grid
             shapes = np.log1p(np.expm1(v)[:, None] * x).mean(axis=1)
             scales = shapes / np.expm1(v)
             logs = v + (1 - count) * np.log(scales) - count * np.maximum(shapes, -1)
+            logs -= 1.5 * np.log1p(shapes.clip(0))
             logs[shapes < -1] = -np.inf
             kept = np.flatnonzero(logs > logs.max() - 12)
             grid = np.linspace(v[max(kept[0] - 1, 0)], v[: kept[-1] + 2][-1], 200)

@@ -36,10 +36,13 @@ class JointTail:
             censored = threshold_for(one, max(min(wanted, ranks.n // 3), end.count))
             counts.append(int(np.searchsorted(end.ordered, censored)))
         sample = CensoredSample(ranks, counts)
-        fits = [CensoredFit(family, sample) for family in FAMILIES]
-        logs = np.array([x.log_likelihood / x.divisor + np.log(x.best.family.prior) for x in fits])
-        order = np.argsort(-logs)
-        self.fits, self.weights = [fits[k] for k in order], special.softmax(logs[order])
+        self.fits = sorted(
+            (CensoredFit(family, sample) for family in FAMILIES),
+            key=lambda x: -x.log_likelihood - np.log(x.best.family.prior),
+        )
+        self.weights = special.softmax(
+            [x.log_likelihood / x.divisor + np.log(x.best.family.prior) for x in self.fits]
+        )
         sample.require_fit(self.fits[0].best)
         first, second = self.margins
         self.best = Scenario((first.fitted, second.fitted), self.fits[0].best)
@@ -67,7 +70,7 @@ class JointTail:
 
     def _members(self, levels: Floats) -> list[Member]:
         """Share the unit interval among the families, and each part among its strengths."""
-        ends, members = self.weights.cumsum(), {}
+        ends, members = self.weights.cumsum(), dict[np.intp, Member]()
         chosen = np.searchsorted(ends, levels).clip(max=len(ends) - 1)
         for k in np.unique(chosen):
             rows = np.flatnonzero(chosen == k)

@@ -64,9 +64,11 @@ def cut(region: Region, margins: Sequence[Margin], best: Scenario) -> tuple[Stri
         masses.append((strips := strips.take(~in_body)).masses(margins, best).sum())
         if fineness == 1:
             cells = cutter.cells()
-        elif abs(masses[-1] - masses[-2]) <= _AGREEMENT * masses[-1] + LEAST_CHANCE:
-            if masses[-1] > LEAST_CHANCE or in_body.any() or _misses(region, cells, margins, best):
-                return strips, bool(in_body.any())
+            continue
+        agree = abs(masses[-1] - masses[-2]) <= _AGREEMENT * masses[-1] + LEAST_CHANCE
+        is_seen = masses[-1] > LEAST_CHANCE or in_body.any()
+        if agree and (is_seen or _misses(region, cells, margins, best)):
+            return strips, bool(in_body.any())
     raise AccuracyError(f"{region} is too thin or too ragged for its probability to be found")
 
 

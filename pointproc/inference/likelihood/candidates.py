@@ -11,11 +11,11 @@ import sympy as sp
 from pointproc._util.checks import Floats, Integers, require_dimension
 from pointproc._util.frozen import cached_property
 from pointproc.copulas import Copula, Gaussian, MarshallOlkin, Student
-from pointproc.copulas.copula import Rotated
+from pointproc.copulas.copula import Ranges, Rotated
 from pointproc.copulas.family import Family
 from pointproc.copulas.pairs import PAIRS, Column
 from pointproc.errors import NoDensity, TooLarge
-from pointproc.inference.likelihood.model import Model, Ranges
+from pointproc.inference.likelihood.model import Model
 from pointproc.inference.likelihood.substitution import (
     LogDensity,
     built,
@@ -169,7 +169,7 @@ class _Correlations(Model):
     def _parts(self, theta: Floats, data: Any) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the quantiles z, the precision P, P z, and each row's weight in the gradient."""
         z = np.array([x.student(theta[-1]) if self._has_df else x.normal for x in data])
-        precision = np.linalg.inv(self._matrix(theta))
+        precision = np.linalg.inv(self._matrix(theta)).astype(float)
         pulls = precision @ z
         if not self._has_df:
             return z, precision, pulls, np.ones(1)

@@ -2,15 +2,13 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers, as_floats
+from pointproc.copulas.copula import Ranges
 from pointproc.laws import Law
-
-Ranges = Mapping[str, tuple[float, float]]
 
 
 class Model(ABC):

@@ -22,7 +22,7 @@ def influences(model: Model, data: Any, best: Maximum) -> Floats:
     free, theta = np.flatnonzero(~best.at_edge), best.theta
     spreads = best.spreads.copy()
     if not model.is_ranked:
-        spreads[free] = [_half_drop(model, data, best, axis) for axis in free]
+        spreads[free] = [_half_drop(model, data, best, axis) for axis in free.tolist()]
     # Long steps see the mean curvature of a likelihood that has kinks.
     for length in 0.02 if model.is_ranked else 0.7, 0.02, 1e-3:
         steps = np.minimum(length * spreads, 0.1 * model.room(theta))

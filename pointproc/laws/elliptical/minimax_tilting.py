@@ -144,4 +144,4 @@ def _ordered_root(correlation: Floats, box: Intervals) -> tuple[list[int], Float
         loadings = left[axis] / np.sqrt(left[axis, axis])
         means += loadings * _moments(sides)[0][best]
         left -= np.outer(loadings, loadings)
-    return order, np.linalg.cholesky(correlation[np.ix_(order, order)])
+    return order, np.linalg.cholesky(correlation[np.ix_(order, order)]).astype(float)
