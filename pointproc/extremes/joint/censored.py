@@ -159,7 +159,7 @@ class CensoredSample:
         seen = (self.chances < sides[:, None]).all(axis=2).sum(axis=1)
         chances = best.family.both(Corners(*sides.T), best.strength)
         # Of the rows that are within its shorter side, a binomial number are within a box.
-        trials = np.maximum(self.n * sides.min(axis=1), seen) / self.inflation
+        trials = (self.chances < sides[:, None]).sum(axis=1).min(axis=1) / self.inflation
         hits, given = seen / self.inflation, (chances / sides.min(axis=1)).clip(1e-12, 1 - 1e-12)
         too_many = special.betainc(hits.clip(1e-9), trials - hits + 1, given)
         too_few = special.betaincc(hits + 1, (trials - hits).clip(1e-9), given)
