@@ -28,6 +28,7 @@ ALTERNATIVES = {
         "FEWEST_CHOSEN": 5,
         "DEPENDENCE_LEVEL": 0,
         "MEMORY_ROWS": 0.3,
+        "MOST_TIED": np.inf,
     },
     "neighbours": {
         "NEIGHBOURS": 1.5,
@@ -71,6 +72,12 @@ ALTERNATIVES = {
         "PROBABILITY_ALLOWANCE": 0,
         "TAIL_ALLOWANCE": 0,
         "DEEPENING": 0,
+        "MARGIN_ROWS": 12,
+        "COPULA_ROWS": 24,
+        "TEMPERING": 1,
+        "LIGHT_STRETCH": 0,
+        "LIGHT_SHAPE": -10,
+        "MISFIT_LEVEL": 0,
     },
     "frontier": frontier_constants.ALTERNATIVES,
 }
@@ -126,12 +133,35 @@ def rounded_tail_trial(rng):
     return low <= 0 <= high, np.log(high - low), np.nan
 
 
+def tied_copula_trial(rng):
+    sample = pp.copulas.Gumbel(2).sample(2000, rng=rng).clip(0.6)
+    try:
+        low, high = pp.inference.fit(pp.copulas.Gumbel, sample).confidence_interval()["theta"]
+    except pp.NoFit:
+        return 1, np.nan, np.nan
+    return low <= 2 <= high, np.log(high - low), np.nan
+
+
+def joint_fit_trial(copulas, rng):
+    """Both normal columns pass their 1-in-2,000 levels, under an even mixture of copulas."""
+    law, level = pp.MixtureLaw(copulas, [1 / len(copulas)] * len(copulas)), -special.ndtri(5e-4)
+    try:
+        fit = pp.extremes.fit_joint(special.ndtri(law.sample(5000, rng=rng)))
+    except pp.NoFit:
+        return 1, np.nan, np.nan
+    low, high = fit.probability(pp.increment([level] * 2, [np.inf] * 2)).log_confidence_interval()
+    return low <= law.log_mass((1, 1), (-5e-4, -5e-4)) <= high, np.log(high - low), np.nan
+
+
 def designs_of(consumer):
     """Return the usual number of samples, and a trial for each design."""
     if consumer == "inference":
         names = "Pareto(3) at ∞", "gamma(3) at 0", "Student(4) at ∞", "Frank(5) at (1, 1)"
         serial = partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.5", 2)
-        return 200, {name: partial(limit_trial, name) for name in names} | {"AR(1), P": serial}
+        return 200, {name: partial(limit_trial, name) for name in names} | {
+            "AR(1), P": serial,
+            "a copula with a heap": tied_copula_trial,
+        }
     if consumer == "neighbours":
         cases = {
             "normal, d = 3": (near.normal(3), None),
@@ -180,6 +210,10 @@ def designs_of(consumer):
             "a normal return level": partial(tails_trial, tails.one_column, stats.norm(), 0),
             "AR(1), η": partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.95", 0),
             "AR(1), P": partial(tails_trial, tails.dependent, "Gaussian AR(1), 0.95", 1),
+            "Student's joint fit": partial(joint_fit_trial, [pp.copulas.Student(0.5, 5)]),
+            "a mixture's joint fit": partial(
+                joint_fit_trial, [pp.copulas.Gaussian(x) for x in (0.95, -0.5)]
+            ),
             "a threshold on the grid": rounded_tail_trial,
             "extremal index": partial(tails_trial, tails.clustered, "max-autoregression, 0.8", 0),
         }

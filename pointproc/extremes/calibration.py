@@ -48,9 +48,8 @@ TAIL_ALLOWANCE = 0.4
 # of a log probability then reaches farther: by this share, times the cube of the repulsion.
 DEEPENING = 3.0
 
-# A fitted joint tail; ``python -m examples.benchmarks.joint_coverage`` measures these.
-# Rows beyond each margin's threshold, and beyond the level at which the copula is censored, as
-# multiples of √n. More give narrower intervals, until the model's bias costs them their coverage.
+# In a fitted joint tail: the rows beyond each margin's threshold, and beyond the level at which the
+# copula is censored, as multiples of √n. With more, the model's bias costs intervals their level.
 MARGIN_ROWS = 4.0
 COPULA_ROWS = 8.0
 # In intervals, the copulas' log likelihoods are divided by this: the truth is seldom among them.
