@@ -70,12 +70,12 @@ class JointTail:
 
     def _members(self, levels: Floats) -> list[Member]:
         """Share the unit interval among the families, and each part among its strengths."""
-        ends, members = self.weights.cumsum(), dict[np.intp, Member]()
+        ends, members = self.weights.cumsum(), dict[int, Member]()
         chosen = np.searchsorted(ends, levels).clip(max=len(ends) - 1)
         for k in np.unique(chosen):
             rows = np.flatnonzero(chosen == k)
             drawn = self.fits[k].plausible((ends[k] - levels[rows]) / self.weights[k])
-            members.update(zip(rows, drawn, strict=True))
+            members.update(zip(rows.tolist(), drawn, strict=True))
         return [members[row] for row in range(len(levels))]
 
     def draw_across(self, s: Floats, strips: Strips, axis: int, rng: np.random.Generator) -> Floats:
