@@ -1,9 +1,12 @@
 """The base of every copula family."""
 
-from typing import final
+from collections.abc import Mapping
+from typing import ClassVar, TypeAlias, final
 
 from pointproc.copulas._backend.base import CopulaBase
 from pointproc.copulas._backend.rotation import Rotation
+
+Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 
 
 class Copula(CopulaBase):
@@ -11,6 +14,12 @@ class Copula(CopulaBase):
 
     A family gives its distribution function as a SymPy ``formula``. Masses, draws and rates
     follow from it; closed forms may replace them for speed.
+
+    Attributes
+    ----------
+    ranges : mapping
+        For :func:`~pointproc.inference.fit`: from each parameter's name in the constructor to
+        the ``(low, high)`` within which it is searched for. A family sets it in its class body.
 
     Examples
     --------
@@ -20,6 +29,13 @@ class Copula(CopulaBase):
     >>> AliMikhailHaq().rate(at=(0, 0), orthant=(1, 1)).W
     2*t1*t2/(t1 + t2)
     """
+
+    ranges: ClassVar[Ranges] = {}
+
+    @classmethod
+    def _ranges_in(cls, dim: int) -> Ranges:
+        """Return the ranges, for a family in which they depend on the dimension."""
+        return cls.ranges
 
     @final
     def rotated(self, degrees: int) -> "Copula":

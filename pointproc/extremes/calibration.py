@@ -47,3 +47,16 @@ TAIL_ALLOWANCE = 0.4
 # Negative dependence may also deepen towards the corner, as a Gaussian law's does. The lower bound
 # of a log probability then reaches farther: by this share, times the cube of the repulsion.
 DEEPENING = 3.0
+
+# In a fitted joint tail: the rows beyond each margin's threshold, and beyond the level at which the
+# copula is censored, as multiples of √n. With more, the model's bias costs intervals their level.
+MARGIN_ROWS = 4.0
+COPULA_ROWS = 8.0
+# In intervals, the copulas' log likelihoods are divided by this: the truth is seldom among them.
+TEMPERING = 2.0
+# A light tail's shape is too low at any finite threshold. Its upward errors are longer by this
+# share, in full from LIGHT_SHAPE down.
+LIGHT_STRETCH = 0.5
+LIGHT_SHAPE = -0.1
+# The p-value of the counts in the joint tail below which even the best family is refused.
+MISFIT_LEVEL = 1e-4
