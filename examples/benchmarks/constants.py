@@ -118,7 +118,7 @@ def integral_trial(rng):
 
 def dimension_trial(shape, dim, rng):
     covered, width, error = dimension.trial(shape, dim, rng)
-    return covered, np.log(width), np.log(abs(error))
+    return covered, np.log(width), np.log(abs(error) + 0.01)
 
 
 def tails_trial(trial, case, column, rng):

@@ -72,7 +72,7 @@ class CdfMeasure(SymbolicMeasure):
     def _mended(self, expr: sp.Expr) -> sp.Expr:
         if self.dim == 1:  # at the upper end it is the derivatives that vanish
             orders = {x: order for order, x in enumerate(self.bounds[0]) if x.is_finite}
-            expr = cancelled(expr, *self.variables, orders)
+            expr = cancelled(expr, self.variables[0], orders)
         middle = map(sp.Rational, self._spread(np.full((1, self.dim), 0.5))[0])
         inside = dict(zip(self.variables, middle, strict=True))
         if self.dim == 1 and expr.has(sp.Piecewise):

@@ -55,7 +55,7 @@ class SymbolicMeasure(Frozen, Measure):
         """Return the formula without what only the rounding of its constants has put there."""
         if self.dim > 1:
             return expr
-        return cancelled(expr, *self.variables, {x: 0 for x in self.bounds[0] if x.is_finite})
+        return cancelled(expr, self.variables[0], {x: 0 for x in self.bounds[0] if x.is_finite})
 
     @property
     def support(self) -> Bounds:

@@ -26,7 +26,7 @@ def assert_at_least(successes, rate):
     ("name", "eta_width", "decades"),
     [
         ("Gaussian(-0.3)", 0.6, 4.5),
-        ("Gumbel(2)", 0.6, 3),
+        ("Gumbel(2)", 0.64, 3),
         ("Frank(5)", 0.6, 3),
         ("Clayton(2), d = 3", 0.6, np.inf),
     ],

@@ -1,9 +1,10 @@
 """One column's law near its end: counted up to a threshold, and generalised Pareto beyond it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.extremes import calibration
@@ -66,9 +67,28 @@ class FittedEnd:
         self.threshold = float(beyond[-1] + self.step / 2) if self.step else threshold
         self.excesses = self.threshold - beyond
         self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
-        self.fit = ParetoFit(self.excesses, self.rate.inflation)
+        self.fit = ParetoFit(self.excesses)
+        if self.rate.inflation > 1:
+            self.fit = ParetoFit(self.excesses, self._excess_inflation())
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
         self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
+
+    def scores(self) -> Floats:
+        """Return what each row says of the rate, of τ = shape / scale, and of the shape given τ."""
+        excess = (self.threshold - self.column.columns[0]) / self.fit.scale
+        is_beyond, shape = excess > 0, max(self.fit.shape, -0.4) or 1e-6
+        depths = np.log1p(np.maximum(shape * excess[is_beyond], -0.999)) / shape
+        of_tau = depths * (1 / (1 + shape) - (1 + shape) * special.exprel(-shape * depths)) / shape
+        scores = np.zeros((3, len(excess)))
+        scores[0] = is_beyond - self.count / self.n
+        scores[1:, is_beyond] = of_tau - of_tau.mean(), depths - depths.mean()
+        return scores
+
+    def _excess_inflation(self) -> float:
+        """Return that of the excesses' scores. Few clusters understate it, hence the floor."""
+        order = self.column.order
+        order = replace(order, kind="serial") if order.groups is None else order
+        return max(math.sqrt(self.rate.inflation), *map(order.inflation, self.scores()[1:]))
 
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""
@@ -116,8 +136,9 @@ class FittedEnd:
         )
         by_fit = self.threshold - most, self.threshold - least
         ends = in_quadrature(self.level(log_chance), by_count, by_fit)
-        if self.fit.shape < -0.5 and self.n * math.exp(log_chance) >= 1:
-            # Next to a sharp end the likelihood ratio is not chi-squared, but counts still hold.
+        # Next to a sharp end the likelihood ratio is not chi-squared, and among dependent rows the
+        # two errors go together. Within the data, counts still hold.
+        if (self.fit.shape < -0.5 or self.rate.inflation > 1) and math.log(self.n) >= -log_chance:
             ends = np.r_[ends, self._observed_at(self._shares_around(log_chance, confidence_level))]
         return np.array([ends.min(), ends.max()])
 

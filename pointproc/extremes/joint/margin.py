@@ -3,7 +3,6 @@
 Values are turned so that large is extreme. Callers silence NumPy's warnings.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -68,27 +67,8 @@ class Margin:
         within = np.interp((1 - chance) / (1 - tail.rate), self.shares, self.knots)
         return np.where(chance < tail.rate, beyond, within)
 
-    def scores(self) -> Floats:
-        """Return what each row says of the rate, of τ = shape / scale, and of the shape given τ."""
-        excess = (-self.end.column.columns[0] - self.threshold) / self.fitted.scale
-        is_beyond, shape = excess > 0, max(self.fitted.shape, -0.4) or 1e-6
-        depths = np.log1p(np.maximum(shape * excess[is_beyond], -0.999)) / shape
-        of_tau = depths * (1 / (1 + shape) - (1 + shape) * special.exprel(-shape * depths)) / shape
-        scores = np.zeros((3, len(excess)))
-        scores[0] = is_beyond - self.fitted.rate
-        scores[1:, is_beyond] = of_tau - of_tau.mean(), depths - depths.mean()
-        return scores
-
-    def _excess_inflation(self) -> float:
-        """Return that of the excesses' scores. Few clusters understate it, hence the floor."""
-        if (of_count := self.end.rate.inflation) == 1:
-            return 1.0
-        order = self.end.column.order
-        order = replace(order, kind="serial") if order.groups is None else order
-        return max(np.sqrt(of_count), *map(order.inflation, self.scores()[1:]))
-
     def plausible(self, normals: Floats) -> list[Tail]:
-        """Return draws from the posterior, from three standard normal rows as in :meth:`scores`.
+        """Return draws from the posterior, from three normal rows like the end's ``scores``.
 
         Given τ, the scale is inverse Gamma, so only τ needs a grid. The prior is flat in the
         logarithm of the scale, and falls in a positive shape about as Jeffreys's does.
@@ -96,7 +76,7 @@ class Margin:
         levels, inflation = special.ndtr(normals), self.end.rate.inflation
         count, top = self.end.count / inflation, self.end.excesses.max()
         rates = special.betaincinv(count, self.end.n / inflation - count, levels[0])
-        count = max(self.end.count / (inflation := self._excess_inflation()), 4)
+        count = max(self.end.count / (inflation := self.end.fit.inflation), 4)
         lightness = np.clip(self.fitted.shape / calibration.LIGHT_SHAPE, 0, 1)
         stretch = calibration.LIGHT_STRETCH * lightness / np.sqrt(inflation)
         levels[1] = special.ndtr(normals[1] + stretch * normals[1].clip(0))

@@ -58,7 +58,7 @@ class JointTail:
     @cached_property
     def scenarios(self) -> list[Scenario]:
         """Draws from the posterior. The margins err together, as their rows' scores do."""
-        scores = np.concatenate([margin.scores() for margin in self.margins])
+        scores = np.concatenate([margin.end.scores() for margin in self.margins])
         correlations = np.corrcoef(scores)
         # Within a margin the three draws are independent by construction, so whiten each.
         whiten = np.zeros((6, 6))
