@@ -63,6 +63,16 @@ def require_no_code(ordered: Floats, sign: float, name: str) -> None:
         )
 
 
+def require_no_cap(ordered: Floats, sign: float, name: str) -> None:
+    """Raise if the most extreme value repeats far more than the next, as at a sensor's limit."""
+    values, counts = np.unique(ordered, return_counts=True)
+    if len(values) > 1 and counts[0] > 3 * counts[1:6].mean():
+        raise NoFit(
+            f"{counts[0]} values of {name} are tied at its very end, {sign * values[0]:g}, as if "
+            "it were capped there. A fit would take the tail for lighter than it is"
+        )
+
+
 def require_small_heaps(ties: Floats) -> None:
     """Raise if points at their average ranks bias a fit by a good part of its sampling error."""
     if np.median(ties[:, 0]) * np.sqrt(len(ties)) > calibration.MOST_HEAPED:

@@ -127,7 +127,10 @@ def dimension(
     overlap = 1 + (calibration.OVERLAP - 1) * len(logs) / len(used)
     error, mean = by_centre.std(ddof=1) * np.sqrt(overlap / len(logs)), by_centre.mean()
     if not mean > 2 * error:
-        raise NoFit(f"{len(used)} rows are too few for a dimension this high, or are too tied")
+        raise NoFit(
+            f"the {len(used)} rows that are distinct and far apart in time are too few for a "
+            "dimension this high, or are too tied"
+        )
     extent = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1)) * np.sqrt(mean)
     bias = calibration.EDGE_BIAS * float(radii[is_clear][0] / extent)
     inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0

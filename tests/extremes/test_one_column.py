@@ -190,3 +190,9 @@ def test_slow_swings_of_volatility_are_seen():
         rows.append(shock * np.sqrt(variance))
         variance = 0.05 + 0.05 * rows[-1] ** 2 + 0.9 * variance
     assert sum(fit_tail(x, at=0).effective_rows < 2500 for x in np.transpose(rows)) >= 14
+
+
+def test_a_few_saturated_readings_are_refused():
+    readings = np.random.default_rng(2).lognormal(3, 0.6, 7300)
+    with pytest.raises(pp.NoFit, match="capped"):
+        fit_tail(readings.clip(max=np.sort(readings)[-5]))

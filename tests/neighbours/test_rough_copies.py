@@ -37,3 +37,12 @@ def test_a_grid_that_was_rounded_twice_has_no_holes():
     mph = (np.random.default_rng(0).uniform(0, 30, 10_000).round() * 1.15078).round()
     found = neighbours.density(mph, at=np.linspace(3, 30, 300), k=100)
     assert found.estimate * 30 * 1.15078 == pytest.approx(np.ones(300), rel=0.5)
+
+
+@pytest.mark.parametrize(("share", "decimals"), [(0.1, 1), (0.5, 1), (0.2, 12)])
+def test_a_record_of_mixed_precision_has_no_false_peaks(share, decimals):
+    readings = (20 + 5 * BASE).round(decimals)
+    readings[: int(5000 * share)] = (20 + 5 * BASE[: int(5000 * share)]).round()
+    low, high = neighbours.density(readings, at=[20, 20.5], k=100).confidence_interval(0.999)
+    assert (low < 0.0796).all()
+    assert (high > 0.0796).all()

@@ -9,7 +9,7 @@ from scipy import special
 from pointproc._util.checks import Floats
 from pointproc.extremes import calibration
 from pointproc.extremes.ranked_sample import RankedSample
-from pointproc.extremes.tied_ranks import describe_ties, require_fittable
+from pointproc.extremes.tied_ranks import describe_ties, require_fittable, require_no_cap
 from pointproc.inference.binomial import Counted, binomial_interval
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.inference.thresholds import usual_count
@@ -62,6 +62,7 @@ class FittedEnd:
         beyond = self.ordered[: self.count]
         ties = describe_ties(*tied_span(self.ordered, beyond[:, None]), self.n + 1)
         require_fittable(ties, FEWEST_EXCESSES, f"the {self.n} values of {column.names[0]}")
+        require_no_cap(beyond, column.signs[0], column.names[0])
         self.step = _coarse_step(self.ordered, self.count)
         # Rounded values stand for cells, so the threshold must lie at the edge of one.
         self.threshold = float(beyond[-1] + self.step / 2) if self.step else threshold

@@ -10,7 +10,7 @@ from pointproc._util.checks import Booleans, Floats, Integers, as_floats
 from pointproc._util.frozen import cached_property
 from pointproc.inference.dependence import Order, read_rows
 from pointproc.inference.samples.near_ties import merge_near_ties
-from pointproc.inference.samples.rounding import rounding_step, unround
+from pointproc.inference.samples.rounding import on_coarsest_grid, rounding_step, unround
 
 _ROWS_PER_COLUMN = 20
 _COLUMNS_FOR_MEMORY = 10
@@ -49,8 +49,9 @@ class PreparedSample:
         given = np.ascontiguousarray(points.T)
         ordered = np.sort(given, axis=1)
         for axis, column in enumerate(given):
-            if (merged := merge_near_ties(column, ordered[axis])) is not column:
-                given[axis], ordered[axis] = merged, np.sort(merged)
+            for tidy in merge_near_ties, on_coarsest_grid:
+                if (tidied := tidy(column, ordered[axis])) is not column:
+                    column[:], ordered[axis] = tidied, np.sort(tidied)
         extent = ordered[:, [0, -1]].T
         box = None if support is None else _as_support(support, extent)
         steps = np.array([rounding_step(column) for column in ordered])

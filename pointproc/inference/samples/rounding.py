@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.errors import NoFit
 
-_FEWEST_REPEATED_VALUES = 10
+_FEWEST_REPEATED_VALUES, _FEWEST_HEAPS = 10, 5
 _LARGEST_ROUNDED_SHARE = 0.25  # a grid is too coarse if one value holds more of the sample
 
 
@@ -35,6 +35,25 @@ def rounding_step(ordered: Floats) -> float:
     step = gaps[repeated // 2]
     alike = gaps[np.abs(gaps - step) < 0.07 * step]
     return float(alike.mean()) if len(alike) >= max(repeated / 3, 8) else 0.0
+
+
+def on_coarsest_grid(column: Floats, ordered: Floats) -> Floats:
+    """Return a column in which only some values were coarsely rounded, with all of them so.
+
+    That shows in evenly spaced heaps, which would otherwise be taken for peaks of the density.
+    """
+    if np.count_nonzero(ordered[1:] == ordered[:-1]) < len(ordered) / 100:
+        return column
+    values, counts = np.unique(ordered, return_counts=True)
+    own, beside = counts[1:-1], np.maximum(counts[:-2], counts[2:])
+    heaps = values[1:-1][own > beside + 2 * np.sqrt(own + beside)]
+    if len(heaps) < _FEWEST_HEAPS:
+        return column
+    step = float(np.median(gaps := np.diff(heaps)))
+    if np.mean(np.abs(gaps / step - 1) < 1e-3) < 0.7:
+        return column
+    origin = heaps[np.argmin(np.abs(gaps - step))]
+    return origin + step * np.floor((column - origin) / step + 0.501)
 
 
 def _are_atoms(counts: Integers) -> Booleans:
