@@ -288,7 +288,8 @@ class PointProcess(SetIndexedProcess):
         Parameters
         ----------
         path : PointPath or array_like of shape (k,)
-            The points, with the region in which they were observed; or event times.
+            The points, with the region in which they were observed; or event times. The region of
+            a path from :meth:`observe` is the whole support, so a shorter record needs ``until``.
         until : float, optional
             For event times, when the record that began at 0 ends.
 

@@ -68,3 +68,9 @@ def test_terms_that_cancel_but_for_rounding(a, b):
     for law, constant in laws.items():
         assert law.mass(0, 1e-20) == close(constant * 1e-40)
         assert (law.rate(0, 1).index, float(law.rate(0, 1).constant)) == (2, close(constant))
+
+
+@pytest.mark.parametrize("width", [2.0**-30, 2.0**-45])
+def test_a_thin_box_at_a_far_end_where_a_polynomial_vanishes(width):
+    for law in pp.as_law(stats.beta(2, 2)), pp.DensityLaw(6 * x * (1 - x), {x: (0, 1)}):
+        assert law.mass(0.5, pp.increment(0.5 - width, 0.5)) == close(3 * width**2 - 2 * width**3)

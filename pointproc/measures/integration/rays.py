@@ -114,6 +114,17 @@ def sides_of(low: float, high: float) -> list[tuple[int, float, float]]:
     return [(sign, float(near), float(far)) for sign, near, far in parts if near < far]
 
 
+def _hugged(
+    support: tuple[sp.Expr, sp.Expr], at: sp.Expr, low: Floats, high: Floats
+) -> list[sp.Expr]:
+    """Return the ends of the support that a side lies so close to that they must be knots."""
+    return [
+        end
+        for place, (end, _) in _anchors(tuple(support), at).items()
+        if place and (np.maximum(high - place, place - low) < 1e-4 * abs(place)).any()
+    ]
+
+
 def split(
     knots: Sequence[Sequence[sp.Expr]],
     bounds: Sequence[tuple[sp.Expr, sp.Expr]],
@@ -123,9 +134,8 @@ def split(
     """Yield each ray, which boxes meet it, and where their parts start and how wide they are."""
     axes = []
     for axis, (points, centre) in enumerate(zip(knots, at.exact, strict=True)):
-        parts = []
-        for stretch in _stretches(tuple(points), centre):
-            ends = boxes.low[:, axis], boxes.high[:, axis]
+        parts, ends = [], (boxes.low[:, axis], boxes.high[:, axis])
+        for stretch in _stretches((*points, *_hugged(bounds[axis], centre, *ends)), centre):
             met, start, width = stretch.parts_of(*ends, stretch.anchor in bounds[axis])
             if met.any():
                 parts.append((stretch.anchor, stretch.sign, met, start, width))
