@@ -67,6 +67,7 @@ ALTERNATIVES = {
         "MOST_HEAPED": np.inf,
         "COARSE_STEP": np.inf,
         "INFLATION_ROWS": 0.2,
+        "FULL_INFLATION": 1,
         "INDEX_SHARE": 0,
         "ETA_ALLOWANCE": 0,
         "PROBABILITY_ALLOWANCE": 0,
@@ -215,6 +216,7 @@ def designs_of(consumer):
                 joint_fit_trial, [pp.copulas.Gaussian(x) for x in (0.95, -0.5)]
             ),
             "a threshold on the grid": rounded_tail_trial,
+            "storms, levels": partial(tails_trial, tails.dependent, "Max-autoregression, 0.8", 2),
             "extremal index": partial(tails_trial, tails.clustered, "max-autoregression, 0.8", 0),
         }
     return frontier_constants.designs()

@@ -33,6 +33,9 @@ COARSE_STEP = 0.5
 
 # Dependence is measured among at least this many √n rows, since a few cannot show their own.
 INFLATION_ROWS = 2.0
+# One column's Pareto fit takes its count's inflation whole up to this. A record with no great storm
+# shows little of either, and beyond it the intervals would be wider than they need be.
+FULL_INFLATION = 4.5
 # The share of a count's extra variance that a joint tail's index has. With all of it, intervals
 # are wider than they need be.
 INDEX_SHARE = 0.55

@@ -91,7 +91,11 @@ class JointFit(FromRows):
         tail, region = self._tail, as_region(region, 2)
         if given is None:
             (event := RegionEvent(tail, region)).require_resolved()
-            estimate, plausible = event.estimate, event.plausible
+            if event.estimate <= 0.9:
+                estimate, plausible = event.estimate, event.plausible
+            else:  # all that a likely event says lies in the digits of its complement
+                event = RegionEvent(tail, ~region)
+                estimate, plausible = 1 - event.estimate, 1 - event.plausible
         elif isinstance(given, Region):
             inside, outside = (
                 RegionEvent(tail, given & region),

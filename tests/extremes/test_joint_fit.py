@@ -130,3 +130,9 @@ def test_refusals(found):
         found.return_curve(5)
     with pytest.raises(AccuracyError, match="too thin"):
         found.probability(where((abs(x - y) < 1e-3) & (x > 4)))
+
+
+def test_a_likely_event_is_one_less_its_complement(found):
+    solvent, ruined = (found.probability(where(c)).estimate for c in (x + y < 18, x + y > 18))
+    assert 1 - solvent == close(ruined, 1e-3)
+    assert found.probability(where(x > -1)).estimate == 1

@@ -11,7 +11,14 @@ from tests.helpers import close
 
 @pytest.mark.parametrize(
     ("dim", "df", "level", "side"),
-    [(10, np.inf, 4.5, np.inf), (30, np.inf, 1, 2), (6, 3, 500, np.inf), (9, 5, 1, 1e-4)],
+    [
+        (10, np.inf, 4.5, np.inf),
+        (30, np.inf, 1, 2),
+        (6, 3, 500, np.inf),
+        (9, 5, 1, 1e-4),
+        (8, 0.5, 2.5, np.inf),
+        (8, 1, 1.4, np.inf),
+    ],
 )
 def test_the_error_is_relative(dim, df, level, side):
     loadings, low = np.linspace(-0.3, 0.9, dim), np.full(dim, level)

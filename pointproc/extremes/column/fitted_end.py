@@ -89,7 +89,9 @@ class FittedEnd:
         """Return that of the excesses' scores. Few clusters understate it, hence the floor."""
         order = self.column.order
         order = replace(order, kind="serial") if order.groups is None else order
-        return max(math.sqrt(self.rate.inflation), *map(order.inflation, self.scores()[1:]))
+        of_count = self.rate.inflation
+        floor = max(math.sqrt(of_count), min(of_count, calibration.FULL_INFLATION))
+        return max(floor, *map(order.inflation, self.scores()[1:]))
 
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""

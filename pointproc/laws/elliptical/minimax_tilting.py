@@ -54,6 +54,8 @@ class _Sampler:
 
     def __init__(self, correlation: Floats, df: float, box: Intervals) -> None:
         self._df, self._stretch = df, 1.0
+        # With few degrees of freedom, only a radius with an exponential tail bounds the weights.
+        self._power = 1 if df < 3 else 2
         if df < np.inf:
             self._stretch = 1 / np.hypot(1, np.abs(np.clip(0, box.low, box.high)).max() / df**0.5)
         order, root = _ordered_root(correlation, box.standardised(0, 1 / self._stretch))
@@ -67,7 +69,14 @@ class _Sampler:
         self._shifts = np.transpose([self._saddle(radius)[0] for radius in self._radii])
 
     def _radius_at(self, levels: Floats) -> Floats:
-        return self._stretch * np.sqrt(special.gammaincinv(self._df / 2, levels) / (self._df / 2))
+        shape = self._df / self._power
+        return self._stretch * (special.gammaincinv(shape, levels) / shape) ** (1 / self._power)
+
+    def _log_density(self, radius: Floats, stretch: float, power: int) -> Floats:
+        """Return that of a radius whose power is Gamma, less ``(df - 1) log(radius)``."""
+        shape = self._df / power
+        level = np.log(power) + shape * np.log(shape) - special.gammaln(shape)
+        return level - self._df * np.log(stretch) - shape * (radius / stretch) ** power
 
     def _likeliest_radius(self) -> float:
         def loss(log_radius: float) -> float:
@@ -100,8 +109,8 @@ class _Sampler:
         radius, logs = np.ones(1), np.zeros(levels.shape[1])
         if self._df < np.inf:
             radius, levels = self._radius_at(levels[0]).clip(1e-300), levels[1:]
-            surplus = (radius / self._stretch) ** 2 - radius**2
-            logs += self._df * (np.log(self._stretch) + surplus / 2)
+            logs += self._log_density(radius, 1, 2)
+            logs -= self._log_density(radius, self._stretch, self._power)
         x = np.zeros((len(self._slopes), len(logs)))
         for k, slopes in enumerate(self._slopes):
             shift = np.interp(radius, self._radii, self._shifts[k])
