@@ -19,7 +19,8 @@ myst_heading_anchors = 3
 autosummary_generate = False
 autodoc_typehints = "none"
 napoleon_use_ivar = True
-# Several results have an `estimate`; a bare name in a docstring needs no link.
-suppress_warnings = ["ref.python"]
+# Several results have an `estimate`; a bare name in a docstring needs no link. The docstrings
+# that frontiers inherit from scikit-learn point into its own manual.
+suppress_warnings = ["ref.python", "ref.ref", "ref.term"]
 html_theme = "furo"
 html_show_copyright = False

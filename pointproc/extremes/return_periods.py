@@ -123,7 +123,8 @@ class Probability(FromRows):
             )
             by_index = np.add.outer(shares, self.log_estimate)
             both = in_quadrature(self.log_estimate + log_share, logs + log_share, by_index)
-            logs = np.where(np.isfinite(self.log_estimate), both, logs + log_share)
+            # Clusters may thin out above the threshold, until each row is a storm of its own.
+            logs[0] = np.where(np.isfinite(self.log_estimate), both, logs + log_share)[0]
         waits = np.exp(-logs[::-1]) / as_positive(per_year, "per_year")
         return ConfidenceInterval(*map(plain, waits))
 

@@ -331,4 +331,6 @@ def _level_bounds(
         ends = in_quadrature(
             end.level(log_chance), ends, [end.level(log_chance + x) for x in moves]
         )
+        # Clusters may thin out above the threshold, until each row is a storm of its own.
+        ends[0] = end.level_interval(log_chance + np.log(index.estimate), confidence_level)[0]
     return np.sort(ends * end.column.signs[0])

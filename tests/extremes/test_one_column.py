@@ -196,3 +196,16 @@ def test_a_few_saturated_readings_are_refused():
     readings = np.random.default_rng(2).lognormal(3, 0.6, 7300)
     with pytest.raises(pp.NoFit, match="capped"):
         fit_tail(readings.clip(max=np.sort(readings)[-5]))
+
+
+def test_one_faulty_reading_is_refused():
+    speeds = 12 * np.random.default_rng(0).weibull(2, 20_000)
+    with pytest.raises(pp.NoFit, match="faulty reading"):
+        fit_tail(np.r_[speeds, 1048.36])
+
+
+def test_storms_may_be_as_frequent_as_rows():
+    fit = fit_tail(np.maximum(SAMPLE[1:], SAMPLE[:-1]))
+    storms, rows = (fit.return_level(1e4, storms=x) for x in (True, False))
+    assert storms.estimate < rows.estimate
+    assert storms.confidence_interval().high == close(rows.confidence_interval().high)

@@ -147,3 +147,14 @@ def test_selection_finds_the_family_and_its_rotation():
     assert found[0].name == "Clayton 270°"
     assert [z.aic for z in found] == sorted(z.aic for z in found)
     assert repr(found).splitlines()[1].split()[:2] == ["Clayton", "270°"]
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e7, 1e8])
+def test_a_location_in_any_units(unit):
+    t, m, s = sp.Symbol("t"), sp.Symbol("m", real=True), sp.Symbol("s", positive=True)
+    family = pp.CdfLaw(sp.exp(-sp.exp(-(t - m) / s)), {t: (-sp.oo, sp.oo)})
+    for seed in range(8):
+        sample = stats.gumbel_r(5, 2).rvs(80, random_state=seed)
+        found = pp.inference.fit(family, unit * sample).parameters
+        expected = unit * np.array(stats.gumbel_r.fit(sample))
+        assert [found["m"], found["s"]] == pytest.approx(expected, rel=1e-3)

@@ -13,7 +13,7 @@ from pointproc.numerics.symbolic.one_sided import limit
 
 
 class Archimedean(Copula):
-    """The copula ``C(u) = ψ(φ(u_1) + ... + φ(u_d))``, where ψ inverts the generator φ.
+    """The copula ``C(u) = ψ(Σ φ(u_i))``, where ψ inverts the generator φ.
 
     A subclass gives ``generator``, in SymPy, and ``inverse`` too if SymPy cannot solve for it.
     Where φ(0) is finite, ψ is zero beyond it. The constructor takes ``dim``.

@@ -9,7 +9,12 @@ from scipy import special
 from pointproc._util.checks import Floats
 from pointproc.extremes import calibration
 from pointproc.extremes.ranked_sample import RankedSample
-from pointproc.extremes.tied_ranks import describe_ties, require_fittable, require_no_cap
+from pointproc.extremes.tied_ranks import (
+    describe_ties,
+    require_fittable,
+    require_no_cap,
+    require_no_stray,
+)
 from pointproc.inference.binomial import Counted, binomial_interval
 from pointproc.inference.pareto import FEWEST_EXCESSES, ParetoFit
 from pointproc.inference.thresholds import usual_count
@@ -62,6 +67,7 @@ class FittedEnd:
         beyond = self.ordered[: self.count]
         ties = describe_ties(*tied_span(self.ordered, beyond[:, None]), self.n + 1)
         require_fittable(ties, FEWEST_EXCESSES, f"the {self.n} values of {column.names[0]}")
+        require_no_stray(beyond, column.signs[0], column.names[0])
         require_no_cap(beyond, column.signs[0], column.names[0])
         self.step = _coarse_step(self.ordered, self.count)
         # Rounded values stand for cells, so the threshold must lie at the edge of one.
@@ -142,7 +148,10 @@ class FittedEnd:
         # Next to a sharp end the likelihood ratio is not chi-squared, and among dependent rows the
         # two errors go together. Within the data, counts still hold.
         if (self.fit.shape < -0.5 or self.rate.inflation > 1) and math.log(self.n) >= -log_chance:
-            ends = np.r_[ends, self._observed_at(self._shares_around(log_chance, confidence_level))]
+            counted = self._observed_at(self._shares_around(log_chance, confidence_level))
+            # No level within the record lies beyond the bound for the record's own length.
+            _, most = self.fit.excess_interval(-math.log(self.count), confidence_level)
+            ends = np.r_[ends, np.maximum(counted, self.threshold - most)]
         return np.array([ends.min(), ends.max()])
 
 

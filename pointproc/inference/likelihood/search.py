@@ -187,9 +187,20 @@ def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
             "Check that the sample lies in its support, or give ranges="
         )
 
+    def side_that_matters(w: Floats, axis: int) -> float:
+        """A location near zero may yet be in large units, so its own size is no guide."""
+        side, here, along = 0.2 * abs(w[axis]) + 1e-12, loss(w), np.eye(len(w))[axis]
+        for _ in range(30):
+            if abs(loss(w + side * along) - here) > 0.5:
+                break
+            side *= 5
+        return float(side)
+
     def descend(w: Floats) -> tuple[float, Floats]:
         for _ in range(2):  # a simplex may collapse early
-            sides = np.where(space.has_end, 0.5, 0.2 * np.abs(w) + 1e-12)
+            sides = [
+                0.5 if ends else side_that_matters(w, k) for k, ends in enumerate(space.has_end)
+            ]
             settings = {"initial_simplex": np.vstack([w, w + np.diag(sides)]), "xatol": np.inf}
             settings["fatol"] = 1e-2 if model.is_ranked else 1e-6
             found = optimize.minimize(loss, w, method="Nelder-Mead", options=settings)
