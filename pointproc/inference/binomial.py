@@ -26,7 +26,7 @@ class Counted:
 
     @property
     def log_estimate(self) -> float:
-        return self.log_given + math.log(self.hits / self.trials)
+        return self.log_given + math.log(self.hits / self.trials) if self.hits else -math.inf
 
     def log_interval(self, confidence_level: float) -> Floats:
         effective = self.hits / self.inflation, self.trials / self.inflation

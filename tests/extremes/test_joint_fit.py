@@ -136,3 +136,8 @@ def test_a_likely_event_is_one_less_its_complement(found):
     solvent, ruined = (found.probability(where(c)).estimate for c in (x + y < 18, x + y > 18))
     assert 1 - solvent == close(ruined, 1e-3)
     assert found.probability(where(x > -1)).estimate == 1
+
+
+def test_the_tail_that_was_not_fitted_is_not_certain(found):
+    low, high = found.probability(where(x < -1)).confidence_interval()
+    assert low < 1e-6 < 1e-4 < high

@@ -166,6 +166,8 @@ def test_an_event_that_reaches_the_dry_days_is_counted():
     rain = rng.exponential(size=(5000, 2)) * (rng.random((5000, 2)) < 0.2)
     found = pp.extremes.joint_probability(rain, levels=(0, 3))
     assert found.estimate == pytest.approx((rain > (0, 3)).all(axis=1).mean())
+    low, high = pp.extremes.joint_probability(rain, levels=(0, 12)).confidence_interval()
+    assert low == 0 < 0.04 * np.exp(-12) < high
 
 
 def test_significant_figures_are_cut_at_the_edge_of_their_own_cell():

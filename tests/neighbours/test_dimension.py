@@ -43,3 +43,8 @@ def test_a_heavy_tailed_table_has_no_more_dimensions_than_columns():
     table = rng.normal(size=(2500, 20)) / np.sqrt(rng.chisquare(8, (2500, 1)))
     low, high = dimension(table).confidence_interval()
     assert low < 20 == high
+
+
+def test_skewed_columns_are_whole_dimensions():
+    found = dimension(np.random.default_rng(0).lognormal(0, 2, (5000, 3)))
+    assert found.estimate == pytest.approx(3, rel=0.05)

@@ -49,7 +49,7 @@ class Event:
         rows = np.flatnonzero(beyond.all(axis=0))
         # A side that reaches nearly to a heap, such as dry days, leaves no room to extrapolate.
         is_cramped = (ranks.before_heaps < ranks.n) & (2 * beyond.sum(axis=1) > ranks.before_heaps)
-        if len(rows) >= enough or (len(rows) > 0 and is_cramped.any()):
+        if len(rows) >= enough or is_cramped.any():
             inflation = max(ranks.inflation_of(rows), ranks.inflation(len(rows)))
             counted = Counted(len(rows), ranks.n, inflation=inflation)
             return cls(counted.log_estimate, beyond.mean(axis=1), counted, ranks)

@@ -24,6 +24,10 @@ class RegionEvent:
     def __init__(self, tail: JointTail, region: Region, stream: int = 0) -> None:
         self._tail, self._region, self._stream = tail, region, stream
         self._strips, self._meets_body = cut(region, tail.margins, tail.best)
+        # Past the data's other end the model puts nothing, but a count of none is uncertain.
+        boxes, signs = region.hull.rectangles, [margin.sign for margin in tail.margins]
+        reach = np.maximum(boxes.low * signs, boxes.high * signs)
+        self._meets_body |= bool((reach < tail.points.min(axis=0)).any(axis=1).all() and len(boxes))
         self._observed = tail.points * [margin.sign for margin in tail.margins]
         self._is_hit = tail.in_body & region.holds(self._observed)
         self._masses = self._strips.masses(tail.margins, tail.best)
