@@ -53,7 +53,7 @@ def require_no_code(ordered: Floats, sign: float, name: str) -> None:
     values, counts = (x[:11] for x in np.unique(ordered, return_counts=True))
     # Where the next values repeat as often, as in moving maxima, only the gap is evidence.
     times = 2 if counts[0] > np.median(counts[1:]) else 6
-    if _stands_apart(values, times):
+    if len(values) == 11 and _stands_apart(np.asarray(values, dtype=float), times):
         raise NoFit(
             f"{counts[0]} of the rows of {name} hold exactly {sign * values[0]:g}, far "
             f"beyond the next value, {sign * values[1]:g}. That is likely a code for 'missing': "
@@ -62,15 +62,17 @@ def require_no_code(ordered: Floats, sign: float, name: str) -> None:
 
 
 def _stands_apart(values: Floats, times: float) -> bool:
-    """Return whether the gap after the first of 11 values is so many times the rest's range."""
+    """Return whether the gap after the first value is so many times the rest's range."""
     # A heavy tail has wide gaps of its own, but not between its logarithms.
     scales = [values, np.log(np.abs(values))] if np.ptp(np.sign(values)) == 0 else [values]
-    return len(values) == 11 and all(abs(x[1] - x[0]) > times * abs(x[-1] - x[1]) for x in scales)
+    return all(abs(x[1] - x[0]) > times * abs(x[-1] - x[1]) for x in scales)
 
 
 def require_no_stray(ordered: Floats, sign: float, name: str) -> None:
     """Raise if one value lies so far out that a Pareto tail does it in one sample of 100,000."""
-    if _stands_apart(values := np.unique(ordered)[:11], 12):
+    # The next ten reach on to the value after them, since rounding may have tied them all.
+    values = np.unique(ordered[: np.searchsorted(ordered, ordered[:11][-1], "right") + 1])
+    if len(values) > 2 and _stands_apart(values, 12):
         raise NoFit(
             f"the value {sign * values[0]:g} of {name} lies too far beyond the next, "
             f"{sign * values[1]:g}, for any tail. If it is a faulty reading, set it to NaN and "

@@ -71,7 +71,7 @@ def test_levels_and_probabilities_are_inverses_in_either_tail():
 
 
 def test_a_level_past_the_fitted_end():
-    event = fit_tail(np.random.default_rng(0).random(2000)).probability(2)
+    event = fit_tail(np.random.default_rng(0).beta(1, 1.5, 2000)).probability(2)
     assert (event.estimate, event.return_period(), *event.confidence_interval()) == (
         0,
         np.inf,
@@ -211,3 +211,15 @@ def test_storms_may_be_as_frequent_as_rows():
     storms, rows = (fit.return_level(1e4, storms=x) for x in (True, False))
     assert storms.estimate < rows.estimate
     assert storms.confidence_interval().high == close(rows.confidence_interval().high)
+
+
+def test_an_end_with_a_pole_is_counted():
+    power = np.random.default_rng(0).weibull(2, 20_000) ** 3
+    fit, level = fit_tail(power, at=0), 1e-3**1.5
+    assert fit.probability(level).estimate == close(np.mean(power < level))
+    assert fit.return_level(1000).estimate == close(np.sort(power)[19:21].mean())
+
+
+def test_a_faulty_reading_among_rounded_ones_is_refused():
+    with pytest.raises(pp.NoFit, match="faulty reading"):
+        fit_tail(np.r_[(8 * np.random.default_rng(0).weibull(2, 26_000)).round(), 1048])

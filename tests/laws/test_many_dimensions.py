@@ -41,3 +41,9 @@ def test_what_is_out_of_reach_says_what_to_ask_for():
         law.cdf(np.zeros(40), rtol=1e-6)
     with pytest.raises(ValueError, match="rtol must be between"):
         law.cdf(np.zeros(40), rtol=0)
+
+
+def test_a_likely_box_keeps_its_complement():
+    loadings, high = np.linspace(0.8, 0.99, 10), np.full(10, 4.75)
+    found = np.log(one_factor(loadings, np.inf).cdf(high, rtol=1e-6))
+    assert found == close(-7.19e-6, 0.02)  # by quadrature over the factor

@@ -80,6 +80,11 @@ class FittedEnd:
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
         self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
 
+    @property
+    def _has_pole(self) -> bool:
+        """Whether the density may rise towards an end. No likelihood fits that, so values count."""
+        return self.fit.shape < -0.99
+
     def scores(self) -> Floats:
         """Return what each row says of the rate, of τ = shape / scale, and of the shape given τ."""
         excess = (self.threshold - self.column.columns[0]) / self.fit.scale
@@ -102,7 +107,8 @@ class FittedEnd:
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""
         hits = int(np.searchsorted(self.ordered, level))
-        if level < self.threshold and (excess := self._excess_to_pass(level, hits)) > 0:
+        is_fitted = level < self.threshold and not self._has_pole
+        if is_fitted and (excess := self._excess_to_pass(level, hits)) > 0:
             return Beyond(self, excess)
         return Counted(hits, self.n, inflation=self.column.inflation(hits))
 
@@ -119,6 +125,8 @@ class FittedEnd:
     def level(self, log_chance: float) -> float:
         """Return the level that has a probability of this logarithm below it."""
         if log_chance < self.rate.log_estimate:
+            if self._has_pole:
+                return float(self._observed_at(math.exp(log_chance)))
             return self.threshold - float(self.fit.excess_at(log_chance - self.rate.log_estimate))
         return max(float(self._observed_at(math.exp(log_chance))), self.threshold)
 
@@ -145,6 +153,8 @@ class FittedEnd:
         )
         by_fit = self.threshold - most, self.threshold - least
         ends = in_quadrature(self.level(log_chance), by_count, by_fit)
+        if self._has_pole:
+            ends = np.r_[self.level(log_chance), by_fit]
         # Next to a sharp end the likelihood ratio is not chi-squared, and among dependent rows the
         # two errors go together. Within the data, counts still hold.
         if (self.fit.shape < -0.5 or self.rate.inflation > 1) and math.log(self.n) >= -log_chance:

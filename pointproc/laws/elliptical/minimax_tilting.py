@@ -14,6 +14,7 @@ from pointproc.laws.elliptical.line import Intervals, Line, leftwards
 
 MOST_SIDES = 50
 
+_LIKELY = 0.02  # a box is likely if its sides, one at a time, leave out less than this
 _NORMAL = Line(np.inf)
 _REPLICATES, _ERRORS = 16, 4.1  # a miss then has a chance of 0.001, by Student's law
 _FIRST_POINTS, _BLOCK, _MOST_WORK = 2**8, 2**13, 2**27  # the last is points times sides
@@ -22,11 +23,36 @@ _RADIAL_LEVELS = special.ndtr(np.linspace(-3, 3, 7))
 
 def log_tilted_mass(correlation: Floats, df: float, box: Intervals, rtol: float) -> float:
     """Return the log probability of one box, whose sides have shape ``(d,)``."""
-    from scipy.stats import qmc
-
     if (dim := len(correlation)) > MOST_SIDES:
         raise TooLarge(f"this box bounds {dim} axes; the limit is {MOST_SIDES}")
-    sampler = _Sampler(correlation, df, box)
+    line = Line(df)
+    if (outside := np.exp([line.log_cdf(box.low), line.log_cdf(-box.high)]).sum()) < _LIKELY:
+        # Draws would seldom meet the few ways out, which are rare boxes in their turn.
+        share = min(rtol / max(outside, 1e-300), 0.01)
+        return float(np.log1p(-_chance_of_leaving(correlation, df, box, share)))
+    return _log_by_tilting(correlation, df, box, rtol)
+
+
+def _chance_of_leaving(correlation: Floats, df: float, box: Intervals, rtol: float) -> float:
+    """Add up, for each side, the chance that it is the first to be passed."""
+    total = 0.0
+    for k in range(len(correlation)):
+        for start, stop in (-np.inf, box.low[k]), (box.high[k], np.inf):
+            if start == stop:
+                continue
+            low, high = np.r_[box.low[:k], start], np.r_[box.high[:k], stop]
+            part = Intervals(low, high, np.log(high - low))
+            if k == 0:
+                total += np.exp(Line(df).log_mass(part)[0])
+            else:
+                total += np.exp(_log_by_tilting(correlation[: k + 1, : k + 1], df, part, rtol))
+    return total
+
+
+def _log_by_tilting(correlation: Floats, df: float, box: Intervals, rtol: float) -> float:
+    from scipy.stats import qmc
+
+    dim, sampler = len(correlation), _Sampler(correlation, df, box)
     # Fixed seeds make a mass repeatable.
     engines = [qmc.Sobol(dim, rng=seed) for seed in range(_REPLICATES)]
     sums, done, size = np.full(_REPLICATES, -np.inf), 0, _FIRST_POINTS
