@@ -223,3 +223,9 @@ def test_an_end_with_a_pole_is_counted():
 def test_a_faulty_reading_among_rounded_ones_is_refused():
     with pytest.raises(pp.NoFit, match="faulty reading"):
         fit_tail(np.r_[(8 * np.random.default_rng(0).weibull(2, 26_000)).round(), 1048])
+
+
+@pytest.mark.parametrize("mean", [1, 2])
+def test_small_counts_are_refused(mean):
+    with pytest.raises(pp.NoFit):
+        fit_tail(np.random.default_rng(177).poisson(mean, 3650))

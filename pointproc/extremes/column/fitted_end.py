@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from pointproc._util.checks import Floats
+from pointproc.errors import NoFit
 from pointproc.extremes import calibration
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.extremes.tied_ranks import (
@@ -22,6 +23,7 @@ from pointproc.intervals import in_quadrature
 from pointproc.normalisation.ranks import tied_span
 
 _FEWEST_IN_HEAP = 6
+_COARSEST = 0.75  # of a step, over the mean excess; cells that wide are not their midpoints
 
 
 def threshold_for(column: RankedSample, count: int) -> float:
@@ -73,6 +75,11 @@ class FittedEnd:
         # Rounded values stand for cells, so the threshold must lie at the edge of one.
         self.threshold = float(beyond[-1] + self.step / 2) if self.step else threshold
         self.excesses = self.threshold - beyond
+        if self.step > _COARSEST * self.excesses.mean():
+            raise NoFit(
+                f"{column.names[0]} moves in steps of {self.step:g}, and its tail spans too few of "
+                "them for a Pareto fit. For small counts, use a discrete model"
+            )
         self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
         self.fit = ParetoFit(self.excesses)
         if self.rate.inflation > 1:
