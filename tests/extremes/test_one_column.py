@@ -229,3 +229,12 @@ def test_a_faulty_reading_among_rounded_ones_is_refused():
 def test_small_counts_are_refused(mean):
     with pytest.raises(pp.NoFit):
         fit_tail(np.random.default_rng(177).poisson(mean, 3650))
+
+
+def test_a_second_mode_is_refused_or_counted():
+    rng = np.random.default_rng(0)
+    with pytest.raises(pp.NoFit, match="second mode"):
+        fit_tail(rng.exponential(20, 10_000) + 1000 * (rng.random(10_000) < 0.01))
+    pairs = rng.normal(size=(10_000, 2)) + 6 * (rng.random(10_000) < 0.003)[:, None]
+    found = pp.extremes.joint_probability(pairs, levels=(5, 5))
+    assert found.estimate == close((pairs > 5).all(axis=1).mean())

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from pointproc._util.checks import Floats
 from pointproc.errors import NoFit
@@ -23,6 +23,7 @@ from pointproc.intervals import in_quadrature
 from pointproc.normalisation.ranks import tied_span
 
 _FEWEST_IN_HEAP = 6
+_MOST_MISFIT = 1.63  # Kolmogorov's 1% point for a known law, which a fitted one hardly ever passes
 _COARSEST = 0.75  # of a step, over the mean excess; cells that wide are not their midpoints
 
 
@@ -63,6 +64,7 @@ class FittedEnd:
 
     def __init__(self, column: RankedSample, threshold: float | None = None) -> None:
         self.column, self.n, (self.ordered,) = column, column.n, column.ordered
+        is_default = threshold is None
         if threshold is None:
             threshold = threshold_for(column, usual_count(self.n, calibration.TAIL_ROWS))
         self.count = int(np.searchsorted(self.ordered, threshold))
@@ -86,6 +88,19 @@ class FittedEnd:
             self.fit = ParetoFit(self.excesses, self._excess_inflation())
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
         self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
+        if is_default and not self._has_pole:
+            self._require_pareto_shape()
+
+    def _require_pareto_shape(self) -> None:
+        """Raise if the excesses contradict their fit, by Kolmogorov's distance."""
+        fitted = stats.genpareto.sf(self.excesses, self.fit.shape, scale=self.fit.scale)
+        before, through = tied_span(-self.excesses, -self.excesses)
+        distance = np.maximum(before / self.count - fitted, fitted - through / self.count).max()
+        if distance * math.sqrt(self.count / self.rate.inflation) > _MOST_MISFIT:
+            raise NoFit(
+                f"the {self.count} most extreme values of {self.column.names[0]} are far from any "
+                "Pareto law, as if they had a second mode. Give fit_tail a threshold beyond it"
+            )
 
     @property
     def _has_pole(self) -> bool:

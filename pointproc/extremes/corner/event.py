@@ -47,16 +47,19 @@ class Event:
         """Return the event in which each turned column lies strictly below its level."""
         beyond, enough = ranks.columns < levels[:, None], max(usual_count(ranks.n, 1), 10)
         rows = np.flatnonzero(beyond.all(axis=0))
+        inflation = max(ranks.inflation_of(rows), ranks.inflation(len(rows)))
+        counted = Counted(len(rows), ranks.n, inflation=inflation)
+        by_count = cls(counted.log_estimate, beyond.mean(axis=1), counted, ranks)
         # A side that reaches nearly to a heap, such as dry days, leaves no room to extrapolate.
         is_cramped = (ranks.before_heaps < ranks.n) & (2 * beyond.sum(axis=1) > ranks.before_heaps)
         if len(rows) >= enough or is_cramped.any():
-            inflation = max(ranks.inflation_of(rows), ranks.inflation(len(rows)))
-            counted = Counted(len(rows), ranks.n, inflation=inflation)
-            return cls(counted.log_estimate, beyond.mean(axis=1), counted, ranks)
+            return by_count
         margins = tuple(_margin(ranks.column(axis), x) for axis, x in enumerate(levels))
         log_sides = _within_cube(ranks, np.array([side.log_estimate for side in margins]))
         box, sides = box_probability(ranks, log_sides, quantile), from_log(log_sides)
         estimate = max(_in_order(ranks, log_sides, box, quantile), _log_frechet_bound(sides))
+        if estimate < counted.log_interval(0.9999)[0]:  # the event's own rows contradict the fits
+            return by_count
         return cls(min(estimate, math.log(enough / ranks.n)), sides, box, ranks, quantile, margins)
 
     @property
