@@ -28,7 +28,6 @@ def test_free_parameters(case):
 
 
 def test_generated_formulas_are_mostly_answered_and_never_wrong():
-    """Every other one; ``examples.benchmarks.rates`` runs them all."""
-    verdicts = [case.verdict(case.law()) for case in list(catalogue.generated())[::2]]
+    verdicts = [case.verdict(case.law()) for case in catalogue.generated()]
     assert "wrong" not in verdicts
-    assert verdicts.count("right") >= 0.95 * len(verdicts) >= 50
+    assert verdicts.count("right") >= 0.95 * len(verdicts) >= 100
