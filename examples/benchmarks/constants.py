@@ -66,6 +66,9 @@ ALTERNATIVES = {
         "MOST_CAPPED": np.inf,
         "MOST_HEAPED": np.inf,
         "COARSE_STEP": np.inf,
+        "COARSEST_STEP": np.inf,
+        "MOST_MISFIT": np.inf,
+        "TOP_MISFIT_LEVEL": 0,
         "INFLATION_ROWS": 0.2,
         "FULL_INFLATION": 1,
         "INDEX_SHARE": 0,
@@ -132,6 +135,24 @@ def rounded_tail_trial(rng):
     fit = pp.extremes.fit_tail(rng.exponential(3, 20_000).round(), threshold=10)
     low, high = fit.confidence_interval()
     return low <= 0 <= high, np.log(high - low), np.nan
+
+
+def return_level_trial(draw, level, rng):
+    """The level that one row in 100,000 passes, from 30,000 rows."""
+    try:
+        low, high = pp.extremes.fit_tail(draw(30_000, rng)).return_level(1e5).confidence_interval()
+    except pp.NoFit:
+        return 1, np.nan, np.nan
+    return low <= level <= high, np.log(high - low), np.nan
+
+
+def second_mode(share):
+    """Return draws of normal values, some of them 8 higher, and their 1-in-100,000 level."""
+
+    def draw(n, rng):
+        return rng.normal(size=n) + 8 * (rng.random(n) < share)
+
+    return draw, 8 - special.ndtri(1e-5 / share)
 
 
 def tied_copula_trial(rng):
@@ -216,6 +237,11 @@ def designs_of(consumer):
                 joint_fit_trial, [pp.copulas.Gaussian(x) for x in (0.95, -0.5)]
             ),
             "a threshold on the grid": rounded_tail_trial,
+            "a rare second mode": partial(return_level_trial, *second_mode(0.001)),
+            "a common second mode": partial(return_level_trial, *second_mode(0.012)),
+            "small counts": partial(
+                return_level_trial, lambda n, rng: rng.poisson(1, n), stats.poisson(1).isf(1e-5)
+            ),
             "storms, levels": partial(tails_trial, tails.dependent, "Max-autoregression, 0.8", 2),
             "extremal index": partial(tails_trial, tails.clustered, "max-autoregression, 0.8", 0),
         }

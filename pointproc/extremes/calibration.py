@@ -30,6 +30,13 @@ MOST_HEAPED = 0.8  # the median log width of ties that are left in heaps, times 
 # From this step of rounding, over the mean excess and times √k, the place of a threshold within
 # its step biases the fit of one column.
 COARSE_STEP = 0.5
+# From this step, over the mean excess, a cell is too wide for its midpoint to stand for it.
+COARSEST_STEP = 0.75
+# A second mode makes return levels wrong, so a default fit is refused past Kolmogorov's 1% point
+# for a known law, or where its largest values lie closer together than this chance allows. A
+# fitted law passes either far less often than a known one.
+MOST_MISFIT = 1.63
+TOP_MISFIT_LEVEL = 0.005
 
 # Dependence is measured among at least this many √n rows, since a few cannot show their own.
 INFLATION_ROWS = 2.0

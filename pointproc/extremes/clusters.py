@@ -11,7 +11,7 @@ from pointproc._util.checks import Floats, Integers, as_count, as_number, comple
 from pointproc._util.results import Result
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
-from pointproc.extremes.column.fitted_end import threshold_for
+from pointproc.extremes.column.cells import threshold_for
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import ConfidenceInterval, each_tail

@@ -238,3 +238,13 @@ def test_a_second_mode_is_refused_or_counted():
     pairs = rng.normal(size=(10_000, 2)) + 6 * (rng.random(10_000) < 0.003)[:, None]
     found = pp.extremes.joint_probability(pairs, levels=(5, 5))
     assert found.estimate == close((pairs > 5).all(axis=1).mean())
+
+
+def test_a_few_values_in_a_far_mode_are_refused():
+    """One request in 1,000 is retried, and the fit would put every level far too high."""
+    rng = np.random.default_rng(0)
+    times = rng.lognormal(np.log(30), 0.5, (30_000, 2)) + 200 * (rng.random((30_000, 1)) < 0.001)
+    with pytest.raises(pp.NoFit, match="second mode"):
+        fit_tail(times[:, 0])
+    with pytest.raises(pp.NoFit, match="second mode"):
+        pp.extremes.fit_joint(times)

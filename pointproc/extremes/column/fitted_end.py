@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
+from pointproc.extremes.column.cells import coarse_step, edge_between_heaps, threshold_for
+from pointproc.extremes.column.misfit import require_pareto_shape
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.extremes.tied_ranks import (
     describe_ties,
@@ -22,62 +24,27 @@ from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import in_quadrature
 from pointproc.normalisation.ranks import tied_span
 
-_FEWEST_IN_HEAP = 6
-_MOST_MISFIT = 1.63  # Kolmogorov's 1% point for a known law, which a fitted one hardly ever passes
-_COARSEST = 0.75  # of a step, over the mean excess; cells that wide are not their midpoints
-
-
-def threshold_for(column: RankedSample, count: int) -> float:
-    """Return the point halfway from about the count-th most extreme value to the next one."""
-    (ordered,), (clear,) = column.ordered, column.before_heaps
-    before, through = tied_span(ordered, ordered[[min(count, clear) - 1]])
-    inside = through[0] if through[0] < column.n else before[0]
-    point = float(ordered[inside - 1] / 2 + ordered[inside] / 2)
-    # Where only some values were rounded, a cell ends halfway between two of their heaps.
-    near = ordered[: min(3 * count, clear)]
-    heaps = _heaps_around(near, point, max(_FEWEST_IN_HEAP, count / 30))
-    return point if heaps is None else float(heaps.mean())
-
-
-def _heaps_around(ordered: Floats, level: float, least: float) -> Floats | None:
-    """Return the nearest often repeated values strictly below a level and from it on, if any."""
-    values, counts = np.unique(ordered, return_counts=True)
-    heaps = values[counts >= least]
-    place = int(np.searchsorted(heaps, level))
-    return heaps[place - 1 : place + 1] if 0 < place < len(heaps) else None
-
-
-def _coarse_step(ordered: Floats, count: int) -> float:
-    """Return the step of a rounded column after its first values, if it could bias their fit."""
-    if count == len(ordered):
-        return 0.0
-    last, step = ordered[count - 1], float(ordered[count] - ordered[count - 1])
-    earlier = ordered[:count][ordered[:count] < last - step / 100]
-    is_grid = 0 < len(earlier) < count - 1 and 0.4 < (last - earlier[-1]) / step < 2.5
-    mean_excess = last + step / 2 - ordered[:count].mean()
-    is_coarse = step * math.sqrt(count) > calibration.COARSE_STEP * mean_excess
-    return step if is_grid and is_coarse else 0.0
-
 
 class FittedEnd:
-    """The fit to a column's values below a ``threshold``; small is extreme, as in its ranks."""
+    """The fit to a column's values below a ``threshold``; small is extreme, as in its ranks.
 
-    def __init__(self, column: RankedSample, threshold: float | None = None) -> None:
+    By default ``rows`` times √n values lie below it, and they must agree with their fit.
+    """
+
+    def __init__(
+        self, column: RankedSample, threshold: float | None = None, rows: float | None = None
+    ) -> None:
         self.column, self.n, (self.ordered,) = column, column.n, column.ordered
         is_default = threshold is None
         if threshold is None:
-            threshold = threshold_for(column, usual_count(self.n, calibration.TAIL_ROWS))
+            threshold = threshold_for(column, usual_count(self.n, rows or calibration.TAIL_ROWS))
         self.count = int(np.searchsorted(self.ordered, threshold))
         beyond = self.ordered[: self.count]
-        ties = describe_ties(*tied_span(self.ordered, beyond[:, None]), self.n + 1)
-        require_fittable(ties, FEWEST_EXCESSES, f"the {self.n} values of {column.names[0]}")
-        require_no_stray(beyond, column.signs[0], column.names[0])
-        require_no_cap(beyond, column.signs[0], column.names[0])
-        self.step = _coarse_step(self.ordered, self.count)
-        # Rounded values stand for cells, so the threshold must lie at the edge of one.
+        _require_sound_values(column, beyond)
+        self.step = coarse_step(self.ordered, self.count)
         self.threshold = float(beyond[-1] + self.step / 2) if self.step else threshold
         self.excesses = self.threshold - beyond
-        if self.step > _COARSEST * self.excesses.mean():
+        if self.step > calibration.COARSEST_STEP * self.excesses.mean():
             raise NoFit(
                 f"{column.names[0]} moves in steps of {self.step:g}, and its tail spans too few of "
                 "them for a Pareto fit. For small counts, use a discrete model"
@@ -85,22 +52,11 @@ class FittedEnd:
         self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
         self.fit = ParetoFit(self.excesses)
         if self.rate.inflation > 1:
-            self.fit = ParetoFit(self.excesses, self._excess_inflation())
+            self.fit.inflation = self._excess_inflation()
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
         self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
         if is_default and not self._has_pole:
-            self._require_pareto_shape()
-
-    def _require_pareto_shape(self) -> None:
-        """Raise if the excesses contradict their fit, by Kolmogorov's distance."""
-        fitted = stats.genpareto.sf(self.excesses, self.fit.shape, scale=self.fit.scale)
-        before, through = tied_span(-self.excesses, -self.excesses)
-        distance = np.maximum(before / self.count - fitted, fitted - through / self.count).max()
-        if distance * math.sqrt(self.count / self.rate.inflation) > _MOST_MISFIT:
-            raise NoFit(
-                f"the {self.count} most extreme values of {self.column.names[0]} are far from any "
-                "Pareto law, as if they had a second mode. Give fit_tail a threshold beyond it"
-            )
+            require_pareto_shape(self.excesses, self.fit, self.rate.inflation, column.names[0])
 
     @property
     def _has_pole(self) -> bool:
@@ -130,15 +86,14 @@ class FittedEnd:
         """Return the probability of lying strictly below a level."""
         hits = int(np.searchsorted(self.ordered, level))
         is_fitted = level < self.threshold and not self._has_pole
-        if is_fitted and (excess := self._excess_to_pass(level, hits)) > 0:
+        if is_fitted and (excess := self._excess_to_pass(level)) > 0:
             return Beyond(self, excess)
         return Counted(hits, self.n, inflation=self.column.inflation(hits))
 
-    def _excess_to_pass(self, level: float, hits: int) -> float:
+    def _excess_to_pass(self, level: float) -> float:
         """Return the excess from which a value is recorded beyond a level: the edge of a cell."""
-        heaps = _heaps_around(self.ordered[: 2 * self.count], level, _FEWEST_IN_HEAP)
-        if heaps is not None and (heaps == self.ordered[hits - 1 : hits + 1]).all():
-            return self.threshold - float(heaps.mean())
+        if (edge := edge_between_heaps(self.ordered[: 2 * self.count], level)) is not None:
+            return self.threshold - edge
         excess = self.threshold - level
         if self.step and excess < np.inf:
             return self.step * math.floor(excess / self.step + 0.5 + 1e-3)
@@ -185,6 +140,15 @@ class FittedEnd:
             _, most = self.fit.excess_interval(-math.log(self.count), confidence_level)
             ends = np.r_[ends, np.maximum(counted, self.threshold - most)]
         return np.array([ends.min(), ends.max()])
+
+
+def _require_sound_values(column: RankedSample, beyond: Floats) -> None:
+    """Raise if the values beyond the threshold are too few or too tied, stray or capped."""
+    (ordered,), (sign,), (name,) = column.ordered, column.signs, column.names
+    ties = describe_ties(*tied_span(ordered, beyond[:, None]), column.n + 1)
+    require_fittable(ties, FEWEST_EXCESSES, f"the {column.n} values of {name}")
+    require_no_stray(beyond, sign, name)
+    require_no_cap(beyond, sign, name)
 
 
 @dataclass(frozen=True)

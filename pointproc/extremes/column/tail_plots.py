@@ -9,7 +9,8 @@ from scipy import stats
 from pointproc._util import drawing
 from pointproc._util.checks import Floats
 from pointproc.errors import NoFit
-from pointproc.extremes.column.fitted_end import FittedEnd, threshold_for
+from pointproc.extremes.column.cells import threshold_for
+from pointproc.extremes.column.fitted_end import FittedEnd
 from pointproc.inference.pareto import FEWEST_EXCESSES
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from scipy.stats import qmc
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 from pointproc.extremes import calibration
-from pointproc.extremes.column.fitted_end import FittedEnd, threshold_for
+from pointproc.extremes.column.cells import threshold_for
+from pointproc.extremes.column.fitted_end import FittedEnd
 from pointproc.extremes.joint.censored import FAMILIES, CensoredFit, CensoredSample, Member, column
 from pointproc.extremes.joint.margin import Margin
 from pointproc.extremes.joint.strips import Scenario, Strips
 from pointproc.extremes.ranked_sample import RankedSample
-from pointproc.inference.thresholds import usual_count
 
 SCENARIOS = 512
 
@@ -27,11 +27,9 @@ class JointTail:
         self.ranks, self.margins, counts = ranks, [], []
         for axis in 0, 1:
             one = ranks.column(axis)
-            if thresholds is None:
-                level = threshold_for(one, usual_count(ranks.n, calibration.MARGIN_ROWS))
-            else:
-                level = thresholds[axis] * ranks.signs[axis]
-            self.margins.append(Margin(end := FittedEnd(one, level)))
+            level = None if thresholds is None else thresholds[axis] * ranks.signs[axis]
+            end = FittedEnd(one, level, calibration.MARGIN_ROWS)
+            self.margins.append(Margin(end))
             wanted = round(end.count * calibration.COPULA_ROWS / calibration.MARGIN_ROWS)
             censored = threshold_for(one, max(min(wanted, ranks.n // 3), end.count))
             counts.append(int(np.searchsorted(end.ordered, censored)))
