@@ -17,7 +17,15 @@ from pointproc.diagnostics import check_model
 from pointproc.inference import fit, select
 
 C, x, (k, s) = pp.copulas, sp.Symbol("x"), sp.symbols("k s", positive=True)
+EXPONENTIAL = pp.CdfLaw(1 - sp.exp(-x / s), {x: (0, sp.oo)})
 WEIBULL = pp.CdfLaw(1 - sp.exp(-((x / s) ** k)), {x: (0, sp.oo)})
+LAPLACE = pp.DensityLaw(
+    sp.exp(-abs(x - sp.Symbol("m", real=True)) / s) / 2 / s, {x: (-sp.oo, sp.oo)}
+)
+
+
+def laplace(n, rng):
+    return rng.laplace(3, 2, n)
 
 
 def weibull(n, rng):
@@ -41,10 +49,11 @@ def coverage(samples=1000, n=1000):
         ("Gaussian(0.5), AR(0.7) rows", C.Gaussian, serial, [0.5], {}),
         ("Gaussian(0.5), groups of 5", C.Gaussian, grouped, [0.5], {"groups": np.arange(n) // 5}),
         ("Weibull, by its formula", WEIBULL, weibull, [1.5, 3], {}),
+        ("Laplace, by its formula", LAPLACE, laplace, [3, 2], {}),
     ]
     for number, (name, family, draw, truth, options) in enumerate(designs):
         rng, hits = np.random.default_rng(number), []
-        for _ in range(samples // 5 if family is WEIBULL else samples):
+        for _ in range(samples if isinstance(family, type) else samples // 2):
             bounds = fit(family, draw(n, rng), **options).confidence_interval().values()
             hits.append([a <= float(z) <= b for (a, b), z in zip(bounds, truth, strict=True)])
         row(name, len(hits), ", ".join(f"{z:.3f}" for z in np.mean(hits, axis=0)))
@@ -62,13 +71,19 @@ def size(samples=400, n=200):
         ),
         ("Gaussian(0.5), AR(0.7) rows", C.Gaussian, serial),
         ("Gumbel(2)", C.Gaussian, drawn(C.Gumbel(2))),
+        ("Exponential", EXPONENTIAL, lambda n, rng: rng.exponential(3, n)),
     ]
     for number, (name, family, draw) in enumerate(designs):
         rng = np.random.default_rng(number)
         checks = [
             check_model(draw(n, rng), family, simulations=19, rng=rng) for _ in range(samples)
         ]
-        row(name, family.__name__, samples, f"{np.mean([z.pvalue <= 0.05 for z in checks]):.3f}")
+        row(
+            name,
+            getattr(family, "__name__", "its formula"),
+            samples,
+            f"{np.mean([z.pvalue <= 0.05 for z in checks]):.3f}",
+        )
 
 
 def least_time(job, *arguments):

@@ -67,14 +67,23 @@ def events(draw, margin, rng, millions=10):
     return np.sort(np.hstack(kept))[:, -round(millions * 1e6 * CHANCE)]
 
 
-def judged(found):
-    low, high = np.maximum(found.log_confidence_interval(), -700) - np.log(CHANCE)
-    error = abs(found.log_estimate - np.log(CHANCE))
+def band_holds(curve, level):
+    """Whether the band holds the true curve's point on the diagonal."""
+    inner, outer = (
+        np.interp(0, *(z[:, 1] - z[:, 0], z[:, 0])) for z in curve.confidence_interval()
+    )
+    return inner <= level <= outer, np.nan, np.nan
+
+
+def judged(found, truth=CHANCE):
+    low, high = np.maximum(found.log_confidence_interval(), -700) - np.log(truth)
+    error = abs(found.log_estimate - np.log(truth))
     return low <= 0 <= high, error / np.log(10), (high - low) / np.log(10)
 
 
 def main(samples, only, seed):
-    header("Dependence", "Margins", "Refused", "Sum", "Either", "Both", "Error", "Width")
+    coverages = "Sum", "Either", "Both", "Given", "Curve"
+    header("Dependence", "Margins", "Refused", *coverages, "Error", "Width")
     for number, (name, draw, margin) in enumerate(DESIGNS):
         if only and number not in only:
             continue
@@ -82,6 +91,9 @@ def main(samples, only, seed):
         total, larger, smaller = events(draw, MARGINS[margin], rng)
         conditions = x + y > total, (x > larger) | (y > larger), (x > smaller) & (y > smaller)
         regions, results = [pp.Where(condition, (x, y)) for condition in conditions], []
+        # Both columns pass the joint level, given that the first does.
+        condition = pp.Where(x > smaller, (x, y))
+        given = CHANCE / np.mean(MARGINS[margin](draw(2 * 10**6, rng)) > smaller)
         for _ in range(samples):
             sample = MARGINS[margin](draw(ROWS, rng))
             try:
@@ -92,10 +104,15 @@ def main(samples, only, seed):
                 other = judged(extremes.joint_probability(sample, levels=smaller))
             except NoFit:
                 other = (np.nan,) * 3
-            results.append([*(judged(found.probability(z)) for z in regions), other])
+            conditional = judged(found.probability(regions[2], given=condition), given)
+            band = band_holds(found.return_curve(1 / CHANCE), smaller)
+            of_sum, either, both = (judged(found.probability(z)) for z in regions)
+            results.append([of_sum, either, both, conditional, band, other])
         covered, errors, widths = np.array(results).transpose(2, 1, 0)
-        pairs = ("{:.2f} / {:.2f}".format(*np.nanmedian(z[2:], axis=1)) for z in (errors, widths))
-        row(name, margin, samples - len(results), *(f"{z.mean():.2f}" for z in covered[:3]), *pairs)
+        pairs = (
+            "{:.2f} / {:.2f}".format(*np.nanmedian(z[[2, 5]], axis=1)) for z in (errors, widths)
+        )
+        row(name, margin, samples - len(results), *(f"{z.mean():.2f}" for z in covered[:5]), *pairs)
 
 
 if __name__ == "__main__":

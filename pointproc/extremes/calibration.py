@@ -36,7 +36,7 @@ COARSEST_STEP = 0.75
 # for a known law, or where its largest values lie closer together than this chance allows. A
 # fitted law passes either far less often than a known one.
 MOST_MISFIT = 1.63
-TOP_MISFIT_LEVEL = 0.005
+TOP_MISFIT_LEVEL = 0.01
 
 # Dependence is measured among at least this many √n rows, since a few cannot show their own.
 INFLATION_ROWS = 2.0

@@ -240,11 +240,17 @@ def test_a_second_mode_is_refused_or_counted():
     assert found.estimate == close((pairs > 5).all(axis=1).mean())
 
 
-def test_a_few_values_in_a_far_mode_are_refused():
-    """One request in 1,000 is retried, and the fit would put every level far too high."""
-    rng = np.random.default_rng(0)
-    times = rng.lognormal(np.log(30), 0.5, (30_000, 2)) + 200 * (rng.random((30_000, 1)) < 0.001)
-    with pytest.raises(pp.NoFit, match="second mode"):
-        fit_tail(times[:, 0])
-    with pytest.raises(pp.NoFit, match="second mode"):
-        pp.extremes.fit_joint(times)
+@pytest.mark.parametrize("fit", [lambda times: fit_tail(times[:, 0]), pp.extremes.fit_joint])
+def test_a_few_values_in_a_far_mode_are_refused(fit):
+    """One request in 1,000 is retried, and the fit would put every level far too high.
+
+    Kolmogorov's distance alone refuses none. At a power of 0.9, this fails one time in 7,000.
+    """
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(10):
+        retried = rng.random((30_000, 1)) < 0.001
+        try:
+            fit(rng.lognormal(np.log(30), 0.5, (30_000, 2)) + 200 * retried)
+        except pp.NoFit as error:
+            refused += "second mode" in str(error)
+    assert refused >= 5

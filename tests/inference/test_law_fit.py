@@ -158,3 +158,14 @@ def test_a_location_in_any_units(unit):
         found = pp.inference.fit(family, unit * sample).parameters
         expected = unit * np.array(stats.gumbel_r.fit(sample))
         assert [found["m"], found["s"]] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", [2, 11, 12, 14])
+def test_a_likelihood_with_kinks_has_its_maximum_and_its_errors(seed):
+    """Laplace's law is fitted by the median and the mean deviation, whose errors are b / √n."""
+    t, centre, b = *sp.symbols("t centre", real=True), sp.Symbol("b", positive=True)
+    law = pp.DensityLaw(sp.exp(-abs(t - centre) / b) / (2 * b), {t: (-sp.oo, sp.oo)})
+    sample = np.random.default_rng(seed).laplace(3, 2, 200)
+    found, deviation = fit(law, sample), np.abs(sample - np.median(sample)).mean()
+    assert found.log_likelihood == pytest.approx(-200 * (np.log(2 * deviation) + 1), abs=1e-4)
+    assert 0.7 < found.standard_errors["centre"] / (2 / np.sqrt(200)) < 1.6

@@ -18,7 +18,7 @@ def require_pareto_shape(excesses: Floats, fit: ParetoFit, inflation: float, nam
     if is_far or _pvalue_of_the_top(excesses, fit, inflation) < calibration.TOP_MISFIT_LEVEL:
         raise NoFit(
             f"the {len(excesses)} most extreme values of {name} are far from any Pareto law, as if "
-            "they had a second mode. Give a threshold beyond it"
+            "they had a second mode. fit_tail and fit_joint take a threshold beyond it"
         )
 
 

@@ -14,6 +14,7 @@ from pointproc.extremes.corner.ordered_estimates import Fan
 from pointproc.extremes.corner.tail import Tail
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.inference.binomial import Counted
+from pointproc.inference.pareto import FEWEST_EXCESSES
 from pointproc.inference.thresholds import usual_count
 from pointproc.intervals import in_quadrature
 from pointproc.numerics.evaluation.logspace import from_log
@@ -54,7 +55,12 @@ class Event:
         is_cramped = (ranks.before_heaps < ranks.n) & (2 * beyond.sum(axis=1) > ranks.before_heaps)
         if len(rows) >= enough or is_cramped.any():
             return by_count
-        margins = tuple(_margin(ranks.column(axis), x) for axis, x in enumerate(levels))
+        try:
+            margins = tuple(_margin(ranks.column(axis), x) for axis, x in enumerate(levels))
+        except NoFit:
+            if len(rows) < FEWEST_EXCESSES:
+                raise
+            return by_count
         log_sides = _within_cube(ranks, np.array([side.log_estimate for side in margins]))
         box, sides = box_probability(ranks, log_sides, quantile), from_log(log_sides)
         estimate = max(_in_order(ranks, log_sides, box, quantile), _log_frechet_bound(sides))

@@ -20,11 +20,12 @@ def influences(model: Model, data: Any, best: Maximum) -> Floats:
     (1995), *Biometrika* 82.
     """
     free, theta = np.flatnonzero(~best.at_edge), best.theta
-    spreads = best.spreads.copy()
-    if not model.is_ranked:
-        spreads[free] = [_half_drop(model, data, best, axis) for axis in free.tolist()]
-    # Long steps see the mean curvature of a likelihood that has kinks.
-    for length in 0.02 if model.is_ranked else 0.7, 0.02, 1e-3:
+    spreads, lengths = best.spreads.copy(), np.full(len(theta), 0.02)
+    for axis in [] if model.is_ranked else free.tolist():
+        spreads[axis] = _half_drop(model, data, best, axis)
+        # Only a step across many rows sees the mean curvature of a likelihood that has kinks.
+        lengths[axis] = 4 if _has_kinks(model, data, best, axis, spreads[axis]) else 0.7
+    for length in lengths, 0.02, 1e-3:
         steps = np.minimum(length * spreads, 0.1 * model.room(theta))
         if np.isfinite(hessian := model.derivatives(theta, data, steps, free, best.value)[1]).all():
             break
@@ -47,9 +48,21 @@ def influences(model: Model, data: Any, best: Maximum) -> Floats:
 
 def _half_drop(model: Model, data: Any, best: Maximum, axis: int) -> float:
     """Return how far a parameter moves before the log likelihood has fallen by about 1/2."""
-    unit, length = np.eye(len(best.theta))[axis], best.spreads[axis]
+    length = best.spreads[axis]
     for _ in range(8):
         length = min(length, 0.9 * model.room(best.theta)[axis])
-        around = sum(model.total(best.theta + k * length * unit, data) for k in (1, -1))
-        length /= np.sqrt(np.clip(2 * best.value - around, 0.01, 100))
+        length /= np.sqrt(np.clip(_drop(model, data, best, axis, length), 0.01, 100))
     return float(length)
+
+
+def _has_kinks(model: Model, data: Any, best: Maximum, axis: int, spread: float) -> bool:
+    """Return whether the curvature changes with the step, as around the median of Laplace's law."""
+    step = min(0.05 * spread, 0.05 * model.room(best.theta)[axis])
+    short, long = (_drop(model, data, best, axis, step * k) / k**2 for k in (0.1, 4))
+    return not (0.9 * long < short < 1.1 * long) and bool(np.isfinite(long))
+
+
+def _drop(model: Model, data: Any, best: Maximum, axis: int, length: float) -> float:
+    """Return the fall of the log likelihood, summed over a step to either side."""
+    step = length * np.eye(len(best.theta))[axis]
+    return 2 * best.value - sum(model.total(best.theta + k * step, data) for k in (1, -1))

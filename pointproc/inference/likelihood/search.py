@@ -62,9 +62,10 @@ def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
 
 
 def _climb(model: Model, data: Any, space: _Coordinates, theta: Floats | None) -> Maximum:
+    by_simplex = -np.inf
     if theta is None or (value := model.total(theta, data)) == -np.inf:
         theta = _explore(model, data, space)
-        value = model.total(theta, data)
+        value = by_simplex = model.total(theta, data)
     count, at_edge = len(theta), np.zeros(len(theta), dtype=bool)
     spreads = 0.05 * np.where(space.has_end, model.room(theta), np.maximum(np.abs(theta), 1e-3))
     for _ in range(_MOST_STEPS):
@@ -101,8 +102,10 @@ def _climb(model: Model, data: Any, space: _Coordinates, theta: Floats | None) -
             if rose := (there := model.total(trial, data)) > value:
                 theta, value, risen = trial, there, there - value
                 break
-        # At a kink, such as the median of Laplace's law, a promised gain never comes.
-        if gain < _GAIN or (gain < 0.05 and (not rose or risen < 1e-7)):
+        # At a kink, such as the median of Laplace's law, a promised gain never comes. A large one
+        # is disbelieved only where the simplex method, which needs no slopes, stopped too.
+        is_stuck = not rose or risen < 1e-7
+        if gain < _GAIN or (is_stuck and (gain < 0.05 or value < by_simplex + _GAIN)):
             if flatness < 1e-3 and _are_alike(model.scores(theta, data, steps, free)):
                 raise NoFit(
                     f"the likelihood of {model.name} is flat in some direction near "
