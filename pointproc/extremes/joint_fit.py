@@ -162,7 +162,7 @@ class JointFit(FromRows):
         tail = self._tail
         if chance < LEAST_CHANCE:
             raise ValueError(f"a period is at most {1 / LEAST_CHANCE:g} rows")
-        points = curve_of(tail, tail.best, min(chance, 0.5), 1e-9)
+        points = curve_of(tail, min(chance, 0.5))
         if (points < [margin.threshold for margin in tail.margins]).all(axis=1).any():
             raise ValueError(
                 f"the curve for one row in {1 / chance:.4g} passes short of both thresholds, where "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.optimize.elementwise import find_root
 
 from pointproc._util import drawing
@@ -56,7 +57,8 @@ class ReturnCurve(Result):
             return np.arctan2(y, x), np.hypot(x, y)
 
         angles, radii = polar(own)
-        curves = (curve_of(tail, x, self.probability, 1e-3) - origin for x in tail.scenarios)
+        depths = _depths_of_each([x.member for x in tail.scenarios], self.probability)
+        curves = (_levels(tail, *x) - origin for x in zip(tail.scenarios, depths, strict=True))
         return np.array([np.interp(angles, *polar(x)) for x in curves]) / radii
 
     def confidence_interval(self, confidence_level: float = 0.95) -> ConfidenceInterval:
@@ -105,12 +107,27 @@ class ReturnCurve(Result):
         return ax
 
 
-def curve_of(tail: JointTail, scenario: Scenario, probability: float, tolerance: float) -> Floats:
-    """Return a scenario's curve, in values that are turned so that large is extreme."""
-    depths = _depths(scenario.member, probability, tolerance)
+def curve_of(tail: JointTail, probability: float) -> Floats:
+    """Return the fitted curve, in values that are turned so that large is extreme."""
+    return _levels(tail, tail.best, _depths(tail.best.member, probability, 1e-9))
+
+
+def _levels(tail: JointTail, scenario: Scenario, depths: Floats) -> Floats:
     chances = np.exp(-_POWERS * depths)
     axes = zip(tail.margins, chances, scenario.tails, strict=True)
     return np.column_stack([margin.level(chance, fitted) for margin, chance, fitted in axes])
+
+
+def _depths_of_each(members: list[Member], probability: float) -> Floats:
+    """Return many members' depths. Within a family they are smooth in the strength."""
+    depths = np.empty((len(members), _POWERS.shape[1]))
+    for family in {member.family for member in members}:
+        rows = [row for row, member in enumerate(members) if member.family == family]
+        strengths = np.array([members[row].strength for row in rows])
+        knots = np.unique(np.quantile(strengths, np.linspace(0, 1, 7), method="nearest"))
+        found = [_depths(Member(family, knot), probability, 1e-3) for knot in knots]
+        depths[rows] = make_interp_spline(knots, found, k=min(len(knots) - 1, 2))(strengths)
+    return depths
 
 
 def _depths(member: Member, probability: float, tolerance: float) -> Floats:
