@@ -9,6 +9,7 @@ from scipy import special
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, as_rows, one_or_many
+from pointproc._util.frozen import cached_property
 from pointproc.errors import NoFit
 from pointproc.extremes.corner.tail import FEWEST_FOR_PIVOT
 from pointproc.extremes.eta import pareto_tail
@@ -28,8 +29,6 @@ class EmpiricalW(FromRows):
 
     Attributes
     ----------
-    path : PointPath
-        N: the ranks, seen from the corner at the scale.
     scale : float
         The side of the unit box, as a marginal probability.
     quantile : float
@@ -38,13 +37,21 @@ class EmpiricalW(FromRows):
         The number of rows in the unit box.
     """
 
-    path: PointPath
     scale: float
     quantile: float
     exceedances: int
     _ranks: RankedSample
 
     _shown = ("scale", "quantile", "exceedances")
+
+    @property
+    def path(self) -> PointPath:
+        """N: the ranks, seen from the corner at the scale."""
+        return self._path
+
+    @cached_property
+    def _path(self) -> PointPath:
+        return path_within(self._ranks, np.ones(self._ranks.dim), self.scale)
 
     def __call__(self, t: ArrayLike) -> Any:
         """Return the estimate at one t of shape ``(d,)``, or at each row of ``(m, d)``.
@@ -60,7 +67,7 @@ class EmpiricalW(FromRows):
             The ratios of counts.
         """
         corners, single = self._corners(t)
-        return one_or_many(self.path(corners) / self.exceedances, single)
+        return one_or_many(_counts(self._ranks, self.scale, corners) / self.exceedances, single)
 
     def confidence_interval(
         self, t: ArrayLike, confidence_level: float = 0.95
@@ -84,13 +91,15 @@ class EmpiricalW(FromRows):
             Numbers for one t, and arrays for several.
         """
         corners, single = self._corners(t)
-        counts = self.path(corners)
-        apart = counts + self.exceedances - 2 * self.path(np.minimum(corners, 1))
+        counts, shared = (
+            _counts(self._ranks, self.scale, x) for x in (corners, corners.clip(max=1))
+        )
+        apart = counts + self.exceedances - 2 * shared
         spread = special.ndtri(each_tail(confidence_level)) ** 2 * (apart + 1) / self.exceedances
         spread *= self.inflation
         high = (counts + spread / 2 + np.sqrt(spread * (counts + spread / 4))) / self.exceedances
         low = (counts / self.exceedances) ** 2 / high
-        misses = self._ranks.mismatch(self.scale * np.vstack([np.ones(self.path.dim), corners]))
+        misses = self._ranks.mismatch(self.scale * np.vstack([np.ones(self._ranks.dim), corners]))
         tie_mismatch = np.exp((np.abs(misses[1:]) + np.abs(misses[0])).sum(axis=1))
         low, high = low / tie_mismatch, high * tie_mismatch
         # W rises along each axis, from zero, and is 1 at (1, ..., 1).
@@ -116,8 +125,8 @@ class EmpiricalW(FromRows):
         """
         ax = drawing.axes(ax, "$t$", "$W$")
         t = np.linspace(0, min(2, 1 / self.scale), 101)
-        for column in range(self.path.dim):
-            corners = np.ones((len(t), self.path.dim))
+        for column in range(self._ranks.dim):
+            corners = np.ones((len(t), self._ranks.dim))
             corners[:, column] = t
             drawing.curve(ax, t, self(corners), f"$t_{{{column + 1}}} = t$")
             drawing.band(ax, t, *self.confidence_interval(corners, confidence_level))
@@ -125,7 +134,7 @@ class EmpiricalW(FromRows):
         return ax
 
     def _corners(self, t: ArrayLike) -> tuple[Floats, bool]:
-        corners, single = as_rows(t, self.path.dim, "t")
+        corners, single = as_rows(t, self._ranks.dim, "t")
         if ((corners < 0) | (corners > 1 / self.scale)).any():
             raise ValueError(
                 f"t is measured inwards from the corner, and must lie between 0 and "
@@ -169,9 +178,14 @@ def empirical_W(
     """
     ranks = RankedSample.joint(sample, at, rows, groups, nan_policy)
     tail = pareto_tail(ranks, quantile).checked(FEWEST_FOR_PIVOT)
-    path = path_within(ranks, np.ones(ranks.dim), tail.radius)
-    if not (count := path(np.ones(ranks.dim))):
+    if not (count := int(_counts(ranks, tail.radius, np.ones((1, ranks.dim)))[0])):
         raise NoFit("ties leave no row in the unit box; choose a lower quantile")
     return EmpiricalW(
-        path, tail.radius, tail.quantile, count, ranks, n=ranks.n, inflation=ranks.inflation(count)
+        tail.radius, tail.quantile, count, ranks, n=ranks.n, inflation=ranks.inflation(count)
     )
+
+
+def _counts(ranks: RankedSample, scale: float, corners: Floats) -> Floats:
+    """Return N on some boxes. Only the rows near them need be ranked."""
+    sides = 1.001 * scale * corners.max(axis=0, initial=1)
+    return path_within(ranks, sides.clip(max=1), scale)(corners)

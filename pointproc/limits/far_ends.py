@@ -6,7 +6,7 @@ takes its mean from the law itself, at a scale so small that the mean has stoppe
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -177,3 +177,21 @@ def settled_log(logs: Floats) -> float:
     if pace > 0.97 and abs(second) > 1e-3:  # a power of the scale doubles; a logarithm keeps step
         return float(np.copysign(np.inf, second))
     return float(logs[-1]) if abs(second * pace) < _SETTLED and abs(pace) < 0.01 else np.nan
+
+
+def settled_logs(
+    logs_at: Callable[[float], Floats], depths: Iterable[float], subject: str
+) -> tuple[Floats, float]:
+    """Return the limits of some log means, and the first of the depths that floats can reach."""
+    reason = "the law's own masses have not settled within the range of floats"
+    for depth in depths:
+        try:
+            ladder = np.array([logs_at(depth / k) for k in (4, 2, 1)])
+        except AccuracyError as error:
+            reason = str(error)
+            continue
+        logs = np.array([x[-1] if x[-1] == -np.inf else settled_log(x) for x in ladder.T])
+        if (logs < np.inf).all():
+            return logs, depth
+        break
+    raise AccuracyError(f"{subject} is out of reach on this set: {reason}")

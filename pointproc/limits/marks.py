@@ -10,7 +10,7 @@ from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles, by_orthant
 from pointproc.laws import Law
-from pointproc.limits.far_ends import settled_log
+from pointproc.limits.far_ends import settled_logs
 from pointproc.limits.mean_measure import LimitMeasure
 from pointproc.measures import Measure, Support
 from pointproc.measures.integration.boxes_on_rays import draw_from_parts
@@ -70,18 +70,7 @@ class MarkedMeasure(Frozen, Measure):
 
     @np.errstate(all="ignore")
     def _settled(self, logs_at: Callable[[float], Floats]) -> tuple[Floats, float]:
-        reason = "it has not settled by a scale of 1e-238"
-        for depth in _DEPTHS:
-            try:
-                ladder = np.array([logs_at(depth / k) for k in (4, 2, 1)])
-            except AccuracyError as error:
-                reason = str(error)
-                continue
-            logs = np.array([x[-1] if x[-1] == -np.inf else settled_log(x) for x in ladder.T])
-            if (logs < np.inf).all():
-                return logs, depth
-            break
-        raise AccuracyError(f"the marks' law in the limit is out of reach on this set: {reason}")
+        return settled_logs(logs_at, _DEPTHS, "the marks' law in the limit")
 
     def _by_orthant(self, at: Centre, low: Floats, high: Floats) -> list[Rectangles]:
         boxes, parts = Rectangles(self._local(at, low), self._local(at, high)), []

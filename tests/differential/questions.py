@@ -63,11 +63,12 @@ def rounding(model, *ends):
 
 
 def at_an_end(model, z):
-    """The mass between a float and an end of the support, if the float stands for that end."""
+    """The mass between a float and an end of the support or of a gap, if it stands for that end."""
     half = mp.mpf(np.spacing(abs(z))) / 2
-    if model.mass(z + half, np.inf) == 0:
-        return float(model.mass(z, np.inf))
-    return float(model.mass(-np.inf, z)) if model.mass(-np.inf, z - half) == 0 else 0.0
+    for side in 1, -1:
+        if model.mass(z + side * half, z + 1000 * side * half) == 0:
+            return float(model.mass(z, z + side * half))
+    return 0.0
 
 
 @st.composite

@@ -375,3 +375,9 @@ def test_a_power_and_a_factorial_of_a_floor():
 
 def test_a_box_next_to_underflow_at_a_pole():
     assert pp.as_law(stats.beta(0.5, 0.5)).mass(0, 1e-310) == close(2e-155 / np.pi)
+
+
+@pytest.mark.parametrize("rate", [2 + sp.sin(x), sp.Piecewise((3, sp.Mod(x, 24) < 8), (0, True))])
+def test_an_endless_schedule_has_infinite_mass(rate):
+    with pytest.raises(pp.InfiniteMass, match="far out"):
+        pp.PoissonProcess.from_intensity(rate, {x: (0, sp.oo)}).mean(pp.Box(np.inf))

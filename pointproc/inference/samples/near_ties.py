@@ -21,15 +21,15 @@ def merge_near_ties(column: Floats, ordered: Floats) -> Floats:
         is_tiny, apart = gaps < _BLUR * step, 2 * _BLUR
     if np.count_nonzero(is_tiny) < len(column) / 100 or not gaps[is_tiny].any():
         return column
-    firsts = np.flatnonzero(np.r_[True, ~is_tiny])
-    lasts = np.r_[firsts[1:], len(ordered)] - 1
-    between = np.r_[np.inf, gaps[~is_tiny], np.inf]
-    widths, room = ordered[lasts] - ordered[firsts], np.minimum(between[:-1], between[1:])
+    firsts, lasts = np.flatnonzero(np.diff(is_tiny, prepend=False, append=False)).reshape(-1, 2).T
+    around = np.r_[np.inf, gaps, np.inf]
+    widths, room = ordered[lasts] - ordered[firsts], np.minimum(around[firsts], around[lasts + 1])
     is_tie = (widths > 0) & (widths < apart * room) & (room < np.inf)
     if (lasts - firsts)[is_tie].sum() < len(column) / 100:
         return column
-    runs = np.searchsorted(ordered[firsts], column, side="right") - 1
-    return np.where(is_tie[runs], ordered[firsts][runs], column)
+    lows, highs = ordered[firsts[is_tie]], ordered[lasts[is_tie]]
+    runs = np.searchsorted(lows, column, side="right") - 1
+    return np.where((runs >= 0) & (column <= highs[runs]), lows[runs], column)
 
 
 def _blurred_step(gaps: Floats) -> float:

@@ -54,7 +54,7 @@ class Surroundings:
         offsets = Normalisation(centres[0]).local(sample.columns.T)
         is_tail, units = np.isinf(centres[0]), sample.units(scale)
         # A point at the far end is no neighbour.
-        is_candidate = np.asarray(np.isfinite(offsets).all(axis=1))
+        is_candidate = reduce(np.logical_and, np.isfinite(offsets).T)
         if is_tail.any() and scale is None and is_candidate.any():
             units = np.where(is_tail, np.median(np.abs(offsets[is_candidate]), axis=0), units)
         own = _rows_at_centre(offsets / units, np.where(is_tail, 0, centres[0]) / units, at)
@@ -68,8 +68,10 @@ class Surroundings:
     @cached_property
     def distances(self) -> Floats:
         """Each point's distance from the centre."""
-        sizes = np.abs(self.offsets) / self.units
-        return np.asarray(sizes.max(axis=1) if self.is_cube else np.hypot.reduce(sizes, axis=1))
+        sizes = (
+            np.abs(column) / unit for column, unit in zip(self.offsets.T, self.units, strict=True)
+        )
+        return reduce(np.maximum if self.is_cube else np.hypot, sizes)
 
     def nearest(self, k: int, *, is_flat: bool = False) -> tuple[NearestPoints, Floats]:
         """Return the points within the kth distance, and their offsets, unless ties hide the index.
@@ -82,8 +84,9 @@ class Surroundings:
                 f"k = {k} is more than the n = {len(self.offsets)} points that can be neighbours "
                 f"of {at}"
             )
-        rows = np.argpartition(self.distances, k - 1)[:k]
-        rows = rows[np.argsort(self.distances[rows])]
+        # Whether the k nearest cluster in time is judged among more.
+        wider = self._within(max(k, usual_count(self.n, calibration.MEMORY_ROWS)))
+        rows = wider[np.argsort(self.distances[wider])[:k]]
         distances, offsets = self.distances[rows], self.offsets[rows]
         if distances[0] == distances[-1] or are_crowded(offsets.T[self.sample.tied], k).any():
             raise tie_error(at)
@@ -95,22 +98,15 @@ class Surroundings:
                 f"the sample has ties from rounding, and {blurred} of the k = {k} neighbours are "
                 f"within one step of {at}, which hides the index; use a larger k"
             )
-        inflation = self._inflation(k)
+        order, tied = self.sample.order, wider[self.distances[wider] <= distances[-1]]
+        inflation = float(order.count_inflation(self.rows[tied], order.memory([self.rows[wider]])))
         points = NearestPoints(distances[:-1], float(distances[-1]), self.n, inflation=inflation)
         return points, offsets[:-1]
 
-    def _inflation(self, k: int) -> float:
-        """Return that of the k nearest points. Whether they cluster is judged among more."""
-        order = self.sample.order
-        if order.is_independent:
-            return 1.0
-        wider = max(k, usual_count(self.n, calibration.MEMORY_ROWS))
-        memory = order.memory([self._rows_within(wider)])
-        return float(order.count_inflation(self._rows_within(k), memory))
-
-    def _rows_within(self, k: int) -> Integers:
+    def _within(self, k: int) -> Integers:
+        """Return the places of the k nearest, and of any that tie with the last."""
         last = min(k, len(self.rows)) - 1
-        return self.rows[self.distances <= np.partition(self.distances, last)[last]]
+        return np.flatnonzero(self.distances <= np.partition(self.distances, last)[last])
 
 
 def _rows_at_centre(offsets: Floats, centre: Floats, at: Any) -> Integers:

@@ -22,7 +22,7 @@ from pointproc.laws.elliptical import EllipticalLaw
 from pointproc.laws.functions.marginal import marginal
 from pointproc.laws.law import MappedLaw
 from pointproc.laws.tails.far_quantiles import Tail
-from pointproc.limits.far_ends import settled_log
+from pointproc.limits.far_ends import settled_logs
 from pointproc.numerics.symbolic.exact import Centre
 
 _LOG_SIZES = (550.0, 160.0, 60.0)  # of n; a heavy tail leaves the range of floats before the first
@@ -89,22 +89,11 @@ class Block:
         return logs
 
     def _settled(self, boxes: Rectangles, group: int) -> tuple[Floats, float]:
-        reason = "the law's own masses have not settled by n = 1e238"
-        for log_n in _LOG_SIZES:
-            try:
-                ladder = [
-                    x + self.law.log_masses(self._anchor, self._boxes(boxes, x))
-                    for x in (log_n / 4, log_n / 2, log_n)
-                ]
-            except AccuracyError as error:
-                reason = str(error)
-                continue
-            runs = np.logaddexp.reduce(np.reshape(ladder, (3, -1, group)), axis=2)
-            logs = np.array([x[-1] if x[-1] == -np.inf else settled_log(x) for x in runs.T])
-            if (logs < np.inf).all():
-                return logs, log_n
-            break
-        raise AccuracyError(f"the limit's dependence is out of reach on this set: {reason}")
+        def logs_at(log_n: float) -> Floats:
+            logs = log_n + self.law.log_masses(self._anchor, self._boxes(boxes, log_n))
+            return np.logaddexp.reduce(logs.reshape(-1, group), axis=1)
+
+        return settled_logs(logs_at, _LOG_SIZES, "the limit's dependence")
 
     def exponent(self, s: Floats) -> Floats:
         """Return the mean number of the block's points that lie below s in some coordinate."""

@@ -58,9 +58,9 @@ def integrate(
     logs, failed = np.full(len(boxes), -np.inf), []
     for ray, rows, start, width in parts_of(measure, at, boxes):
         try:
-            on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray))
             if len(at) == 1 and np.isinf(width).any():
                 _require_falling_tail(integrand(ray))
+            on_ray = log_integrals(integrand(ray), start, width, finder(measure, ray))
         except AccuracyError as error:
             failed.append((error, ray, rows, start, width))
         else:
@@ -80,10 +80,11 @@ def integrate(
 
 @np.errstate(all="ignore")
 def _require_falling_tail(integrand: Integrand) -> None:
-    """Raise if a tail that is too faint for quadrature to follow has infinite mass."""
-    log_r = np.log([1e70, 1e140, 1e280])
+    """Raise if a tail has infinite mass, though it be too faint or too wavy for quadrature."""
+    # A schedule may be idle at any one time, so each distance is looked at in a few places.
+    log_r = (np.log([1e70, 1e140, 1e280])[:, None] + np.linspace(0, 1e-9, 8)).ravel()
     try:
-        per_log = integrand([log_r]) + log_r
+        per_log = (integrand([log_r]) + log_r).reshape(3, -1).max(axis=1)
     except (ValueError, ArithmeticError):  # a plain function need not be defined so far out
         return
     if np.isfinite(per_log).all() and (np.diff(per_log) > -1e-6).all():
