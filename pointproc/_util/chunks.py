@@ -5,6 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.progress import counted
+
+_MANY = 32  # runs, from which a loop may be long enough to show its progress
 
 
 def chunks(count: int, size: int = 2**13) -> Iterator[slice]:
@@ -13,7 +16,9 @@ def chunks(count: int, size: int = 2**13) -> Iterator[slice]:
     The default is short enough for temporary arrays to stay in the cache.
     """
     size = max(size, 1)
-    return (slice(first, min(first + size, count)) for first in range(0, count, size))
+    firsts = range(0, count, size)
+    runs = (slice(first, min(first + size, count)) for first in firsts)
+    return counted(runs, len(firsts), "computing") if len(firsts) >= _MANY else runs
 
 
 def even_shares(total: int, parts: int) -> list[int]:

@@ -1,10 +1,11 @@
 """Run random tasks through joblib, so that one seed gives the same numbers on any cluster."""
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
+
+from pointproc._util.progress import counted
 
 T = TypeVar("T")
 
@@ -14,14 +15,10 @@ def run_tasks(
 ) -> list[T]:
     """Call each task with a generator of its own. A bar appears if they take a while."""
     from joblib import Parallel, delayed
-    from tqdm import tqdm
 
     pairs = zip(tasks, map(np.random.default_rng, _seeds(rng).spawn(len(tasks))), strict=True)
     results = Parallel(return_as="generator")(delayed(task)(child) for task, child in pairs)
-    is_silent = sys.stderr is None  # as in a program with no console
-    return list(
-        tqdm(results, total=len(tasks), unit="batch", delay=2, leave=False, disable=is_silent)
-    )
+    return list(counted(results, len(tasks), "simulating"))
 
 
 def _seeds(rng: np.random.Generator) -> np.random.SeedSequence:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Integers, as_floats, one_or_many
+from pointproc._util.progress import progress
 from pointproc.errors import NoFit
 from pointproc.extremes.corner.tail import Tail, nearest_rows
 from pointproc.extremes.eta import TailDependence, as_method, estimate_eta
@@ -197,6 +198,7 @@ def chi_bar(
     )
 
 
+@progress("fitting")
 def eta_curve(
     sample: ArrayLike,
     quantile: ArrayLike | None = None,

@@ -16,6 +16,7 @@ from pointproc._util.checks import (
     require_same_order,
 )
 from pointproc._util.frozen import cached_property
+from pointproc._util.progress import progress
 from pointproc.copulas import SklarLaw
 from pointproc.errors import NoMass
 from pointproc.extremes.joint.events import RegionEvent, ValueEvent
@@ -187,6 +188,7 @@ class _Bounds:
         return np.log(np.nanquantile(self.plausible, [share, 1 - share]))
 
 
+@progress("fitting")
 @np.errstate(all="ignore")
 def fit_joint(
     sample: ArrayLike,

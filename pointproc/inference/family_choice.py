@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc import copulas
+from pointproc._util.progress import progress
 from pointproc._util.results import table
 from pointproc.errors import NoFit
 from pointproc.inference.dependence import read_rows
@@ -53,6 +54,7 @@ class Selection(tuple[Fit, ...]):
         return "\n".join([table(columns), *(f"{k}: {x}" for k, x in self.failures.items())])
 
 
+@progress("fitting")
 def select(
     sample: ArrayLike,
     families: Sequence[Any] | None = None,

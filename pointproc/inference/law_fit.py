@@ -9,6 +9,7 @@ from scipy import optimize, special
 
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
+from pointproc._util.progress import progress
 from pointproc._util.results import Result
 from pointproc.copulas.pairs import Column
 from pointproc.errors import NoFit
@@ -161,6 +162,7 @@ class Fit(Result):
         return float(theta[k] + side * optimize.brentq(spare, 0, most, xtol=1e-15 * most))
 
 
+@progress("fitting")
 def fit(
     family: Any,
     sample: ArrayLike,

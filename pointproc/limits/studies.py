@@ -11,6 +11,7 @@ import numpy as np
 
 from pointproc._util.checks import Floats, Seed, as_count, as_floats
 from pointproc._util.chunks import even_shares
+from pointproc._util.progress import progress
 from pointproc._util.replication import run_tasks
 from pointproc.errors import AccuracyError, NoCompensator
 from pointproc.geometry import Box, Region, as_region
@@ -39,6 +40,7 @@ from pointproc.processes.point_process import as_point_process
 _REPLICATIONS_PER_TASK = 5000
 
 
+@progress("studying")
 def study(
     process: Callable[[int], Any],
     limit: Any,

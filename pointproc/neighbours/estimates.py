@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from pointproc._util.checks import Floats, one_or_many, require_same_order
+from pointproc._util.progress import progress
 from pointproc.errors import AccuracyError
 from pointproc.geometry.search.nearest import overlapping_pair
 from pointproc.inference.dependence import FromRows
@@ -202,6 +203,7 @@ def require_disjoint(balls: Neighbourhoods, at: Floats) -> None:
         )
 
 
+@progress("estimating")
 def density(
     sample: ArrayLike,
     at: ArrayLike,

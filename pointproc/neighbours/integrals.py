@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats, as_floats, require_same_order
+from pointproc._util.progress import progress
 from pointproc.geometry.search.nearest import nearest
 from pointproc.inference.dependence import FromRows
 from pointproc.inference.pivots import GammaPivot
@@ -68,6 +69,7 @@ class NeighbourIntegral(FromRows):
     _shown = ("estimate", "standard_error", "k")
 
 
+@progress("estimating")
 def integral(
     sample: ArrayLike,
     function: Callable[[Floats], ArrayLike],

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from pointproc._util.checks import Booleans, Floats, Integers, as_count
+from pointproc._util.progress import progress
 from pointproc.errors import NoFit
 from pointproc.geometry.search.nearest import nearest
 from pointproc.inference.dependence import FromRows
@@ -63,6 +64,7 @@ class Dimension(FromRows):
         return ConfidenceInterval(self.estimate / factor, min(self.estimate * factor, self._most))
 
 
+@progress("estimating")
 def dimension(
     sample: ArrayLike,
     k: int | None = None,

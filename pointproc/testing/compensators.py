@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from pointproc._util.checks import Floats, Seed, as_count, require_dimension
+from pointproc._util.progress import progress
 from pointproc.errors import AccuracyError, NoCompensator, NoDensity
 from pointproc.geometry import Rectangles, Region, by_orthant
 from pointproc.processes import (
@@ -36,6 +37,7 @@ _MOST_DRAWS = 3e6
 _DRAWS, _PLACES = 40_000, 8
 
 
+@progress("checking")
 def check_compensator(
     process: PointProcess,
     candidate: SetIndexedProcess | Callable[[Floats, Floats], Any],

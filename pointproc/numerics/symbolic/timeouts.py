@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import mpmath
 
 from pointproc._util.checks import as_positive
+from pointproc._util.progress import progress
 from pointproc.errors import OutOfTime
 from pointproc.numerics.symbolic.locking import locked
 
@@ -88,6 +89,7 @@ class _Watch(threading.Thread):
         ctypes.pythonapi.PyThreadState_SetAsyncExc(self._watched, exception)
 
 
+@progress("deriving")
 @locked
 def in_time(function: Callable[..., T], *arguments: Any) -> T:
     """Return ``function(*arguments)``, or raise :class:`OutOfTime` at the time limit."""
