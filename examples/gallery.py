@@ -16,7 +16,7 @@ def main():
             exec(example.source, names)
         if ax is not None:
             names["limit"].plot(ax, n=(20, 10**3, 10**8)).set_title(section.splitlines()[0])
-    figure.savefig(PAGE.with_suffix(".png"), dpi=70)
+    figure.savefig(PAGE.with_suffix(".png"), dpi=90)
 
 
 if __name__ == "__main__":

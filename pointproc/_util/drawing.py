@@ -98,3 +98,12 @@ def surface(ax: "Axes", x: Floats, y: Floats, values: Floats, label: str, signed
         rasterized=True,
     )
     ax.figure.colorbar(mesh, ax=ax, label=label)
+
+
+def typeset(value: float, digits: int = 2) -> str:
+    """Return a number for use between dollar signs, with any power of ten written as one."""
+    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    if not exponent:
+        return mantissa
+    power = f"10^{{{int(exponent)}}}"
+    return power if mantissa == "1" else rf"{mantissa} \times {power}"

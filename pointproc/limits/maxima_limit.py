@@ -357,10 +357,11 @@ class MaximaLimit(Limit):
             The axes.
         """
         x = self.measure.points_at(np.geomspace(5, 0.03, 60)[:, None].repeat(self.dim, axis=1))
-        ax = drawing.axes(ax, "$x$" if self.dim == 1 else "$x_1$", "P(maximum ≤ x)")
+        event = r"$-$minimum" if self.lower else "maximum"
+        ax = drawing.axes(ax, "$x$" if self.dim == 1 else "$x_1$", f"P({event} ≤ $x$)")
         ax.plot(x[:, 0], self.cdf(x), color="0.75", linewidth=5, label="limit")
         for size in n:
-            drawing.curve(ax, x[:, 0], self.cdf(x, n=size), f"$n$ = {size:.3g}")
+            drawing.curve(ax, x[:, 0], self.cdf(x, n=size), f"$n = {drawing.typeset(size, 3)}$")
         ax.legend(frameon=False)
         return ax
 

@@ -255,7 +255,7 @@ class PoissonLimit(Limit):
             h = np.broadcast_to(self.scale(size, signs), self.dim)[list(self._centred)] * signs
             logs = self._margin.log_mass(self._centre, np.r_[h[None], h * t])
             ratio = np.exp(logs[1:] - logs[0])
-            drawing.curve(ax, t[:, 0], ratio, f"$h$ = {abs(h[0]):.2g}")
+            drawing.curve(ax, t[:, 0], ratio, f"$h = {drawing.typeset(abs(h[0]))}$")
         ax.legend(frameon=False)
         return ax
 

@@ -133,6 +133,7 @@ def _is_the_known_one(
     return True
 
 
+@progress("checking")
 def check_filtration(
     process: FilteredProcess | IntensityProcess, filtration: Filtration | None = None, rng: Seed = 0
 ) -> None:
