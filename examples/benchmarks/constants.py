@@ -36,6 +36,7 @@ ALTERNATIVES = {
         "EDGE": NEVER,
         "SLOPE": NEVER,
         "BEND": NEVER,
+        "RIDGE": NEVER,
         "SLOPE_NOISE": NO_NOISE,
         "BEND_NOISE": NO_NOISE,
         "BIAS_TO_NOISE": (1e8, 1e9),
@@ -48,6 +49,9 @@ ALTERNATIVES = {
         "DIMENSION_NEIGHBOURS": 8,
         "OVERLAP": 1,
         "EDGE_BIAS": 0,
+        "MOST_SKEW": np.inf,
+        "MOST_CROWDED": np.inf,
+        "MOST_UNEVEN": 0,
         "MOST_OBLIQUE": np.inf,
     },
     "extremes": {
@@ -192,6 +196,7 @@ def designs_of(consumer):
             "normal, 99.9% contour": (near.normal(2, level=0.999).unknown, None),
             "normal, correlation 0.999": (near.normal(3, rho=0.999), None),
             "two thin ridges": (near.stripes(), None),
+            "a curved ridge": (near.curved_ridge(2), None),
             "a disc's edge": (near.ball(2), None),
             "inside a ball's edge": (near.ball(3, depth=0.3), None),
             "outside a disc": (near.ball(2, depth=-0.3), None),
@@ -204,6 +209,10 @@ def designs_of(consumer):
             "a normal law's whole mass": integral_trial,
             "a sphere's dimension": partial(dimension_trial, dimension.sphere, 2),
             "a cube's dimension": partial(dimension_trial, dimension.cube, 4),
+            **{
+                f"the dimension of {shape.__name__}": partial(dimension_trial, shape, 2)
+                for shape in (dimension.torus, dimension.shares, dimension.lognormal)
+            },
         }
     if consumer == "extremes":
         eta, pivot, test = joint.Case.eta_interval, joint.METHODS["Pivot"], joint.Case.rejects

@@ -24,6 +24,19 @@ def swiss_roll(dim, rng):
     return np.c_[angle * np.cos(angle), angle * np.sin(angle), 21 * rng.random((N, dim - 1))]
 
 
+def torus(dim, rng):
+    angles = 2 * np.pi * rng.random((N, dim))
+    return np.c_[np.cos(angles), np.sin(angles)]
+
+
+def shares(dim, rng):
+    return rng.dirichlet([0.7] * (dim + 1), N)
+
+
+def lognormal(dim, rng):
+    return rng.lognormal(0, 2, (N, dim))
+
+
 def trial(shape, dim, rng):
     """Whether the interval covers, its log width, and the relative error."""
     found = dimension(shape(dim, rng))
@@ -34,7 +47,7 @@ def trial(shape, dim, rng):
 def main(samples=20):
     rng = np.random.default_rng(0)
     header("Mean error, worst error, coverage", *(f"d = {dim}" for dim in range(1, 7)))
-    for shape in sphere, cube, swiss_roll:
+    for shape in sphere, cube, swiss_roll, torus, shares, lognormal:
         cells = []
         for dim in range(1, 7):
             covered, _, errors = np.transpose([trial(shape, dim, rng) for _ in range(samples)])

@@ -110,6 +110,20 @@ def stripes():
     )
 
 
+def curved_ridge(dim, width=0.1):
+    """The last column is the square of the first, plus noise. Queries are on the crest."""
+    flat = normal(dim)
+
+    def bent(points, noise):
+        return np.c_[points[:, :-1], points[:, 0] ** 2 + noise * points[:, -1]]
+
+    return Case(
+        lambda size, rng: bent(flat.draw(size, rng), width),
+        lambda size, rng: bent(flat.queries(size, rng), 0),
+        lambda x: stats.norm.pdf(x[:, :-1]).prod(axis=1) * stats.norm.pdf(0, scale=width),
+    )
+
+
 def between_discs():
     """Two uniform discs, and queries at the middle of the gap between them, where no point lies."""
     disc = ball(2)
@@ -170,6 +184,7 @@ def limits(samples, rng):
         "ball, 0.3 outside its edge": (partial(ball, depth=-0.3), None),
         "ball, 1 outside its edge": (partial(ball, depth=-1), None),
         "simplex, at a sharp vertex": (partial(simplex, vertex=True), None),
+        "a curved ridge, 0.1 wide": (lambda d: curved_ridge(max(d, 2)), None),
         "normal, on the 99% contour": (partial(normal, level=0.99), None),
         "normal, on the 99.9% contour": (partial(normal, level=0.999), None),
         "the same, support not given": (lambda d: normal(d, level=0.999).unknown, None),

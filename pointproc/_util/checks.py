@@ -95,7 +95,11 @@ def complete_rows(sample: Any, nan_policy: str) -> tuple[Floats, Booleans]:
     if nan_policy not in ("raise", "omit"):
         raise ValueError(f'nan_policy must be "raise" or "omit", not {nan_policy!r}')
     if nan_policy == "raise":
-        points = as_sample(sample)
+        try:
+            points = as_sample(sample)
+        except ValueError as error:
+            hint = "; nan_policy='omit' drops such rows" if "contains NaN" in str(error) else ""
+            raise ValueError(f"{error}{hint}") from None
         return points, np.ones(len(points), dtype=bool)
     if (table := as_table(sample)) is None:
         values = np.ma.asarray(sample)

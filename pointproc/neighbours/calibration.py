@@ -12,6 +12,7 @@ EXAMINED = 32
 EDGE = (0.2, 0.02)  # for an unknown edge, which leaves part of the ball empty
 SLOPE = (1e-3, 1e-5)  # for a steep tail, where the ball's mean density exceeds its centre's
 BEND = (0.02, 1e-3)  # for a peak or a hollow
+RIDGE = (0.02, 0.004)  # for a ridge that is thinner than the ball
 # Likewise in standard errors of bias, so that a bias which is lost in the noise widens nothing.
 SLOPE_NOISE = (0.8, 2.5)
 BEND_NOISE = (0.5, 1.0)
@@ -39,3 +40,10 @@ DIMENSION_NEIGHBOURS = 30
 OVERLAP = 2.0
 # The relative bias that edges may leave in it, per ratio of a neighbour's distance to the sample's.
 EDGE_BIAS = 0.1
+# Crowded values make a dimension too low. A column is crowded past this ratio of the two sides of
+# its central 90%, or of the density in its first or last twentieth to its typical one.
+MOST_SKEW = 2.5
+MOST_CROWDED = 2.2
+# Such columns are left alone while neighbours' distances vary at most this much more than under a
+# flat density. Making them uniform would bend a circle, and raise its dimension.
+MOST_UNEVEN = 1.2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from pointproc._util.checks import Booleans, Floats, Integers, as_count
 from pointproc._util.progress import progress
@@ -15,6 +15,7 @@ from pointproc.inference.samples.near_ties import stand_apart
 from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.neighbours import calibration
+from pointproc.neighbours.neighbourhoods.evening import more_even
 from pointproc.normalisation import Normalisation
 
 _MOST_CENTRES = 2500  # more would cost time, and leave only the bias
@@ -22,7 +23,8 @@ _FEWEST_SPACINGS = 4
 _GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
 _BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
 _SHORT_REACH = 0.2  # the log of the largest correction that is trusted whole
-_MOST_SKEW = 4  # the ratio of the two sides of a column's central 90%
+
+
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
 
 
@@ -113,8 +115,8 @@ def dimension(
     prepared = PreparedSample.of(sample, None, rows, groups, nan_policy)
     local_map = Normalisation.of(None, prepared.units(scale), prepared.dim)
     points = local_map.to_local(prepared.columns.T)
-    for axis in np.flatnonzero(prepared.varies & ~prepared.tied) if scale is None else ():
-        points[:, axis] = _evened(points[:, axis])
+    if scale is None:
+        points = more_even(points, prepared)
     points = points[:, prepared.varies]
     used = _apart(prepared, points)
     wanted = min(calibration.DIMENSION_NEIGHBOURS, max(len(used) // 5, _FEWEST_SPACINGS + 1))
@@ -153,17 +155,6 @@ def dimension(
         n=prepared.size,
         inflation=inflation,
     )
-
-
-def _evened(column: Floats) -> Floats:
-    """Return a very skewed column's normal scores. A monotone map keeps the dimension.
-
-    Where most values crowd together, the neighbourhoods are flat, and seem to lack an axis.
-    """
-    low, middle, high = np.quantile(column, [0.05, 0.5, 0.95])
-    if max(high - middle, middle - low) <= _MOST_SKEW * min(high - middle, middle - low):
-        return column
-    return special.ndtri(stats.rankdata(column) / (len(column) + 1))
 
 
 def _at_radius_zero(spacings: Floats, radii: Floats) -> Floats:

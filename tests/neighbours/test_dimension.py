@@ -4,7 +4,7 @@ from scipy import signal
 
 import pointproc as pp
 from examples.benchmarks.dimension import cube, sphere, swiss_roll
-from pointproc.neighbours import dimension
+from pointproc.neighbours import density, dimension
 from tests.helpers import close
 
 RNG = np.random.default_rng(0)
@@ -48,3 +48,28 @@ def test_a_heavy_tailed_table_has_no_more_dimensions_than_columns():
 def test_skewed_columns_are_whole_dimensions():
     found = dimension(np.random.default_rng(0).lognormal(0, 2, (5000, 3)))
     assert found.estimate == pytest.approx(3, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("draw", "dim"),
+    [
+        (lambda rng: rng.beta(0.5, 0.5, (4000, 3)), 3),
+        (lambda rng: rng.dirichlet([0.7] * 5, 4000), 4),
+        (lambda rng: np.vander(rng.normal(size=4000), 3)[:, :2], 1),
+    ],
+    ids=["poles at both ends", "shares", "a parabola with a skewed column"],
+)
+def test_crowded_columns_leave_the_dimension(draw, dim):
+    """Left as they are, the first two are 8% low; by their own ranks, the last is far too high."""
+    assert dimension(draw(np.random.default_rng(0))).estimate == pytest.approx(dim, rel=0.055)
+
+
+def test_an_interval_on_a_curved_ridge_reaches_its_crest():
+    """It covers 0.94, and 0.33 if flattening is ignored. A false alarm has a chance below 1e-6."""
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(60):
+        x, noise = rng.normal(size=(2, 4000))
+        found = density(np.c_[x, x**2 + 0.1 * noise], at=(-1.5, 2.25))
+        low, high = found.confidence_interval()
+        covered += low < np.exp(-(1.5**2) / 2) / (2 * np.pi * 0.1) < high
+    assert covered >= 44

@@ -9,6 +9,7 @@ Departure          Model                  The density at the centre may be
 lopsided           an edge or a corner    higher, if the support is unknown
 lopsided           ``exp(slope * x)``     lower
 hollow or peaked   ``exp(bend * r**2)``   lower or higher
+flattened          ``exp(-x**2 / w**2)``  higher: a ridge is thinner than the ball
 empty at its core  no support here        zero
 =================  =====================  ==========================================
 """
@@ -22,6 +23,8 @@ from pointproc._util.checks import Floats, Integers
 from pointproc.geometry.search.nearest import Neighbours
 from pointproc.neighbours import calibration
 from pointproc.neighbours.neighbourhoods.profiles import profiles
+
+_MOST_FOR_RIDGES = 5  # dimensions; in more, a few dozen points do not show their thinnest axis
 
 
 class _Shape(NamedTuple):
@@ -89,7 +92,7 @@ def bias_allowance(
     is_empty = shape.first**dim > 1 - chance ** (1 / (shape.examined - 1))
 
     rows = np.flatnonzero(steep + bent + edge)
-    shape, is_hollow = _Shape._make(field[rows] for field in shape), bulge[rows] > 0
+    whole, shape, is_hollow = shape, _Shape._make(field[rows] for field in shape), bulge[rows] > 0
     steep, bent, edge = steep[rows], bent[rows], edge[rows]
     # Where the density climbs away from a face, the face hardly matters to the mass.
     slope = np.where(
@@ -106,8 +109,26 @@ def bias_allowance(
     moves = np.zeros((2, size))
     moves[0, rows] = np.maximum(slope, bent * _beyond_noise(bend, k, calibration.BEND_NOISE))
     moves[1, rows] = edge * lost + bent * _beyond_noise(-bend, k, calibration.BEND_NOISE)
+    if 1 < dim <= _MOST_FOR_RIDGES:
+        moves[1] = np.maximum(moves[1], _lost_beside_ridge(found, whole, k))
     moves[0, is_empty], moves[1, is_empty] = np.inf, 0
     return moves
+
+
+def _lost_beside_ridge(found: Neighbours, shape: _Shape, k: int) -> Floats:
+    """Return the log share of each ball that a ridge through it leaves empty."""
+    dim, size, _ = found.offsets.shape
+    moments = np.einsum("amk,bmk->mab", found.offsets, found.offsets)
+    moments /= np.einsum("maa->m", moments)[:, None, None]
+    # Bingham's test, with points weighted by their squared distances.
+    spread = np.maximum(np.einsum("mab,mab->m", moments, moments) - 1 / dim, 0)
+    flattening = np.sqrt(spread * shape.examined * dim**2 * (dim + 4) / (2 * (dim + 2)))
+    weight = _widening_weight(flattening, (dim - 1) * (dim + 2) // 2, calibration.RIDGE)
+    rows, lost = np.flatnonzero((weight > 0) & (shape.log_boxed > -0.1)), np.zeros(size)
+    across = np.linalg.eigvalsh(moments[rows])[:, 0] * shape.square[rows]
+    bias = -profiles(dim).ridge.log_bias(across, shape.shrinkage[rows] ** 2)
+    lost[rows] = weight[rows] * _beyond_noise(bias, k, calibration.BEND_NOISE)
+    return lost
 
 
 def _length(vectors: Floats) -> Floats:

@@ -35,13 +35,14 @@ class Profiles:
 
     Attributes
     ----------
-    slope, bend : Tilt
-        Of one coordinate, and of the squared radius.
+    slope, ridge, bend : Tilt
+        Of one coordinate, of its square, and of the squared radius.
     """
 
     def __init__(self, dim: int) -> None:
         x = (_CUTS[1:] + _CUTS[:-1]) / 2
         self.slope = Tilt.of(x, (dim - 1) / 2 * np.log1p(-(x**2)))
+        self.ridge = Tilt.of(x**2, (dim - 1) / 2 * np.log1p(-(x**2)))
         self.bend = Tilt.of(((1 + x) / 2) ** 2, (dim - 1) * np.log1p(x))
         self._shares, self._moments = _caps(dim)
         # Past a half ball, the support is taken for a cone. A direction in d dimensions has
