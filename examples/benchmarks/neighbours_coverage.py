@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import stats
+from scipy import signal, stats
 
 from examples.benchmarks.timing import header, row
 from pointproc._util.replication import run_tasks
@@ -124,6 +124,17 @@ def curved_ridge(dim, width=0.1):
     )
 
 
+def serial(dim, lag):
+    """Stationary Gaussian AR(1) columns, with queries on the contour that holds 95%."""
+
+    def draw(size, rng):
+        shocks = rng.normal(size=(size, dim))
+        shocks[1:] *= np.sqrt(1 - lag**2)
+        return signal.lfilter([1], [1, -lag], shocks, axis=0)
+
+    return replace(normal(dim, level=0.95), draw=draw)
+
+
 def between_discs():
     """Two uniform discs, and queries at the middle of the gap between them, where no point lies."""
     disc = ball(2)
@@ -185,6 +196,8 @@ def limits(samples, rng):
         "ball, 1 outside its edge": (partial(ball, depth=-1), None),
         "simplex, at a sharp vertex": (partial(simplex, vertex=True), None),
         "a curved ridge, 0.1 wide": (lambda d: curved_ridge(max(d, 2)), None),
+        "AR(0.9) rows, on the 95% contour": (partial(serial, lag=0.9), None),
+        "AR(0.995) rows, on the 95% contour": (partial(serial, lag=0.995), None),
         "normal, on the 99% contour": (partial(normal, level=0.99), None),
         "normal, on the 99.9% contour": (partial(normal, level=0.999), None),
         "the same, support not given": (lambda d: normal(d, level=0.999).unknown, None),

@@ -23,6 +23,9 @@ DEPTH_ERROR = 0.3
 # The p-values of an empty core at which the density may be zero: next to an edge, and elsewhere.
 EMPTY_AT_AN_EDGE = 1e-3
 EMPTY = 1e-7
+# How long a series stays far out, as a share of its memory. Without it, intervals are too low
+# where a slow series has seldom been.
+EXCURSION = 0.25
 
 # Ratios of variances, beyond what chance gives, at which a sample is whitened: as a whole, and
 # within neighbourhoods. A round ball across a thin ridge would be mostly empty.

@@ -150,6 +150,8 @@ class Query:
         if size >= calibration.EXAMINED and not (self.sample.is_small or metric.is_bounded):
             by_width = allowance_for_width(metric.points, self.centres, radii, self.count)
             allowance = np.maximum(allowance, by_width)
+        if self.sample.memory:
+            allowance[1] += self._for_one_more_excursion()
         centres, logs = self.centres.copy(), np.where(self._is_inside, np.nan, np.inf)
         rows = np.flatnonzero(is_answered)
         if self.method == "ball":
@@ -191,6 +193,16 @@ class Query:
         nearest_first = np.argsort(np.linalg.norm(found.offsets, axis=0))
         inside = np.take_along_axis(found.rows, nearest_first[:, : self.count], axis=1)
         return self.sample.order.count_inflation(self.metric.rows[inside], self.sample.memory)
+
+    def _for_one_more_excursion(self) -> Floats:
+        """Return the log of what it would add to the rows that are as far out as each query.
+
+        A slow series may hardly have come there, and its few rows cannot show how long it stays.
+        """
+        axes = zip(self.sample.ordered, self._at.T, strict=True)
+        below = np.array([np.searchsorted(ordered, at) for ordered, at in axes])
+        beyond = np.minimum(below, self.sample.size - below).min(axis=0)
+        return np.log1p(calibration.EXCURSION * self.sample.memory / (beyond + self.count))
 
     def _are_tied(self, found: Neighbours, at: Floats, radii: Floats) -> Booleans:
         """Which balls have no radius beyond rounding error, or repeat a value too often."""
