@@ -36,7 +36,9 @@ COARSEST_STEP = 0.75
 # for a known law, or where its largest values lie closer together than this chance allows. A
 # fitted law passes either far less often than a known one.
 MOST_MISFIT = 1.63
-TOP_MISFIT_LEVEL = 0.01
+TOP_MISFIT_LEVEL = 1e-4
+# Below this chance, intervals also span those of the counts, which assume no Pareto law.
+TOP_DOUBT_LEVEL = 0.06
 
 # Dependence is measured among at least this many √n rows, since a few cannot show their own.
 INFLATION_ROWS = 2.0

@@ -16,6 +16,7 @@ RIDGE = (0.02, 0.004)  # for a ridge that is thinner than the ball
 # Likewise in standard errors of bias, so that a bias which is lost in the noise widens nothing.
 SLOPE_NOISE = (0.8, 2.5)
 BEND_NOISE = (0.5, 1.0)
+BLUR_NOISE = (0.2, 0.5)  # for rounding across a ridge
 # The same for a ball that is nearly as wide as the sample, whose bias is judged by a normal law.
 BIAS_TO_NOISE = (0.6, 1.0)
 # How far an edge may be nearer than the neighbours' centroid puts it, in radii.

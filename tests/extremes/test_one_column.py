@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -240,17 +241,37 @@ def test_a_second_mode_is_refused_or_counted():
     assert found.estimate == close((pairs > 5).all(axis=1).mean())
 
 
-@pytest.mark.parametrize("fit", [lambda times: fit_tail(times[:, 0]), pp.extremes.fit_joint])
-def test_a_few_values_in_a_far_mode_are_refused(fit):
-    """One request in 1,000 is retried, and the fit would put every level far too high.
+def test_a_few_values_in_a_far_mode_are_refused_or_allowed_for():
+    """One request in 1,000 is retried, and a trusted fit would miss every time.
 
-    Kolmogorov's distance alone refuses none. At a power of 0.9, this fails one time in 7,000.
+    If one answer in 10 misses, this fails one time in 2,000.
     """
-    rng, refused = np.random.default_rng(0), 0
-    for _ in range(10):
-        retried = rng.random((30_000, 1)) < 0.001
-        try:
-            fit(rng.lognormal(np.log(30), 0.5, (30_000, 2)) + 200 * retried)
-        except pp.NoFit as error:
-            refused += "second mode" in str(error)
-    assert refused >= 5
+    rng, usual, misses = np.random.default_rng(0), stats.lognorm(0.5, scale=30), 0
+    truth = 200 + usual.isf(1e-5 / 0.001)  # to 1%; the usual times add little out there
+    for _ in range(12):
+        times = usual.rvs(30_000, random_state=rng) + 200 * (rng.random(30_000) < 0.001)
+        with suppress(pp.NoFit):
+            fit = fit_tail(times)
+            low, high = fit.return_level(1e5).confidence_interval()
+            least, most = fit.probability(truth).confidence_interval()
+            misses += not (low < truth < high and least < 1e-5 < most)
+    assert misses <= 5
+
+
+def test_a_joint_fit_refuses_a_second_mode():
+    rng = np.random.default_rng(0)
+    with pytest.raises(pp.NoFit, match="second mode"):
+        pp.extremes.fit_joint(rng.normal(size=(10_000, 2)) + 20 * (rng.random((10_000, 1)) < 0.01))
+
+
+@pytest.mark.parametrize("period", [5, 7, 10, 15])
+def test_a_level_within_rounded_data_is_that_before_rounding(period):
+    rng = np.random.default_rng(0)
+    claims = (1000 * rng.lognormal(0, 1.2, 20_000) * (rng.random(20_000) < 0.3)).round(-3)
+    level, truth = (
+        fit_tail(claims).return_level(period),
+        stats.lognorm(1.2, scale=1000).isf(1 / period / 0.3),
+    )
+    low, high = level.confidence_interval(0.9999)
+    assert low < truth < high <= low + 2000
+    assert abs(level.estimate - truth) < 300

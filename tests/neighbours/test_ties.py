@@ -58,3 +58,19 @@ def test_an_atom_leaves_the_density_elsewhere():
 def test_ties_that_hide_an_index_are_named(sample, method):
     with pytest.raises(ValueError, match="ties"):
         method(sample, 2, k=min(len(sample) - 1, 9))
+
+
+def test_rounding_across_a_ridge_widens_or_refuses():
+    def rounded_pair(rho):
+        cov = [[1, rho], [rho, 1]]
+        return (4 * np.random.default_rng(0).multivariate_normal([0, 0], cov, 4000)).round() / 4
+
+    found = density(rounded_pair(0.99), at=(0, 0), k=100)
+    truth = 1 / (2 * np.pi * np.sqrt(1 - 0.99**2))
+    assert (
+        found.confidence_interval(0.999, widen=False)[1]
+        < truth
+        < found.confidence_interval(0.999)[1]
+    )
+    with pytest.raises(ValueError, match="collinear"):
+        density(rounded_pair(0.9999), at=(0, 0))

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Floats, Integers
 from pointproc.extremes import calibration
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.normalisation.ranks import tied_span
@@ -53,3 +53,30 @@ def edge_between_heaps(ordered: Floats, level: float) -> float | None:
     if heaps is None or (heaps != ordered[hits - 1 : hits + 1]).any():
         return None
     return float(heaps.mean())
+
+
+def quantiles(column: RankedSample, shares: Floats | float) -> Floats:
+    """Return quantiles before rounding: tied values are spread over their cell, unless a heap."""
+    (ordered,), (clear,) = column.ordered, column.before_heaps
+    places = np.atleast_1d(column.n * shares)
+    low, high, before, through = _cells_at(ordered, places)
+    in_cell = low + (high - low) * ((places - before) / (through - before)).clip(0, 1)
+    between_values = np.interp(places - 0.5, np.arange(column.n), ordered)
+    is_cell = (through - before > 1) & (before < clear)
+    return np.where(is_cell, in_cell, between_values).reshape(np.shape(shares))
+
+
+def outer_quantiles(column: RankedSample, shares: Floats) -> Floats:
+    """Return a lower and an upper quantile, each at the outer edge of its cell if it has one."""
+    low, high, before, through = _cells_at(column.ordered[0], column.n * shares)
+    return np.where(through - before > 1, [low[0], high[1]], quantiles(column, shares))
+
+
+def _cells_at(ordered: Floats, places: Floats) -> tuple[Floats, Floats, Integers, Integers]:
+    """Return the edges of the cells at some places, within the data's range, and their spans."""
+    values = ordered.take(places.astype(int), mode="clip")
+    before, through = tied_span(ordered, values)
+    gaps = np.abs(ordered.take([before - 1, through], mode="clip") - values)
+    half = np.where(gaps > 0, gaps, np.inf).min(axis=0) / 2
+    low, high = np.clip([values - half, values + half], ordered[0], ordered[-1])
+    return low, high, before, through

@@ -9,8 +9,8 @@ from scipy import special
 from pointproc._util.checks import Floats
 from pointproc.errors import NoFit
 from pointproc.extremes import calibration
-from pointproc.extremes.column.cells import coarse_step, edge_between_heaps, threshold_for
-from pointproc.extremes.column.misfit import require_pareto_shape
+from pointproc.extremes.column import cells
+from pointproc.extremes.column.misfit import is_in_doubt
 from pointproc.extremes.ranked_sample import RankedSample
 from pointproc.extremes.tied_ranks import (
     describe_ties,
@@ -37,11 +37,13 @@ class FittedEnd:
         self.column, self.n, (self.ordered,) = column, column.n, column.ordered
         is_default = threshold is None
         if threshold is None:
-            threshold = threshold_for(column, usual_count(self.n, rows or calibration.TAIL_ROWS))
+            threshold = cells.threshold_for(
+                column, usual_count(self.n, rows or calibration.TAIL_ROWS)
+            )
         self.count = int(np.searchsorted(self.ordered, threshold))
         beyond = self.ordered[: self.count]
         _require_sound_values(column, beyond)
-        self.step = coarse_step(self.ordered, self.count)
+        self.step = cells.coarse_step(self.ordered, self.count)
         self.threshold = float(beyond[-1] + self.step / 2) if self.step else threshold
         self.excesses = self.threshold - beyond
         if self.step > calibration.COARSEST_STEP * self.excesses.mean():
@@ -55,8 +57,11 @@ class FittedEnd:
             self.fit.inflation = self._excess_inflation()
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
         self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
-        if is_default and not self._has_pole:
-            require_pareto_shape(self.excesses, self.fit, self.rate.inflation, column.names[0])
+        self.is_in_doubt = (
+            is_default
+            and not self._has_pole
+            and is_in_doubt(self.excesses, self.fit, self.rate.inflation, column.names[0])
+        )
 
     @property
     def _has_pole(self) -> bool:
@@ -87,12 +92,15 @@ class FittedEnd:
         hits = int(np.searchsorted(self.ordered, level))
         is_fitted = level < self.threshold and not self._has_pole
         if is_fitted and (excess := self._excess_to_pass(level)) > 0:
-            return Beyond(self, excess)
+            return Beyond(self, excess, self._counted(hits) if self.is_in_doubt else None)
+        return self._counted(hits)
+
+    def _counted(self, hits: int) -> Counted:
         return Counted(hits, self.n, inflation=self.column.inflation(hits))
 
     def _excess_to_pass(self, level: float) -> float:
         """Return the excess from which a value is recorded beyond a level: the edge of a cell."""
-        if (edge := edge_between_heaps(self.ordered[: 2 * self.count], level)) is not None:
+        if (edge := cells.edge_between_heaps(self.ordered[: 2 * self.count], level)) is not None:
             return self.threshold - edge
         excess = self.threshold - level
         if self.step and excess < np.inf:
@@ -103,12 +111,9 @@ class FittedEnd:
         """Return the level that has a probability of this logarithm below it."""
         if log_chance < self.rate.log_estimate:
             if self._has_pole:
-                return float(self._observed_at(math.exp(log_chance)))
+                return float(cells.quantiles(self.column, math.exp(log_chance)))
             return self.threshold - float(self.fit.excess_at(log_chance - self.rate.log_estimate))
-        return max(float(self._observed_at(math.exp(log_chance))), self.threshold)
-
-    def _observed_at(self, shares: Floats | float) -> Floats:
-        return np.interp(self.n * shares - 0.5, np.arange(self.n), self.ordered)
+        return max(float(cells.quantiles(self.column, math.exp(log_chance))), self.threshold)
 
     def _shares_around(self, log_chance: float, confidence_level: float) -> Floats:
         """Return the shares of the sample between which the level of this chance lies."""
@@ -119,7 +124,10 @@ class FittedEnd:
         """Return bounds on :meth:`level`, for the errors of the count and of the Pareto fit."""
         if log_chance >= self.rate.log_estimate:
             shares = self._shares_around(log_chance, confidence_level)
-            return np.array([self.level(math.log(max(share, 1e-300))) for share in shares])
+            low, high = cells.outer_quantiles(self.column, shares)
+            if (log_least := math.log(max(shares[0], 1e-300))) < self.rate.log_estimate:
+                low = self.level(log_least)
+            return np.array([low, max(high, self.threshold)])
         log_rate = self.rate.log_estimate
         by_count = [
             self.level(log_chance + log_rate - bound)
@@ -135,10 +143,14 @@ class FittedEnd:
         # Next to a sharp end the likelihood ratio is not chi-squared, and among dependent rows the
         # two errors go together. Within the data, counts still hold.
         if (self.fit.shape < -0.5 or self.rate.inflation > 1) and math.log(self.n) >= -log_chance:
-            counted = self._observed_at(self._shares_around(log_chance, confidence_level))
+            shares = self._shares_around(log_chance, confidence_level)
+            counted = cells.outer_quantiles(self.column, shares)
             # No level within the record lies beyond the bound for the record's own length.
             _, most = self.fit.excess_interval(-math.log(self.count), confidence_level)
             ends = np.r_[ends, np.maximum(counted, self.threshold - most)]
+        if self.is_in_doubt:
+            shares = self._shares_around(log_chance, confidence_level)
+            ends = np.r_[ends, cells.outer_quantiles(self.column, shares)]
         return np.array([ends.min(), ends.max()])
 
 
@@ -153,10 +165,14 @@ def _require_sound_values(column: RankedSample, beyond: Floats) -> None:
 
 @dataclass(frozen=True)
 class Beyond:
-    """The chance of passing the threshold, times the fitted chance of a further ``excess``."""
+    """The chance of passing the threshold, times the fitted chance of a further ``excess``.
+
+    Where the fit is in doubt, the bounds reach to those of the rows that are ``counted``.
+    """
 
     end: FittedEnd
     excess: float
+    counted: Counted | None = None
 
     @property
     def inflation(self) -> float:
@@ -173,4 +189,8 @@ class Beyond:
         if self.log_estimate == -np.inf:
             return by_fit
         by_count = rate.log_interval(confidence_level) + fit.log_survival(self.excess)
-        return in_quadrature(self.log_estimate, by_count, by_fit)
+        low, high = in_quadrature(self.log_estimate, by_count, by_fit)
+        if self.counted is not None:
+            least, most = self.counted.log_interval(confidence_level)
+            low, high = min(low, least), max(high, most if least > -np.inf else high)
+        return np.array([low, high])

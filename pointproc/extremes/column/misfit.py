@@ -12,14 +12,16 @@ from pointproc.inference.pareto import ParetoFit
 from pointproc.normalisation.ranks import tied_span
 
 
-def require_pareto_shape(excesses: Floats, fit: ParetoFit, inflation: float, name: str) -> None:
-    """Raise if the excesses, largest first, are far from the fit as a whole or at the top."""
+def is_in_doubt(excesses: Floats, fit: ParetoFit, inflation: float, name: str) -> bool:
+    """Return whether the excesses, largest first, hint at a misfit. Raise if they prove one."""
+    pvalue = _pvalue_of_the_top(excesses, fit, inflation)
     is_far = _kolmogorov(excesses, fit) / math.sqrt(inflation) > calibration.MOST_MISFIT
-    if is_far or _pvalue_of_the_top(excesses, fit, inflation) < calibration.TOP_MISFIT_LEVEL:
+    if is_far or pvalue < calibration.TOP_MISFIT_LEVEL:
         raise NoFit(
             f"the {len(excesses)} most extreme values of {name} are far from any Pareto law, as if "
             "they had a second mode. fit_tail and fit_joint take a threshold beyond it"
         )
+    return pvalue < calibration.TOP_DOUBT_LEVEL
 
 
 def _kolmogorov(excesses: Floats, fit: ParetoFit) -> float:

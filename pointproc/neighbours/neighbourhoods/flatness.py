@@ -100,15 +100,15 @@ def bias_allowance(
         ball.slope.log_bias(shape.lean, shape.shrinkage) - shape.log_boxed,
         ball.slope.log_bias(np.minimum(shape.lean, shape.surplus), shape.shrinkage),
     )
-    slope = np.maximum(steep, bent * is_hollow) * _beyond_noise(slope, k, calibration.SLOPE_NOISE)
+    slope = np.maximum(steep, bent * is_hollow) * beyond_noise(slope, k, calibration.SLOPE_NOISE)
     bend = ball.bend.log_bias(shape.square, shape.shrinkage**2)
     # Hollowness lengthens the centroid without narrowing the directions.
     directions = shape.lean / np.sqrt(np.maximum(shape.square * (dim + 2) / dim, 1))
     lost = np.maximum(shape.log_boxed - ball.log_share_in_support(directions, shape.shrinkage), 0)
 
     moves = np.zeros((2, size))
-    moves[0, rows] = np.maximum(slope, bent * _beyond_noise(bend, k, calibration.BEND_NOISE))
-    moves[1, rows] = edge * lost + bent * _beyond_noise(-bend, k, calibration.BEND_NOISE)
+    moves[0, rows] = np.maximum(slope, bent * beyond_noise(bend, k, calibration.BEND_NOISE))
+    moves[1, rows] = edge * lost + bent * beyond_noise(-bend, k, calibration.BEND_NOISE)
     if 1 < dim <= _MOST_FOR_RIDGES:
         moves[1] = np.maximum(moves[1], _lost_beside_ridge(found, whole, k))
     moves[0, is_empty], moves[1, is_empty] = np.inf, 0
@@ -127,7 +127,7 @@ def _lost_beside_ridge(found: Neighbours, shape: _Shape, k: int) -> Floats:
     rows, lost = np.flatnonzero((weight > 0) & (shape.log_boxed > -0.1)), np.zeros(size)
     across = np.linalg.eigvalsh(moments[rows])[:, 0] * shape.square[rows]
     bias = -profiles(dim).ridge.log_bias(across, shape.shrinkage[rows] ** 2)
-    lost[rows] = weight[rows] * _beyond_noise(bias, k, calibration.BEND_NOISE)
+    lost[rows] = weight[rows] * beyond_noise(bias, k, calibration.BEND_NOISE)
     return lost
 
 
@@ -155,6 +155,6 @@ def _widening_weight(lengths: Floats, dim: int, pvalues: tuple[float, float]) ->
     return np.clip((lengths - start) / (whole - start), 0, 1)
 
 
-def _beyond_noise(log_bias: Floats, k: int, errors: tuple[float, float]) -> Floats:
+def beyond_noise(log_bias: Floats, k: int, errors: tuple[float, float]) -> Floats:
     """Return a bias, ramped up from nothing as it passes between two multiples of the noise."""
     return log_bias * np.interp(np.sqrt(k) * log_bias, errors, (0, 1))

@@ -24,6 +24,7 @@ from pointproc.inference.samples.rounding import are_crowded, tie_error
 from pointproc.inference.thresholds import growing_count
 from pointproc.neighbours import calibration
 from pointproc.neighbours.neighbourhoods import flatness
+from pointproc.neighbours.neighbourhoods.blur import log_loss_to_rounding
 from pointproc.neighbours.neighbourhoods.metric import FARTHEST, Metric
 from pointproc.neighbours.neighbourhoods.wide_balls import allowance_for_width
 
@@ -150,6 +151,11 @@ class Query:
         if size >= calibration.EXAMINED and not (self.sample.is_small or metric.is_bounded):
             by_width = allowance_for_width(metric.points, self.centres, radii, self.count)
             allowance = np.maximum(allowance, by_width)
+        if self.sample.steps.any():
+            loss = log_loss_to_rounding(self.sample, self._at)
+            allowance += flatness.beyond_noise(
+                np.array([-loss, loss]), self.count, calibration.BLUR_NOISE
+            )
         if self.sample.memory:
             allowance[1] += self._for_one_more_excursion()
         centres, logs = self.centres.copy(), np.where(self._is_inside, np.nan, np.inf)
