@@ -116,6 +116,13 @@ class RankedSample(Ranks):
         """Whether there is any dependence to allow for."""
         return self.order.groups is not None or self._memory > 0
 
+    def storms_at_end(self) -> int:
+        """Return in how many separate spells, or groups, the first column takes its last value."""
+        rows = np.flatnonzero(self.columns[0] == self.ordered[0, 0])
+        if self.order.groups is not None:
+            return len(np.unique(self.order.groups[rows]))
+        return 1 + int((np.diff(rows) > self._memory).sum())
+
     def inflation(self, count: float, powers: Floats | float = 1.0) -> float:
         """Return the inflation of the count of so many rows nearest the corner.
 

@@ -7,6 +7,7 @@ from pointproc.errors import NoFit
 from pointproc.extremes import calibration
 from pointproc.normalisation.ranks import tied_span
 
+_CHANCE_OF_CAP = 5e-4
 _USUAL_CODES = (99, 99.9, 99.99, 999, 999.9, 9999, 9999.9, 99_999, 999_999)
 
 
@@ -80,10 +81,17 @@ def require_no_stray(ordered: Floats, sign: float, name: str) -> None:
         )
 
 
-def require_no_cap(ordered: Floats, sign: float, name: str) -> None:
+def require_no_cap(ordered: Floats, storms: int, sign: float, name: str) -> None:
     """Raise if the most extreme value repeats far more than the next, as at a sensor's limit."""
     values, counts = np.unique(ordered, return_counts=True)
-    if len(values) > 1 and counts[0] > 3 * counts[1:6].mean():
+    if len(values) < 2:
+        return
+    # In an exponential tail, each further storm ends in the last cell with about this chance.
+    nearest = ordered[: counts[0] + 20]
+    scale = max((nearest[-1] - nearest).sum() / 20, 1e-300)
+    chance = -np.expm1(-np.diff(values[:6]).min() / scale)
+    is_unlikely = storms > 3 and chance ** (storms - 1) < _CHANCE_OF_CAP
+    if counts[0] > (1.75 if is_unlikely else 3) * counts[1:6].mean():
         raise NoFit(
             f"{counts[0]} values of {name} are tied at its very end, {sign * values[0]:g}, as if "
             "it were capped there. A fit would take the tail for lighter than it is"

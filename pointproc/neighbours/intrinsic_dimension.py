@@ -129,7 +129,7 @@ def dimension(
     if is_clear.sum() < _FEWEST_SPACINGS:
         raise NoFit(
             f"the sample is rounded so coarsely that {k} neighbours lie within {_CLEAR} steps, "
-            "which hides its dimension; use a larger k"
+            f"which hides its dimension; try k={8 * k}"
         )
     by_centre = _at_radius_zero(spacings[:, is_clear], radii[is_clear])
     overlap = 1 + (calibration.OVERLAP - 1) * len(logs) / len(used)

@@ -275,3 +275,16 @@ def test_a_level_within_rounded_data_is_that_before_rounding(period):
     low, high = level.confidence_interval(0.9999)
     assert low < truth < high <= low + 2000
     assert abs(level.estimate - truth) < 300
+
+
+def test_a_change_of_instrument_moves_a_threshold_off_the_old_grid():
+    speeds = 2 * np.random.default_rng(0).weibull(1.5, 30_000)
+    recorded = np.r_[(2 * speeds[:22_000]).round() / 2, speeds[22_000:].round(2)]
+    assert fit_tail(recorded, threshold=6).threshold == 6.25
+    assert fit_tail(recorded).shape == pytest.approx(fit_tail(speeds).shape, abs=0.1)
+
+
+def test_a_cap_on_a_few_rounded_values_is_refused():
+    speeds = (2 * np.random.default_rng(11).weibull(1.5, 29_220)).round(1)
+    with pytest.raises(pp.NoFit, match="capped"):
+        fit_tail(speeds.clip(max=8))

@@ -21,10 +21,34 @@ def threshold_for(column: RankedSample, count: int) -> float:
     before, through = tied_span(ordered, ordered[[min(count, clear) - 1]])
     inside = through[0] if through[0] < column.n else before[0]
     point = float(ordered[inside - 1] / 2 + ordered[inside] / 2)
-    # Where only some values were rounded, a cell ends halfway between two of their heaps.
-    near = ordered[: min(3 * count, clear)]
-    heaps = _heaps_around(near, point, max(_FEWEST_IN_HEAP, count / 30))
+    heaps = _heaps_near(column, point, count)
     return point if heaps is None else float(heaps.mean())
+
+
+def clear_of_heaps(column: RankedSample, threshold: float) -> tuple[float, float]:
+    """Return a threshold that heaps cannot bias, and their step; 0 if there are no coarse ones.
+
+    Where only some values were coarsely rounded, a cell ends halfway between two of their heaps.
+    """
+    beyond = column.ordered[0, : np.searchsorted(column.ordered[0], threshold)]
+    if not len(beyond) or (heaps := _heaps_near(column, threshold, len(beyond))) is None:
+        return threshold, 0.0
+    step = float(heaps[1] - heaps[0])
+    before, through = tied_span(column.ordered[0], heaps)
+    _, between = np.unique(column.ordered[0, through[0] : before[1]], return_counts=True)
+    stand_out = (through - before).min() > 5 * between.max(initial=0)
+    if not (stand_out and _is_coarse(step, threshold - beyond)):
+        return threshold, 0.0
+    return float(heaps.mean()), step
+
+
+def _heaps_near(column: RankedSample, level: float, count: int) -> Floats | None:
+    near = column.ordered[0, : min(3 * count, column.before_heaps[0])]
+    return _heaps_around(near, level, max(_FEWEST_IN_HEAP, count / 30))
+
+
+def _is_coarse(step: float, excesses: Floats) -> bool:
+    return bool(step * math.sqrt(len(excesses)) > calibration.COARSE_STEP * excesses.mean())
 
 
 def _heaps_around(ordered: Floats, level: float, least: float) -> Floats | None:
@@ -42,9 +66,19 @@ def coarse_step(ordered: Floats, count: int) -> float:
     last, step = ordered[count - 1], float(ordered[count] - ordered[count - 1])
     earlier = ordered[:count][ordered[:count] < last - step / 100]
     is_grid = 0 < len(earlier) < count - 1 and 0.4 < (last - earlier[-1]) / step < 2.5
-    mean_excess = last + step / 2 - ordered[:count].mean()
-    is_coarse = step * math.sqrt(count) > calibration.COARSE_STEP * mean_excess
-    return step if is_grid and is_coarse else 0.0
+    return step if is_grid and _is_coarse(step, last + step / 2 - ordered[:count]) else 0.0
+
+
+def unrounded(excesses: Floats, step: float) -> Floats:
+    """Return excesses, largest first, with those of each cell spread as in an exponential tail.
+
+    At the cells' midpoints they would make the scale too large, and the shape too low.
+    """
+    starts = np.floor(excesses / step)
+    before, through = tied_span(-starts, -starts)
+    shares = (through - np.arange(len(starts)) - 0.5) / (through - before)
+    scale = excesses.mean()
+    return step * starts - scale * np.log1p(shares * np.expm1(-step / scale))
 
 
 def edge_between_heaps(ordered: Floats, level: float) -> float | None:

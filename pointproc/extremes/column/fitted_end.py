@@ -40,6 +40,7 @@ class FittedEnd:
             threshold = cells.threshold_for(
                 column, usual_count(self.n, rows or calibration.TAIL_ROWS)
             )
+        threshold, heap_step = cells.clear_of_heaps(column, threshold)
         self.count = int(np.searchsorted(self.ordered, threshold))
         beyond = self.ordered[: self.count]
         _require_sound_values(column, beyond)
@@ -51,6 +52,8 @@ class FittedEnd:
                 f"{column.names[0]} moves in steps of {self.step:g}, and its tail spans too few of "
                 "them for a Pareto fit. For small counts, use a discrete model"
             )
+        if step := heap_step or self.step:
+            self.excesses = cells.unrounded(self.excesses, step)
         self.rate = Counted(self.count, self.n, inflation=column.inflation(self.count))
         self.fit = ParetoFit(self.excesses)
         if self.rate.inflation > 1:
@@ -160,7 +163,7 @@ def _require_sound_values(column: RankedSample, beyond: Floats) -> None:
     ties = describe_ties(*tied_span(ordered, beyond[:, None]), column.n + 1)
     require_fittable(ties, FEWEST_EXCESSES, f"the {column.n} values of {name}")
     require_no_stray(beyond, sign, name)
-    require_no_cap(beyond, sign, name)
+    require_no_cap(beyond, column.storms_at_end(), sign, name)
 
 
 @dataclass(frozen=True)
