@@ -8,6 +8,7 @@ from pointproc.copulas.copula import Rotated
 from pointproc.copulas.family import Family, as_dimension
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.symbolic.cones import directions
@@ -87,8 +88,8 @@ class Comonotone(Family):
         starts, length = self._stretch(at, low[None], high[None])
         return starts + length * rng.random((size, 1))
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        return np.minimum(u, v)
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        return xp.minimum(u, v)
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         if not all(x.is_number for x in at.exact):

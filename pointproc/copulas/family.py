@@ -33,6 +33,16 @@ class Family(Copula):
         values = (x for x in vars(self).get("_fields", {}).values() if isinstance(x, sp.Basic))
         return frozenset().union(*(x.free_symbols for x in values))
 
+    @cached_property
+    def _theta(self) -> float:
+        """The one parameter of most families. SymPy is slow to turn it into a float."""
+        return float(self._fields["theta"])
+
+    @cached_property
+    def _beside_one(self) -> tuple[float, float]:
+        """θ - 1 and θ + 1, which would lose digits in floats."""
+        return float(self._fields["theta"] - 1), float(self._fields["theta"] + 1)
+
     def subs(self, values: Mapping[sp.Symbol, Any]) -> "Family":
         """Return the copula with values for some of its free symbols.
 

@@ -13,6 +13,7 @@ from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides, log_of
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_add
 from pointproc.numerics.symbolic.exact import Centre
 
@@ -49,12 +50,16 @@ class FGM(Family):
     def _own_backend(self) -> Backend:
         return _Bilinear(self.theta)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        return u * v * (float(1 + self.theta) - float(self.theta) * (u + v * (1 - u)))
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        return u * v * (self._beside_one[1] - self._theta * (u + v * (1 - u)))
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        (below, above), not_u, not_v = self._beside_one, 1 - u, 1 - v
+        return above * (u * v + not_u * not_v) - below * (u * not_v + not_u * v)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         u, level = rng.random((2, size))
-        tilt = float(self.theta) * (1 - 2 * u)
+        tilt = self._theta * (1 - 2 * u)
         return [u, 2 * level / (1 + tilt + np.sqrt((1 + tilt) ** 2 - 4 * tilt * level))]
 
 

@@ -13,15 +13,20 @@ from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
+from pointproc.copulas.archimedean import clayton, frank, gumbel, joe
 from pointproc.copulas.archimedean.clayton import Clayton
 from pointproc.copulas.archimedean.frank import Frank
 from pointproc.copulas.archimedean.gumbel import Gumbel
 from pointproc.copulas.archimedean.joe import Joe
+from pointproc.copulas.elliptical import gaussian, student
 from pointproc.copulas.elliptical.gaussian import Gaussian
 from pointproc.copulas.elliptical.student import Student
+from pointproc.copulas.extreme_value import husler_reiss
 from pointproc.copulas.extreme_value.husler_reiss import HuslerReiss
 from pointproc.copulas.extreme_value.tawn import Tawn
+from pointproc.laws.elliptical.arithmetic import ARRAYS
 from pointproc.laws.elliptical.line import Line
+from pointproc.numerics.evaluation.logspace import softplus
 
 _NODES = chebyshev.chebpts1(28)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
@@ -100,13 +105,8 @@ class Pair(NamedTuple):
     log_given: Callable[..., Floats] | None = None
 
 
-def _softplus(x: Floats) -> Floats:
-    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
-
-
 def _gaussian_pdf(u: Column, v: Column, rho: float) -> Floats:
-    variance = (1 - rho) * (1 + rho)
-    return (v.normal**2 - (v.normal - rho * u.normal) ** 2 / variance - np.log(variance)) / 2
+    return gaussian.pair_log_pdf(u.normal, v.normal, rho, ARRAYS)
 
 
 def _gaussian_given(u: Column, v: Column, rho: float) -> Floats:
@@ -114,11 +114,7 @@ def _gaussian_given(u: Column, v: Column, rho: float) -> Floats:
 
 
 def _student_pdf(u: Column, v: Column, rho: float, df: float) -> Floats:
-    x, y, variance = u.student(df), v.student(df), (1 - rho) * (1 + rho)
-    level = np.log(df / 2 / special.poch(df / 2, 0.5) ** 2 / np.sqrt(variance))
-    first = x * x / df
-    joint = np.log1p(first + (y - rho * x) ** 2 / (variance * df))
-    return level + (df + 1) / 2 * np.log((1 + first) * (1 + y * y / df)) - (df + 2) / 2 * joint
+    return student.pair_log_pdf(u.student(df), v.student(df), rho, df, ARRAYS)
 
 
 def _student_given(u: Column, v: Column, rho: float, df: float) -> Floats:
@@ -127,54 +123,38 @@ def _student_given(u: Column, v: Column, rho: float, df: float) -> Floats:
 
 
 def _clayton_pdf(u: Column, v: Column, theta: float) -> Floats:
-    low, high = np.minimum(u.log, v.log), np.maximum(u.log, v.log)
-    rise = np.log1p(-np.exp(theta * (low - high)) * np.expm1(theta * high))
-    return np.log1p(theta) + theta * low - (1 + theta) * high - (2 + 1 / theta) * rise
+    return clayton.pair_log_pdf(u.log, v.log, theta, ARRAYS)
 
 
 def _clayton_given(u: Column, v: Column, theta: float) -> Floats:
-    return -(1 + 1 / theta) * _softplus(theta * (u.log - v.log) + np.log(-np.expm1(theta * v.log)))
+    return -(1 + 1 / theta) * softplus(theta * (u.log - v.log) + np.log(-np.expm1(theta * v.log)))
 
 
 def _gumbel_pdf(u: Column, v: Column, theta: float) -> Floats:
-    deep, gap = np.maximum(u.log_depth, v.log_depth), np.abs(u.log_depth - v.log_depth)
-    rise = np.log1p(np.exp(-theta * gap)) / theta
-    depth = np.exp(deep + rise)
-    shared = np.log1p((theta - 1) / depth) - (theta - 1) * (gap + 2 * rise)
-    return shared - depth - u.log - v.log
+    return gumbel.pair_log_pdf(u.log, v.log, np.abs(u.log_depth - v.log_depth), theta - 1, ARRAYS)
 
 
 def _gumbel_given(u: Column, v: Column, theta: float) -> Floats:
-    rise = _softplus(theta * (v.log_depth - u.log_depth)) / theta
+    rise = softplus(theta * (v.log_depth - u.log_depth)) / theta
     return u.log * np.expm1(rise) - (theta - 1) * rise
 
 
 def _frank_pdf(u: Column, v: Column, theta: float) -> Floats:
-    theta = theta or 1e-100
-    lean = np.exp(theta / 2 * (v.u - u.u))
-    root = lean * np.expm1(-theta * v.u) + np.expm1(-theta * v.rest) / lean
-    return np.log(-theta * np.expm1(-theta) / root**2)
+    return np.log(frank.pair_pdf(u.u, v.u, v.rest, theta, ARRAYS))
 
 
 def _frank_given(u: Column, v: Column, theta: float) -> Floats:
     theta = theta or 1e-100
     odds = np.expm1(-theta * v.rest) / np.expm1(-theta * v.u)
-    return -_softplus(theta * (u.u - v.u) + np.log(odds))
+    return -softplus(theta * (u.u - v.u) + np.log(odds))
 
 
 def _joe_pdf(u: Column, v: Column, theta: float) -> Floats:
-    low, high = np.minimum(u.flipped.log, v.flipped.log), np.maximum(u.flipped.log, v.flipped.log)
-    log_sum = theta * high + np.log1p(-np.exp(theta * (low - high)) * np.expm1(theta * high))
-    level = np.log(theta - 1 + np.exp(log_sum))
-    return level + (1 / theta - 2) * log_sum + (theta - 1) * (low + high)
+    return joe.pair_log_pdf(u.flipped.log, v.flipped.log, theta - 1, ARRAYS)
 
 
 def _husler_reiss_pdf(u: Column, v: Column, theta: float) -> Floats:
-    lean = theta / 2 * (u.log_depth - v.log_depth)
-    a, b = 1 / theta + lean, 1 / theta - lean
-    log_a, log_b = special.log_ndtr(a), special.log_ndtr(b)
-    bend = np.log(theta / np.sqrt(8 * np.pi)) - a**2 / 2 - v.log_depth
-    return u.log * np.expm1(log_a) + v.log * np.expm1(log_b) + np.logaddexp(log_a + log_b, bend)
+    return husler_reiss.pair_log_pdf(u.log, v.log, u.log_depth, v.log_depth, theta, ARRAYS)
 
 
 def _husler_reiss_given(u: Column, v: Column, theta: float) -> Floats:
@@ -185,7 +165,7 @@ def _husler_reiss_given(u: Column, v: Column, theta: float) -> Floats:
 
 def _tawn_pdf(u: Column, v: Column, theta: float, a: float, b: float) -> Floats:
     lean = theta * (v.log_depth - u.log_depth + np.log(b / a))
-    rise, other = _softplus(lean) / theta, _softplus(-lean) / theta
+    rise, other = softplus(lean) / theta, softplus(-lean) / theta
     depth = -a * u.log * np.exp(rise)
     first, second = a * np.exp((1 - theta) * rise), b * np.exp((1 - theta) * other)
     level = (1 - a + first) * (1 - b + second) + (theta - 1) * first * second / depth
@@ -193,7 +173,7 @@ def _tawn_pdf(u: Column, v: Column, theta: float, a: float, b: float) -> Floats:
 
 
 def _tawn_given(u: Column, v: Column, theta: float, a: float, b: float) -> Floats:
-    rise = _softplus(theta * (v.log_depth - u.log_depth + np.log(b / a))) / theta
+    rise = softplus(theta * (v.log_depth - u.log_depth + np.log(b / a))) / theta
     return (1 - b) * v.log + a * u.log * np.expm1(rise) + np.log1p(a * np.expm1((1 - theta) * rise))
 
 

@@ -11,9 +11,11 @@ from pointproc._util.checks import Floats
 from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.conditional import Conditional
 from pointproc.copulas._backend.interface import Backend, Reflected
+from pointproc.copulas._backend.plain import in_unit
 from pointproc.copulas._backend.sides import log_of
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter, within_cube
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate, volume_rate
 from pointproc.rates.rate import undecided
@@ -70,25 +72,36 @@ class Plackett(Family):
             return _OddsRatio(float(self.theta), self._pair_cdf)
         return Reflected(Plackett(1 / self.theta).backend, np.array([False, True]))
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta, gain = float(self.theta), float(self.theta - 1)
-        total = 1 - np.maximum(u, v) - np.minimum(u, v) + theta * (u + v)
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, gain = self._theta, self._beside_one[0]
+        total = 1 - xp.maximum(u, v) - xp.minimum(u, v) + theta * (u + v)
         if gain > 0:
-            root = np.sqrt(1 + gain * (2 * (u * (1 - v) + v * (1 - u)) + gain * (u - v) ** 2))
+            root = xp.sqrt(1 + gain * (2 * (u * (1 - v) + v * (1 - u)) + gain * (u - v) ** 2))
             return 2 * theta * u * v / (total + root)
-        root = np.sqrt(total**2 - 4 * theta * gain * u * v)
-        return np.where(total > 0, 2 * theta * u * v / (total + root), (total - root) / (2 * gain))
+        root = xp.sqrt(total**2 - 4 * theta * gain * u * v)
+        return xp.where(total > 0, 2 * theta * u * v / (total + root), (total - root) / (2 * gain))
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        gain = self._beside_one[0]
+        if gain > 0:
+            return _density(gain, u * (1 - v) + v * (1 - u), u - v, xp)
+        gap = xp.minimum(u, v) - (1 - xp.maximum(u, v))  # reflect v, and take 1 / θ
+        return _density(-gain / self._theta, u * v + (1 - u) * (1 - v), gap, xp)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Given u, v solves a quadratic."""
-        theta, (u, level) = float(self.theta), rng.random((2, size))
+        theta, (u, level) = self._theta, rng.random((2, size))
         spread, gain = level * (1 - level), theta - 1
         middle = theta + 2 * spread * gain * (u * (theta + 1) - 1)
         root = np.sqrt(theta * (theta + 4 * spread * u * (1 - u) * gain**2))
-        return [
-            u,
-            ((middle - (1 - 2 * level) * root) / (2 * (theta + spread * gain**2))).clip(0, 1),
-        ]
+        return [u, in_unit((middle - (1 - 2 * level) * root) / (2 * (theta + spread * gain**2)))]
+
+
+def _density(gain: float, unlike: Values, gap: Values, xp: Arithmetic) -> Values:
+    """Return the density at θ = 1 + gain > 1, from ``u (1 - v) + v (1 - u)`` and u - v."""
+    apart = gain * unlike
+    spread = 1 + 2 * apart + (gain * gap) ** 2
+    return (1 + gain) * (1 + apart) / (spread * xp.sqrt(spread))
 
 
 class _OddsRatio(Conditional):

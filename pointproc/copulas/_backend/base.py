@@ -9,9 +9,10 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pointproc._util.checks import Floats, as_rows, one_or_many
+from pointproc._util.checks import Floats, one_or_many
 from pointproc._util.chunks import chunks
 from pointproc._util.frozen import Frozen, cached_property
+from pointproc.copulas._backend import plain
 from pointproc.copulas._backend.densities import OnRay, log_pdf_on_cube
 from pointproc.copulas._backend.interface import Backend, ByOffsets, Uniform
 from pointproc.copulas._backend.sides import Sides, offsets_at
@@ -19,8 +20,10 @@ from pointproc.copulas._backend.validity import require_copula
 from pointproc.copulas.tails import TailCoefficients
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
+from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.measures import CdfMeasure, Measure, Support
 from pointproc.measures.integration.rays import Ray
+from pointproc.numerics.evaluation.tolerance import FULL_ACCURACY, tolerance
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.rejection import by_rejection
@@ -31,8 +34,15 @@ from pointproc.rates import Rate, volume_rate
 
 Columns: TypeAlias = Iterable[Floats]
 
-_SMALLEST_PLAIN = 1e-200  # below it, a plain formula may have underflowed on the way
 _LOG_COMMON = np.log(0.05)
+
+
+def _product(u: Values, v: Values, xp: Arithmetic) -> Values:
+    return u * v
+
+
+def _uniform(u: Values, v: Values, xp: Arithmetic) -> Values:
+    return 0 * u + 1
 
 
 class CopulaBase(Frozen, Law):
@@ -41,8 +51,10 @@ class CopulaBase(Frozen, Law):
     _dim = 2
     _is_proven = False  # a user's formula is checked on first use
     # What a family may offer in plain floats: its cdf at two columns, which is folded over more,
-    # and whole-law draws as one array per axis. A cdf that is not finite is computed again.
-    _pair_cdf: Callable[[Floats, Floats], Floats] | None = None
+    # its density in the plane, and whole-law draws as one array per axis. A formula gives NaN where
+    # it would lose digits, and the backend then takes those points.
+    _pair_cdf: plain.PairFormula | None = None
+    _pair_pdf: plain.PairFormula | None = None
     _draw_columns: Callable[[int, np.random.Generator], Columns] | None = None
 
     @abstractmethod
@@ -64,6 +76,20 @@ class CopulaBase(Frozen, Law):
     def _is_product(self) -> bool:
         """Whether the parameters are those of independence."""
         return False
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether the family's own formulas in floats apply."""
+        return not (self._is_product or self.parameters)
+
+    @cached_property
+    def _in_plane(self) -> tuple[plain.PairFormula | None, plain.PairFormula | None]:
+        """The plain cdf and density, if the copula is in the plane and has them."""
+        if self.dim == 2 and self._is_product:
+            return _product, _uniform
+        return (
+            (self._pair_cdf, self._pair_pdf) if self.dim == 2 and self._is_plain else (None, None)
+        )
 
     def _own_backend(self) -> Backend | None:
         """Return the family's numerical methods, if it does not leave them to its formula."""
@@ -87,7 +113,7 @@ class CopulaBase(Frozen, Law):
         return [(0, 1)] * (declared if isinstance(declared, int) else self._dim)
 
     @final
-    def cdf(self, u: ArrayLike, *, rtol: float = 1e-8) -> Any:
+    def cdf(self, u: ArrayLike, *, rtol: float = FULL_ACCURACY) -> Any:
         """Return C(u), at one point of shape ``(d,)`` or at the rows of an ``(m, d)`` array.
 
         Its relative accuracy is that of :meth:`log_mass`, however small it is.
@@ -104,24 +130,29 @@ class CopulaBase(Frozen, Law):
         float or ndarray of shape (m,)
             The probabilities.
         """
-        points, single, has_ones = self._in_cube(u)
-        values = np.empty(len(points))
-        with np.errstate(all="ignore"):
-            for rows in chunks(len(points)):
-                values[rows] = self._plain_cdf(points[rows].T.copy())
-        if not _SMALLEST_PLAIN < values.min(initial=1) <= values.max(initial=1) < 2:
-            again = ~((values > _SMALLEST_PLAIN) & (values < 2))
-            values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again], rtol=rtol))
-        if has_ones:
+        if rtol is not FULL_ACCURACY:
+            with tolerance(rtol):  # refuse a bad one, even if no point will need it
+                pass
+        if (value := plain.at_one_point(self._in_plane[0], u)) is not None:
+            return value
+        points, single, _, greatest = plain.in_cube(u, self.dim)
+        values = plain.by_chunks(self._plain_cdf, points)
+        if len(again := plain.doubtful(values)):
+            values[again] = self._careful_cdf(points[again], rtol)
+        if greatest == 1:
             on_margin = (points < 1).sum(axis=1) < 2
             values[on_margin] = points[on_margin].min(axis=1)
         return one_or_many(values, single)
 
-    def _plain_cdf(self, columns: Floats) -> Floats:
-        pair = np.multiply if self._is_product else self._pair_cdf
-        if pair is None or self.parameters:
-            return np.full_like(columns[0], np.nan)
-        return reduce(pair, columns)
+    def _plain_cdf(self, columns: Floats) -> Values:
+        if not self._is_plain:
+            return columns.prod(axis=0) if self._is_product else np.nan
+        if (pair := self._pair_cdf) is None:
+            return np.nan
+        return reduce(lambda u, v: pair(u, v, ARRAYS), columns)
+
+    def _careful_cdf(self, points: Floats, rtol: float) -> Floats:
+        return np.exp(self.log_mass(Centre.origin(self.dim), points, rtol=rtol))
 
     @final
     def pdf(self, u: ArrayLike) -> Any:
@@ -137,14 +168,24 @@ class CopulaBase(Frozen, Law):
         float or ndarray of shape (m,)
             The densities.
         """
-        points, single, _ = self._in_cube(u)
-        return one_or_many(np.exp(self.log_density(Centre.origin(self.dim), points)), single)
+        if (value := plain.at_one_point(self._in_plane[1], u)) is not None:
+            return value
+        points, single, least, greatest = plain.in_cube(u, self.dim)
+        values = self._ordinary_pdf(points, least, greatest)
+        if len(again := plain.doubtful(values)):
+            values[again] = np.exp(self._careful_log_pdf(Centre.origin(self.dim), points[again]))
+        return one_or_many(values, single)
 
-    def _in_cube(self, u: ArrayLike) -> tuple[Floats, bool, bool]:
-        points, single = as_rows(u, self.dim, "u")
-        if points.min(initial=0) < 0 or (top := points.max(initial=0)) > 1:
-            raise ValueError("u must lie in the unit cube")
-        return points, single, top == 1
+    def _ordinary_pdf(self, points: Floats, least: float = 0, greatest: float = 1) -> Floats:
+        """Return the plain density, or NaN, at points whose coordinates lie between two bounds."""
+        values = plain.by_chunks(self._plain_pdf, points)
+        if least < plain.NEAR_FACE or greatest == 1:
+            values[np.nonzero((points < plain.NEAR_FACE) | (points == 1))[0]] = np.nan
+        return values
+
+    def _plain_pdf(self, columns: Floats) -> Values:
+        pair = self._in_plane[1]
+        return np.nan if pair is None else pair(columns[0], columns[1], ARRAYS)
 
     @final
     def tail_dependence(self, corner: ArrayLike | None = None) -> TailCoefficients:
@@ -219,6 +260,16 @@ class CopulaBase(Frozen, Law):
 
     @np.errstate(all="ignore")
     def log_density(self, at: Centre, offset: Floats) -> Floats:
+        if any(x != 0 for x in at.exact):
+            return self._careful_log_pdf(at, offset)
+        again = plain.doubtful(values := self._ordinary_pdf(offset))
+        logs = np.log(values)
+        if len(again):
+            logs[again] = self._careful_log_pdf(at, offset[again])
+        return logs
+
+    @np.errstate(all="ignore")
+    def _careful_log_pdf(self, at: Centre, offset: Floats) -> Floats:
         self.extent(at)  # refuses free symbols
         self.require_density()
         if self._backend is None:
@@ -273,9 +324,9 @@ class CopulaBase(Frozen, Law):
 
     @np.errstate(all="ignore")
     def draw_anywhere(self, size: int, rng: np.random.Generator) -> Floats:
-        if self._is_product:
-            return rng.random((size, self.dim))
-        if self._draw_columns is None or self.parameters:
+        if self._draw_columns is None or not self._is_plain:
+            if self._is_product:
+                return rng.random((size, self.dim))
             return super().draw_anywhere(size, rng)
         points = np.empty((size, self.dim))
         for rows in chunks(size):

@@ -5,7 +5,7 @@ However strong the dependence, it then meets a step and never a ridge.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -14,8 +14,10 @@ from scipy.optimize.elementwise import find_root
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.chunks import chunks
 from pointproc.copulas._backend.interface import Backend
+from pointproc.copulas._backend.plain import PairFormula
 from pointproc.copulas._backend.sides import Sides, log_of
 from pointproc.errors import AccuracyError
+from pointproc.laws.elliptical.arithmetic import ARRAYS
 from pointproc.numerics.evaluation.logspace import log_subtract, softplus
 from pointproc.numerics.quadrature.rows import draw_under, log_integrals_by_row
 
@@ -25,7 +27,7 @@ _PLAIN_MASS = 1e-4  # above it, differences of the cdf keep ten digits
 class Conditional(Backend):
     """A subclass gives ``log_odds`` and ``log_pdf``."""
 
-    def __init__(self, theta: float, cdf: Callable[[Floats, Floats], Floats]) -> None:
+    def __init__(self, theta: float, cdf: PairFormula) -> None:
         self.theta, self._cdf = theta, cdf
 
     @abstractmethod
@@ -45,7 +47,7 @@ class Conditional(Backend):
 
     def _corners(self, ends: Floats) -> Floats:
         u, v = ends[:, None, :, 0], ends[..., 1]
-        return np.where(np.maximum(u, v) == 1, np.minimum(u, v), self._cdf(u, v))
+        return np.where(np.maximum(u, v) == 1, np.minimum(u, v), self._cdf(u, v, ARRAYS))
 
     def _section(
         self, along: Sides, across: Sides, rows: Integers, log_r: Sequence[Floats]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -10,13 +11,17 @@ from pointproc._util.checks import Floats, as_count
 from pointproc._util.frozen import cached_property
 from pointproc.copulas._backend.base import CopulaBase
 from pointproc.copulas._backend.interface import Backend, Reflected
+from pointproc.copulas._backend.plain import PairFormula
 from pointproc.copulas._backend.sides import Sides
 from pointproc.geometry import Orthant
+from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.measures import CdfMeasure
 from pointproc.measures.cumulative import mass_between
 from pointproc.measures.linear_image import LinearImage
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate
+
+_LEAST_TURNED = 1e-4  # below it, 1 - u and differences of the cdf have lost too many digits
 
 
 class Rotation(LinearImage, CopulaBase):
@@ -56,6 +61,30 @@ class Rotation(LinearImage, CopulaBase):
         if (backend := self.copula._backend) is None:
             return None
         return Reflected(_Swapped(backend) if self.swapped else backend, self._flipped)
+
+    @cached_property
+    def _in_plane(self) -> tuple[PairFormula | None, PairFormula | None]:
+        cdf, pdf = self.copula._in_plane
+        return cdf and partial(self._turned_cdf, cdf), pdf and partial(self._turned_pdf, pdf)
+
+    def _plain_cdf(self, columns: Floats) -> Values:
+        pair = self._in_plane[0]
+        return np.nan if pair is None else pair(columns[0], columns[1], ARRAYS)
+
+    def _turned_cdf(self, cdf: PairFormula, u: Values, v: Values, xp: Arithmetic) -> Values:
+        """Subtract from the margins, where that leaves enough digits."""
+        x, y = 1 - u if 0 in self.axes else u, 1 - v if 1 in self.axes else v
+        values = cdf(y, x, xp) if self.swapped else cdf(x, y, xp)
+        if 0 in self.axes:
+            values = y - values
+        if 1 in self.axes:
+            values = u - values
+        return xp.where(values > _LEAST_TURNED, values, np.nan)
+
+    def _turned_pdf(self, pdf: PairFormula, u: Values, v: Values, xp: Arithmetic) -> Values:
+        x, y = 1 - u if 0 in self.axes else u, 1 - v if 1 in self.axes else v
+        values = pdf(y, x, xp) if self.swapped else pdf(x, y, xp)
+        return xp.where(xp.minimum(u, v) > _LEAST_TURNED, values, np.nan)
 
     def source(self, at: Centre) -> Centre:
         pairs = zip(at.exact, self._flipped, strict=True)

@@ -13,6 +13,7 @@ from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.archimedean.generator import Archimedean
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_add, softplus
 
 
@@ -48,12 +49,21 @@ class AMH(Family, Archimedean):
     def _own_backend(self) -> Backend:
         return _Rational(self.theta, self._pair_cdf)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        return u * (v / (float(1 - self.theta) + float(self.theta) * (u + v * (1 - u))))
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        return u * (v / (self._theta * (u + v * (1 - u)) - self._beside_one[0]))
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, (below, above) = self._theta, self._beside_one
+        if theta > 0:  # each sign has its own form in which nothing cancels
+            top = below * (below - theta * (u + v)) + theta * above * u * v
+        else:
+            top = above - theta * (2 * ((1 - u) + (1 - v)) - above * (1 - u) * (1 - v))
+        bottom = theta * (u + v * (1 - u)) - below
+        return top / (bottom * bottom * bottom)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Given u, the odds of v solve a quadratic."""
-        theta, (u, level) = float(self.theta), rng.random((2, size))
+        theta, (u, level) = self._theta, rng.random((2, size))
         rest = 1 - theta + theta * u
         middle, last = 1 - theta - 2 * level * rest, level * rest**2
         root = np.sqrt(middle**2 + 4 * (1 - level) * last)

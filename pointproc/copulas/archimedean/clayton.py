@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 import sympy as sp
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats
+from pointproc._util.frozen import cached_property
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth, log_spans, offsets_below
 from pointproc.copulas.archimedean.corners import Far, StrictFamily
@@ -14,6 +15,7 @@ from pointproc.copulas.archimedean.frailty import Frailty
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
 from pointproc.errors import NoMass
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.rejection import by_rejection
@@ -69,23 +71,49 @@ class Clayton(StrictFamily):
     def _own_backend(self) -> Backend | None:
         return _Gamma(self.theta) if self.theta > 0 else None
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta, low = float(self.theta), np.minimum(u, v)
-        log_high = theta * np.log(np.maximum(u, v))
-        loss = -np.exp(theta * np.log(low) - log_high) * np.expm1(log_high)
-        if theta < 0:  # next to the curve where the mass ends, 1 + loss has no digits
-            return np.where(loss > -0.9999, low * np.exp(np.log1p(loss) / -theta), np.nan)
-        return low * np.exp(np.log1p(loss) / -theta)
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, low = self._theta, xp.minimum(u, v)
+        return low * xp.exp(_log_rise(xp.log(low), xp.log(xp.maximum(u, v)), theta, xp) / -theta)
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        if self._theta < -0.999:  # the density is 1 + θ times something, and there is none at -1
+            return np.nan * u
+        return xp.exp(pair_log_pdf(xp.log(u), xp.log(v), self._theta, xp))
+
+    def _may_have_mass(self, points: Floats) -> Booleans:
+        """For θ < 0, the mass ends at a surface. Rule out the points that are clearly below it."""
+        return (points**-self._theta).sum(axis=1) > self.dim - 1 - 1e-12
+
+    def _careful_cdf(self, points: Floats, rtol: float) -> Floats:
+        if not self.theta.is_negative or self.parameters:
+            return super()._careful_cdf(points, rtol)
+        values = np.zeros(len(points))
+        if (inside := self._may_have_mass(points)).any():
+            values[inside] = super()._careful_cdf(points[inside], rtol)
+        return values
+
+    def _careful_log_pdf(self, at: Centre, offset: Floats) -> Floats:
+        if not self.theta.is_negative or self.parameters or not self.has_density:
+            return super()._careful_log_pdf(at, offset)
+        logs, points = np.full(len(offset), -np.inf), (np.asarray(at) + offset).clip(0, 1)
+        if (inside := self._may_have_mass(points + 1e-15)).any():
+            logs[inside] = super()._careful_log_pdf(at, offset[inside])
+        return logs
+
+    @cached_property
+    def _powers(self) -> Floats:
+        return np.array([1 + k * self.theta for k in range(self.dim)], dtype=float)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Iterator[Floats]:
         """Invert each coordinate's law given the earlier ones, of which only C(u) matters."""
-        theta, first = float(self.theta), rng.random(size)
+        theta, first = self._theta, rng.random(size)
         yield first
         log_joint = np.log(first)
         for k in range(1, self.dim):
-            step = np.log(rng.random(size)) / np.float64(1 + k * self.theta)
-            if 0 < theta < 15 or theta < 0:
-                rise = np.log1p((np.exp(-theta * log_joint) * np.expm1(-theta * step)).clip(-1))
+            step = np.log(rng.random(size)) / self._powers[k]
+            if theta < 15:
+                rise = np.exp(-theta * log_joint) * np.expm1(-theta * step)
+                rise = np.log1p(rise if theta > 0 else np.maximum(rise, -1))
             else:
                 rise = softplus(np.log(np.expm1(-theta * step)) - theta * log_joint)
             yield np.exp(rise / -theta)
@@ -144,6 +172,21 @@ class Clayton(StrictFamily):
         intensity *= power(total, -index / theta - len(t))
         shape = power(total, -index / theta)
         return Far(index, self._growth(order), shape, intensity=intensity, remote=remote)
+
+
+def _log_rise(log_low: Values, log_high: Values, theta: float, xp: Arithmetic) -> Values:
+    """Return ``θ log(low / C)``, from the logs of the smaller and the larger coordinate."""
+    loss = xp.exp(theta * (log_low - log_high)) * xp.expm1(theta * log_high)
+    if theta < 0:  # next to the curve where the mass ends, 1 - loss has no digits
+        loss = xp.where(loss < 0.9999, loss, np.nan)
+    return xp.log1p(-loss)
+
+
+def pair_log_pdf(log_u: Values, log_v: Values, theta: float, xp: Arithmetic) -> Values:
+    """Return the log density in the plane."""
+    low, high = xp.minimum(log_u, log_v), xp.maximum(log_u, log_v)
+    rise = _log_rise(low, high, theta, xp)
+    return xp.log1p(theta) + theta * (low - high) - high - (2 + 1 / theta) * rise
 
 
 def _under_simplex(widths: Floats, shape: float, size: int, rng: np.random.Generator) -> Floats:

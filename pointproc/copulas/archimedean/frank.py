@@ -10,6 +10,7 @@ import sympy as sp
 from pointproc._util.checks import Floats
 from pointproc.copulas._backend.base import Columns
 from pointproc.copulas._backend.interface import Backend, Reflected
+from pointproc.copulas._backend.plain import in_unit
 from pointproc.copulas._backend.sides import log_of
 from pointproc.copulas.archimedean.corners import Far, StrictFamily
 from pointproc.copulas.archimedean.frailty import (
@@ -19,6 +20,7 @@ from pointproc.copulas.archimedean.frailty import (
     next_coefficients,
 )
 from pointproc.copulas.family import as_parameter
+from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import (
     log_add,
     log_expm1,
@@ -73,28 +75,34 @@ class Frank(StrictFamily):
         backend = _Logarithmic(abs(self.theta))
         return backend if self.theta > 0 else Reflected(backend, np.array([False, True]))
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta = float(self.theta)
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta = self._theta
         if theta < -300:
-            odds = np.expm1(theta * u) * np.expm1(theta * v)
-            return softplus(np.log(odds) + theta * (1 - u - v)) / -theta
-        product = np.expm1(-theta * u) / np.expm1(-theta) * np.expm1(-theta * v)
-        values = np.log1p(product) / -theta
-        if theta > 5:  # where 1 + product cancels, subtract the rest of the margin instead
-            low, high = np.minimum(u, v), np.maximum(u, v)
-            rest = np.expm1(-theta * low) * np.expm1(theta * (high - 1)) / -np.expm1(-theta)
-            rest = np.log1p(rest * np.exp(theta * (low - high))) / theta
-            return np.where(product > -0.99, values, low - rest)
-        return values
+            odds = xp.expm1(theta * u) * xp.expm1(theta * v)
+            return softplus(xp.log(odds) + theta * (1 - u - v)) / -theta if xp is ARRAYS else np.nan
+        if theta <= 5:
+            product = xp.expm1(-theta * u) / xp.expm1(-theta) * xp.expm1(-theta * v)
+            return xp.log1p(product) / -theta
+        if theta < 700:  # 1 + product would cancel, so take its reciprocal in positive terms
+            first, second = xp.expm1(theta * u), xp.expm1(theta * v)
+            rest = second - (1 + first) * xp.expm1(theta * (v - 1))
+            return xp.log1p(first / rest * second) / theta
+        low, high = xp.minimum(u, v), xp.maximum(u, v)  # subtract the rest of the margin
+        rest = xp.expm1(-theta * low) * xp.expm1(theta * (high - 1))
+        values = low - xp.log1p(rest * xp.exp(theta * (low - high))) / theta
+        return xp.where(values > 0.01 * low, values, np.nan)
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        return pair_pdf(u, v, 1 - v, self._theta, xp)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
-        theta, (u, level) = abs(float(self.theta)), rng.random((2, size))
+        theta, (u, level) = abs(self._theta), rng.random((2, size))
         if self.dim > 2:  # the frailty is geometric, with a chance of success exp(-θ u)
             log_v = log_geometric(-log_expm1(np.log(theta * u)), rng)
             return _Logarithmic(self.theta).from_frailties(log_v, self.dim, rng)
         down = np.log1p((1 - level) * np.expm1(-theta * u))
-        v = (u + (down - np.log1p(level * np.expm1(theta * (u - 1)))) / theta).clip(0, 1)
-        return [u, v if self.theta > 0 else 1 - v]
+        v = in_unit(u + (down - np.log1p(level * np.expm1(theta * (u - 1)))) / theta)
+        return [u, v if self._theta > 0 else 1 - v]
 
     @property
     def _condition(self) -> sp.Basic:
@@ -103,6 +111,15 @@ class Frank(StrictFamily):
     def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
         slope = self.theta / (1 - sp.exp(-self.theta))
         return Far(sp.S(len(t)), slope ** (len(t) - 1) * sp.exp(-level), sp.prod(t))
+
+
+def pair_pdf(u: Values, v: Values, rest: Values, theta: float, xp: Arithmetic) -> Values:
+    """Return the density in the plane, where ``rest`` is 1 - v."""
+    if abs(theta) < 1e-100:  # its square would underflow, and the density is 1 to all digits
+        theta = 1e-100
+    lean = xp.exp(theta / 2 * (v - u))
+    root = lean * xp.expm1(-theta * v) + xp.expm1(-theta * rest) / lean
+    return -theta * xp.expm1(-theta) / (root * root)
 
 
 @lru_cache(maxsize=256)

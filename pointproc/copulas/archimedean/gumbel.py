@@ -15,6 +15,7 @@ from pointproc.copulas._backend.sides import log_depth
 from pointproc.copulas.archimedean.corners import Far, LogisticFamily
 from pointproc.copulas.archimedean.frailty import Frailty, log_polynomial, next_coefficients
 from pointproc.copulas.family import is_below
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.symbolic.exact import power
 
@@ -48,14 +49,18 @@ class Gumbel(LogisticFamily):
     def _own_backend(self) -> Backend:
         return _Stable(self.theta)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta, p, q = float(self.theta), np.log(u), np.log(v)
-        deep = np.minimum(p, q)
-        return np.exp(deep * (1 + (np.maximum(p, q) / deep) ** theta) ** (1 / theta))
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, p, q = self._theta, xp.log(u), xp.log(v)
+        deep = xp.minimum(p, q)
+        return xp.exp(deep * (1 + (xp.maximum(p, q) / deep) ** theta) ** (1 / theta))
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        p, q = xp.log(u), xp.log(v)
+        return xp.exp(pair_log_pdf(p, q, abs(xp.log(p / q)), self._beside_one[0], xp))
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Columns:
         """Split -log C(U), which is a mixture of Gamma variables, uniformly among the φ(U_i)."""
-        alpha, dim = float(1 / self.theta), self.dim
+        alpha, dim = 1 / self._theta, self.dim
         if dim == 2:
             share, first, second = rng.random((3, size))
             log_joint = np.log(first * np.minimum(second / alpha, 1))
@@ -74,6 +79,15 @@ class Gumbel(LogisticFamily):
         return Far(
             len(t) * share, (share / theta) ** order, shape, order * (1 - theta), None, remote
         )
+
+
+def pair_log_pdf(
+    log_u: Values, log_v: Values, gap: Values, excess: float, xp: Arithmetic
+) -> Values:
+    """Return the log density in the plane, at θ = 1 + excess; ``gap`` is |log(log u / log v)|."""
+    rise = xp.log1p(xp.exp(-(1 + excess) * gap)) / (1 + excess)
+    log_cdf = xp.minimum(log_u, log_v) * xp.exp(rise)
+    return xp.log1p(-excess / log_cdf) - excess * (gap + 2 * rise) + log_cdf - log_u - log_v
 
 
 @lru_cache(maxsize=256)

@@ -1,11 +1,13 @@
 """The Joe copula."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from pointproc._util.checks import Floats
 from pointproc.copulas._backend.interface import Backend
@@ -13,10 +15,10 @@ from pointproc.copulas._backend.sides import log_depth
 from pointproc.copulas.archimedean.corners import Far, LogisticFamily
 from pointproc.copulas.archimedean.frailty import (
     Frailty,
-    log_geometric,
     log_polynomial,
     next_coefficients,
 )
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_expm1, log_log1p, log_one_minus_exp
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.symbolic.exact import power
@@ -51,24 +53,51 @@ class Joe(LogisticFamily):
     def _own_backend(self) -> Backend:
         return _Sibuya(self.theta)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta = float(self.theta)
-        far, near = (theta * np.log1p(-x) for x in (np.minimum(u, v), np.maximum(u, v)))
-        both = np.expm1(far) * np.expm1(near)
-        rest = far + np.log1p(-np.exp(near - far) * np.expm1(far))
-        return -np.expm1(np.where(both < 0.5, np.log1p(-both), rest) / theta)
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta = self._theta
+        far, near = theta * xp.log1p(-xp.minimum(u, v)), theta * xp.log1p(-xp.maximum(u, v))
+        fall = xp.expm1(far)
+        both = fall * xp.expm1(near)
+        rest = far + xp.log1p(-xp.exp(near - far) * fall)
+        return -xp.expm1(xp.where(both < 0.5, xp.log1p(-both), rest) / theta)
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        return xp.exp(pair_log_pdf(xp.log1p(-u), xp.log1p(-v), self._beside_one[0], xp))
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Floats:
-        """Sibuya's frailty is geometric, with a chance of success that is Beta(1/θ, 1 - 1/θ)."""
-        # Boosting a shape by one keeps a tiny Gamma variable from underflowing.
-        wins, losses = (
-            np.log(rng.standard_gamma(shape + 1, size)) - rng.standard_exponential(size) / shape
-            for shape in (float(1 / self.theta), float(1 - 1 / self.theta))
-        )
-        return _Sibuya(self.theta).from_frailties(log_geometric(wins - losses, rng), self.dim, rng)
+        """Given Sibuya's frailty V, the φ(U_i) are independent exponentials with rate V."""
+        theta = self._theta
+        log_v = _log_sibuya(rng.standard_exponential(size), theta, self._beside_one[0] / theta)
+        if log_v.max() > 600:
+            return _Sibuya(self.theta).from_frailties(log_v, self.dim, rng)
+        t = rng.standard_exponential((self.dim, size)) * np.exp(-log_v)
+        return np.abs(np.expm1(np.log(-np.expm1(-t)) / theta))
 
     def _far(self, order: int, level: sp.Expr, t: list[sp.Symbol]) -> Far:
         return Far(sp.S(len(t)), self.theta ** (len(t) - 1) * sp.exp(-level), sp.prod(t))
+
+
+def pair_log_pdf(log_rest_u: Values, log_rest_v: Values, excess: float, xp: Arithmetic) -> Values:
+    """Return the log density in the plane, from log(1 - u) and log(1 - v), with θ = 1 + excess."""
+    low, high = xp.minimum(log_rest_u, log_rest_v), xp.maximum(log_rest_u, log_rest_v)
+    theta, gap = 1 + excess, low - high
+    rise = xp.log1p(-xp.exp(theta * gap) * xp.expm1(theta * high))
+    level = xp.log(excess + xp.exp(theta * high + rise))
+    return level + (1 / theta - 2) * rise + excess * gap - high
+
+
+def _log_sibuya(depth: Floats, theta: float, s: float) -> Floats:
+    """Return the log of the least k with ``P(V > k) <= exp(-depth)``, where s = 1 - 1/θ.
+
+    That chance is ``Γ(k + s) / (Γ(k + 1) Γ(s))``. Kershaw's inequality bounds it by two powers
+    of k, which settle most k; the ratio of Gammas decides the others.
+    """
+    log_x = theta * (depth - math.lgamma(s))
+    x = np.exp(log_x)
+    k = np.maximum(np.ceil(x - s / 2), 1)
+    near = np.flatnonzero((k - 1 > np.maximum(x + 0.5 - math.sqrt(s + 0.25), 0)) & (x < 1e15))
+    k[near] -= special.poch(k[near] - 1 + s, 1 / theta) >= x[near] ** (1 / theta)
+    return np.where(log_x > 40, log_x, np.log(k))
 
 
 @lru_cache(maxsize=256)

@@ -11,13 +11,17 @@ import sympy as sp
 from pointproc._util.checks import Floats, as_floats
 from pointproc._util.frozen import cached_property
 from pointproc.copulas._backend.interface import Backend
+from pointproc.copulas._backend.plain import PairFormula
 from pointproc.copulas._backend.sides import Sides
 from pointproc.copulas.family import Family, as_dimension, as_parameter, within_cube
 from pointproc.errors import RateUndecided, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.laws.elliptical import EllipticalLaw
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.laws.elliptical.boxes import Standard
 from pointproc.laws.elliptical.line import Intervals, Line
+from pointproc.laws.elliptical.tabulated import Tabulated, tabulated
+from pointproc.laws.elliptical.wedges import Wedges
 from pointproc.numerics.symbolic.exact import Centre, evaluate, exact
 from pointproc.rates import Rate
 from pointproc.rates.rate import undecided
@@ -114,7 +118,39 @@ class Elliptical(Family):
         return _Quantiles(self._standard)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Floats:
-        return self._standard.line.cdf(self._standard.sample(size, rng))
+        return self._margin.cdf(self._standard.sample(size, rng))
+
+    @cached_property
+    def _margin(self) -> Tabulated:
+        return tabulated(float(self._df))
+
+    @cached_property
+    def _rho(self) -> float:
+        return float(self._standard.correlation[0, 1])
+
+    @property
+    def _is_ordinary(self) -> bool:
+        """Near a singular matrix, the tables' last digits would count."""
+        return self._is_plain and bool(np.diag(self._standard.root).min() > 0.01)
+
+    @cached_property
+    def _in_plane(self) -> tuple[PairFormula | None, PairFormula | None]:
+        return super()._in_plane if self._is_ordinary or self._is_product else (None, None)
+
+    @cached_property
+    def _wedges(self) -> Wedges:
+        return Wedges(self._rho, float(self._df))
+
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        return self._wedges.cdf(self._margin.quantile(u), self._margin.quantile(v), u, v, xp)
+
+    def _plain_cdf(self, columns: Floats) -> Values:
+        return super()._plain_cdf(columns) if self._in_plane[0] or self._is_product else np.nan
+
+    def _plain_pdf(self, columns: Floats) -> Values:
+        if self.dim == 2 or not self._is_ordinary:
+            return super()._plain_pdf(columns)
+        return np.exp(_log_pdf_at(self._standard, list(map(self._margin.quantile, columns))))
 
     def _declared_rate(self, at: Centre) -> Rate:
         if self.dim > MAX_RATE_DIMENSION:
@@ -192,6 +228,9 @@ class _Quantiles(Backend):
         return np.subtract(*(self.law.line.log_mass(Intervals(*part)) for part in parts))
 
     def log_pdf(self, logits: Sequence[Floats]) -> Floats:
-        line = self.law.line
-        z = [line.quantile(np.asarray(x)) for x in logits]
-        return self.law.log_pdf(z) - sum(map(line.log_pdf, z))
+        return _log_pdf_at(self.law, [self.law.line.quantile(np.asarray(x)) for x in logits])
+
+
+def _log_pdf_at(law: Standard, z: Sequence[Floats]) -> Floats:
+    """Return the copula's log density, from the quantiles on each axis."""
+    return law.log_pdf(z) - sum(map(law.line.log_pdf, z))

@@ -11,6 +11,7 @@ from pointproc._util.checks import Floats
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.elliptical.correlation import Elliptical, Place
 from pointproc.errors import RateUndecided
+from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.laws.elliptical.quadrant import central_rise, log_quadrant
 from pointproc.numerics.symbolic.exact import power
 from pointproc.rates import Rate, rate_of
@@ -50,15 +51,25 @@ class Gaussian(Elliptical):
     def _is_product(self) -> bool:
         return bool(self.rho == 0)
 
-    def _plain_cdf(self, columns: Floats) -> Floats:
-        if self.dim > 2 or self._is_product or self.parameters:
-            return super()._plain_cdf(columns)
-        rho, product = float(self.rho), columns[0] * columns[1]
-        h, k = special.ndtri(columns)
-        values = product + central_rise(h, k, rho) if abs(rho) < 0.9999 else np.nan * product
+    def _plain_cdf(self, columns: Floats) -> Values:
+        if self._in_plane[0] is None and self.dim == 2 and self._is_plain:
+            return np.exp(
+                log_quadrant(special.ndtri(columns[0]), special.ndtri(columns[1]), self._rho)
+            )
+        return super()._plain_cdf(columns)
+
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        if xp is not ARRAYS:
+            return super()._pair_cdf(u, v, xp)
+        h, k, product = self._margin.quantile(u), self._margin.quantile(v), u * v
+        values = product + central_rise(h, k, self._rho)
         if (tails := ~(values > 1e-3 * product)).any():
-            values[tails] = np.exp(log_quadrant(h[tails], k[tails], rho))
+            values[tails] = np.exp(log_quadrant(h[tails], k[tails], self._rho))
         return values
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        quantile = self._margin.quantile
+        return xp.exp(pair_log_pdf(quantile(u), quantile(v), self._rho, xp))
 
     def _rate_at(self, place: Place) -> Rate:
         """Given the inner coordinates, the tails are normal, with their mass at the nearest point.
@@ -106,6 +117,12 @@ class Gaussian(Elliptical):
         return replace(
             rate, conditions=tuple(x > 0 for x in weights if x.free_symbols and len(weights) > 2)
         )
+
+
+def pair_log_pdf(x: Values, y: Values, rho: float, xp: Arithmetic) -> Values:
+    """Return the log density in the plane, from the normal quantiles."""
+    variance, residual = (1 - rho) * (1 + rho), y - rho * x
+    return (y * y - residual * residual / variance - xp.log(variance)) / 2
 
 
 def _binding(covariance: sp.Matrix) -> list[int]:

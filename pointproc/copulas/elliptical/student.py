@@ -1,14 +1,17 @@
 """The Student copula."""
 
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.elliptical.correlation import Elliptical, Place
 from pointproc.copulas.family import as_parameter, is_below
 from pointproc.errors import RateUndecided
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.laws.elliptical.boxes import Standard
 from pointproc.laws.elliptical.line import Intervals
 from pointproc.numerics.symbolic.exact import power
@@ -50,6 +53,15 @@ class Student(Elliptical):
     def _df(self) -> sp.Expr:
         return self.df
 
+    @property
+    def _is_ordinary(self) -> bool:
+        """With more degrees of freedom, the density's terms cancel to too few digits."""
+        return super()._is_ordinary and bool(self.df <= _MOST_DF)
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        quantile, df = self._margin.quantile, self._standard.line.df
+        return xp.exp(pair_log_pdf(quantile(u), quantile(v), self._rho, df, xp))
+
     def _rate_at(self, place: Place) -> Rate:
         """Far out, the density is homogeneous in the tail coordinates, and ignores the others."""
         df, z, tails = self.df, place.quantiles, len(place.tails)
@@ -89,6 +101,20 @@ class Student(Elliptical):
         return Rate(
             index, sp.S.Zero, (factor * at_one).n(), W, self.dim, intensity / at_one, remote=remote
         )
+
+
+@lru_cache(maxsize=16)
+def _log_level(rho: float, df: float) -> float:
+    """Return the log density in the middle of the square."""
+    return float(np.log(df / 2 / special.poch(df / 2, 0.5) ** 2 / np.sqrt((1 - rho) * (1 + rho))))
+
+
+def pair_log_pdf(x: Values, y: Values, rho: float, df: float, xp: Arithmetic) -> Values:
+    """Return the log density in the plane, from Student's quantiles."""
+    first, residual = x * x / df, y - rho * x
+    joint = xp.log1p(first + residual * residual / ((1 - rho) * (1 + rho) * df))
+    margins = xp.log((1 + first) * (1 + y * y / df))
+    return _log_level(rho, df) + (df + 1) / 2 * margins - (df + 2) / 2 * joint
 
 
 def _peak(df: sp.Expr, dim: int) -> sp.Expr:

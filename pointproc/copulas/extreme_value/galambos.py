@@ -7,6 +7,7 @@ from pointproc._util.checks import Floats
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.extreme_value.pickands import SmoothFamily, Spectral
 from pointproc.copulas.family import is_below
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_expm1, log_log1p, log_one_minus_exp, softplus
 from pointproc.numerics.symbolic.exact import power
 from pointproc.rates import Rate, rate_of
@@ -45,13 +46,21 @@ class Galambos(SmoothFamily):
     def _own_backend(self) -> Backend:
         return _NegativeLogistic(float(self.theta), self._pair_cdf)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta, p, q = float(self.theta), np.log(u), np.log(v)
-        shallow = np.maximum(p, q)
-        return np.exp(p + q - shallow * (1 + (shallow / np.minimum(p, q)) ** theta) ** (-1 / theta))
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, p, q = self._theta, xp.log(u), xp.log(v)
+        shallow = xp.maximum(p, q)
+        return xp.exp(p + q - shallow * (1 + (shallow / xp.minimum(p, q)) ** theta) ** (-1 / theta))
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, p, q = self._theta, -xp.log(xp.minimum(u, v)), -xp.log(xp.maximum(u, v))
+        odds = (q / p) ** theta
+        rise = xp.log1p(odds) / theta
+        share, level = xp.exp(-rise), odds / (1 + odds)  # the overlap is q times the share
+        slopes = (level * share * q / p - 1) * xp.expm1(-(1 + theta) * rise)
+        return xp.exp(q * share) * (slopes + (1 + theta) * share * level / ((1 + odds) * p))
 
     def _log_ratios(self, size: int, rng: np.random.Generator) -> Floats:
-        theta = float(self.theta)
+        theta = self._theta
         return (
             np.log(rng.standard_exponential(size) / rng.standard_gamma(1 + 1 / theta, size)) / theta
         )

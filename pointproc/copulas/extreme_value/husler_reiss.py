@@ -8,6 +8,8 @@ from pointproc._util.checks import Floats
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.extreme_value.pickands import SmoothFamily, Spectral
 from pointproc.errors import VanishesRapidly
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.laws.elliptical.tabulated import tabulated
 from pointproc.numerics.evaluation.logspace import log_subtract
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.rate import SIDE
@@ -48,13 +50,17 @@ class HuslerReiss(SmoothFamily):
     def _own_backend(self) -> Backend:
         return _LogNormal(float(self.theta), self._pair_cdf)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta, p, q = float(self.theta), np.log(u), np.log(v)
-        lean = theta / 2 * np.log(p / q)
-        return np.exp(p * special.ndtr(1 / theta + lean) + q * special.ndtr(1 / theta - lean))
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, p, q, normal = self._theta, xp.log(u), xp.log(v), tabulated(np.inf)
+        lean = theta / 2 * xp.log(p / q)
+        return xp.exp(p * normal.cdf(1 / theta + lean) + q * normal.cdf(1 / theta - lean))
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        p, q = xp.log(u), xp.log(v)
+        return xp.exp(pair_log_pdf(p, q, xp.log(-p), xp.log(-q), self._theta, xp))
 
     def _log_ratios(self, size: int, rng: np.random.Generator) -> Floats:
-        spread = 2 / float(self.theta)
+        spread = 2 / self._theta
         return rng.normal(-(spread**2) / 2, spread, size)
 
     def _edge_rate(self, x: sp.Expr, y: sp.Expr, s: sp.Symbol, t: sp.Symbol) -> Rate:
@@ -63,6 +69,18 @@ class HuslerReiss(SmoothFamily):
         # The density is ∂ℓ/∂q over v, which falls faster than every power of log h.
         factor = self._slope(-sp.log(y), -sp.log(SIDE)) / y
         return rate_of(2, factor, s * t, 2, intensity=sp.S.One, remote=True)
+
+
+def pair_log_pdf(
+    log_u: Values, log_v: Values, log_p: Values, log_q: Values, theta: float, xp: Arithmetic
+) -> Values:
+    """Return the log density, where p = -log u and q = -log v."""
+    lean = theta / 2 * (log_p - log_q)
+    a, b = 1 / theta + lean, 1 / theta - lean
+    log_a, log_b = xp.log_ndtr(a), xp.log_ndtr(b)
+    slopes, bend = log_a + log_b, xp.log(theta / xp.sqrt(8 * np.pi)) - a**2 / 2 - log_q
+    log_sum = xp.maximum(slopes, bend) + xp.log1p(xp.exp(-abs(slopes - bend)))
+    return log_u * xp.expm1(log_a) + log_v * xp.expm1(log_b) + log_sum
 
 
 class _LogNormal(Spectral):

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
-from pointproc._util.checks import Floats
 from pointproc.copulas.extreme_value.pickands import ExtremeValue
 from pointproc.copulas.extreme_value.shocks import CommonShock
 from pointproc.copulas.family import DEPTH, as_parameter
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
+from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre, evaluate, power
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.symbolic.cones import directions
@@ -54,8 +53,9 @@ class MarshallOlkin(CommonShock, ExtremeValue):
     def _is_product(self) -> bool:
         return bool(self.a * self.b == 0)
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        return np.minimum(u ** self._own[0] * v, u * v ** self._own[1])
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        first, second = self._own.tolist()
+        return xp.minimum(u**first * v, u * v**second)
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         if self._is_product or self.parameters or not all(x.is_number for x in at.exact):

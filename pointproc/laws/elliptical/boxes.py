@@ -5,11 +5,13 @@ import numpy as np
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.chunks import alike, chunks
 from pointproc._util.frozen import cached_property
+from pointproc.laws.elliptical.arithmetic import ARRAYS
 from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent
 from pointproc.laws.elliptical.line import Intervals, Places
 from pointproc.laws.elliptical.minimax_tilting import log_tilted_mass
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
 from pointproc.laws.elliptical.standard import StandardVector
+from pointproc.laws.elliptical.wedges import MOST_DF, Wedges
 from pointproc.numerics.evaluation.tolerance import allowed_error
 from pointproc.numerics.quadrature.rows import log_integrals_by_row
 
@@ -42,7 +44,7 @@ class Standard(StandardVector):
         logs = np.full(len(boxes.low), np.nan)
         if self.dim == 2:
             quadrants = np.flatnonzero((boxes.log_width == np.inf).all(axis=1))
-            for block in chunks(len(quadrants), 2**13 if self.line.df == np.inf else 2**8):
+            for block in chunks(len(quadrants)):
                 logs[quadrants[block]] = self._log_quadrants(boxes.take(quadrants[block]))
         if (left := np.isnan(logs)).any():
             rest = boxes.take(left)
@@ -62,6 +64,21 @@ class Standard(StandardVector):
         rho = self.correlation[0, 1] * np.where(upper[:, 0] == upper[:, 1], 1, -1)
         if self.line.df == np.inf:
             return log_quadrant(h, k, rho)
+        logs = np.full(len(h), np.nan)
+        if self.line.df <= MOST_DF and abs(rho[0]) < 0.9999:
+            for (shared,), rows in alike(rho[:, None]):
+                tails = self.line.cdf(-np.abs([h[rows], k[rows]]))
+                wedges = Wedges(shared, self.line.df)
+                logs[rows] = np.log(
+                    wedges.by_quadrature(h[rows], k[rows], tails[0], tails[1], ARRAYS)
+                )
+        left = np.flatnonzero(np.isnan(logs))
+        for block in chunks(len(left), 2**8):
+            rows = left[block]
+            logs[rows] = self._log_by_rise(h[rows], k[rows], rho[rows])
+        return logs
+
+    def _log_by_rise(self, h: Floats, k: Floats, rho: Floats) -> Floats:
         logs, overlap = log_student_rise(h, k, rho, self.line.df), h + k > 0
         shared = Intervals(-k, h, np.log(h + k)).take(overlap)
         logs[overlap] = np.logaddexp(logs[overlap], self.line.log_mass(shared))

@@ -89,7 +89,7 @@ class Chain(Latent):
                 f"a box that bounds {law.dim} correlated coordinates has no mass accurate to 1e-8. "
                 f"The limit is {MAX_WIDE_SIDES}, or {MAX_SIDES} if the box is small; one common "
                 "correlation that is not negative has no limit. For up to 50, allow mass, log_mass "
-                "or cdf a larger relative error, as in rtol=1e-3"
+                "or cdf a relative error from 1e-6 to 0.1, as in rtol=1e-3"
             )
         self.width, self.free = [1.0] * (law.dim - self._closed), range(law.dim)[-self._closed :]
         if self.reach.max() > LARGEST:

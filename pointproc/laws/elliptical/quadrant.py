@@ -3,7 +3,7 @@
 Each gives NaN where it would lose digits, and the caller then turns to a slower method.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import special
@@ -17,6 +17,8 @@ _TOLERANCE = 1e-10
 _STEPS = np.arange(-54, 60) / 16
 _DROPS = np.exp(_STEPS - np.exp(-_STEPS))
 _SLOPES = _DROPS * (1 + np.exp(-_STEPS)) / 16
+_PHASES = 0.9 * np.pi * np.arange(len(_STEPS))
+_WAVES = _SLOPES * np.array([np.cos(_PHASES), np.sin(_PHASES)])
 _legendre = cache(special.roots_legendre)
 
 
@@ -25,21 +27,27 @@ def central_rise(h: Floats, k: Floats, rho: float) -> Floats:
 
     It integrates the density over the correlation, from 0, in Fisher's ``z = artanh(rho)``.
     """
+    exponents, weights = _central_rule(rho)
+    terms = exponents @ np.square([h + k, h - k])
+    rise = weights @ np.exp(np.maximum(terms, -700, out=terms), out=terms)
+    return np.where(np.maximum(np.abs(h), np.abs(k)) < 5, rise, np.nan)
+
+
+@lru_cache(maxsize=64)
+def _central_rule(rho: float) -> tuple[Floats, Floats]:
     top = np.arctanh(rho)
     nodes, weights = _legendre(8 + int(14 * abs(top)))
     z = top * (nodes + 1) / 2
     exponents = np.column_stack([1 + np.exp(-2 * z), 1 + np.exp(2 * z)]) / -8
-    terms = exponents @ np.square([h + k, h - k])
-    rise = (weights * top / (4 * np.pi * np.cosh(z))) @ np.exp(
-        terms.clip(-700, out=terms), out=terms
-    )
-    return np.where(np.maximum(np.abs(h), np.abs(k)) < 5, rise, np.nan)
+    return exponents, weights * top / (4 * np.pi * np.cosh(z))
 
 
 def log_student_rise(h: Floats, k: Floats, rho: Floats, df: float) -> Floats:
     """Return the log of how far ``P(X < h, Y < k)`` exceeds its value at a correlation of -1.
 
-    It integrates over Fisher's z again, by a double exponential rule that is checked by halving.
+    It integrates over Fisher's z again, by a double exponential rule whose error is bounded
+    by the terms' Fourier transform near the highest frequency. Halving the rule would show only
+    the real part of that, which can vanish by chance.
     """
     stretch = np.sqrt((1 + rho) / (1 - rho)) * np.exp(-_DROPS)[:, None]  # exp(z)
     growth = 1 + stretch**2
@@ -47,9 +55,9 @@ def log_student_rise(h: Floats, k: Floats, rho: Floats, df: float) -> Floats:
     logs = -df / 2 * np.log1p(squares)
     top = logs.max(axis=0)
     terms = np.exp((logs - top).clip(-700)) * stretch / growth
-    fine, coarse = _SLOPES @ terms, 2 * _SLOPES[::2] @ terms[::2]
-    is_sound = (np.abs(fine - coarse) < 1e-7 * fine) & (squares[-1] < np.inf)
-    return np.where(is_sound, top + np.log(fine / np.pi), np.nan)
+    total = _SLOPES @ terms
+    is_sound = (np.hypot(*_WAVES @ terms) < 1e-8 * total) & (squares[-1] < np.inf)
+    return np.where(is_sound, top + np.log(total / np.pi), np.nan)
 
 
 def log_quadrant(h: Floats, k: Floats, rho: Floats | float) -> Floats:
