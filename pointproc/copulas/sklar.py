@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike
 from scipy import stats
 
-from pointproc._util.checks import Booleans, Floats, require_dimension
+from pointproc._util.checks import Booleans, Floats, as_rows, one_or_many, require_dimension
 from pointproc._util.frozen import Frozen
+from pointproc.copulas._backend import plain
 from pointproc.copulas._backend.densities import log_pdf_on_cube
 from pointproc.copulas._backend.sides import Sides, shares_at
 from pointproc.copulas.copula import Copula
@@ -21,6 +23,7 @@ from pointproc.laws.functions.marginal import Axes, MarginalLaw, marginal_by_kin
 from pointproc.laws.law import MappedLaw
 from pointproc.measures import PowerMeasure, Support
 from pointproc.numerics.evaluation.logspace import from_log
+from pointproc.numerics.evaluation.tolerance import tolerance
 from pointproc.numerics.maps import Map
 from pointproc.numerics.quadrature.breaks import Breaks
 from pointproc.numerics.symbolic.exact import Centre, exact, power
@@ -28,6 +31,8 @@ from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate, estimate, product_rate, rate_of
 from pointproc.rates.axis_weights import Powers
 from pointproc.rates.numerical import require_no_near_tie
+
+_NEAR_ONE = 1 - 1e-4  # past this level, 1 - u has lost too many digits
 
 
 class SklarLaw(Frozen, Law):
@@ -124,11 +129,42 @@ class SklarLaw(Frozen, Law):
             logs[left] = self.copula.backend.log_mass(sides.take(left))
         return np.minimum(logs, 0)
 
+    def _log_tails(self, at: Centre, offsets: Floats, side: int) -> Floats:
+        """Return each margin's log mass below (-1) or above (+1) some points, a row per axis."""
+        logs = []
+        for margin, centre, x in zip(self.margins, at.exact, offsets.T, strict=True):
+            rows: Any = slice(None)
+            if len(first := x[:500]) > 1 and len(np.unique(first)) < len(first):  # as on a grid
+                x, rows = np.unique(x, return_inverse=True)
+            ends = np.full((len(x), 1), side * np.inf), x[:, None]
+            logs.append(margin.log_masses(Centre((centre,)), Rectangles(*ends[::-side]))[rows])
+        return np.array(logs)
+
+    @np.errstate(all="ignore")
+    def cdf(self, points: ArrayLike, *, rtol: float = 1e-8) -> Any:
+        rows, single = as_rows(points, self.dim, "points")
+        with tolerance(rtol):
+            u = np.exp(self._log_tails(Centre.origin(self.dim), rows, -1)).clip(max=1)
+        values = plain.by_chunks(self.copula._plain_cdf, u.T)
+        # The rounding of a level next to 1 moves the value by no more than itself.
+        values[(values < 1e-3) & (u.max(axis=0) > _NEAR_ONE)] = np.nan
+        if len(again := plain.doubtful(values)):
+            values[again] = super().cdf(rows[again], rtol=rtol)
+        return one_or_many(from_log(np.log(values)), single)
+
     @np.errstate(all="ignore")
     def log_density(self, at: Centre, offset: Floats) -> Floats:
         logs = self._product.log_density(at, offset)
-        below, _, above = self._sides(at, *[offset[positive := logs > -np.inf]] * 2)
-        logs[positive] += log_pdf_on_cube(self.copula.backend, (below - above).T)
+        if not (positive := logs > -np.inf).all():
+            offset = offset[positive]
+        u = np.exp(below := self._log_tails(at, offset, -1))
+        u[u > _NEAR_ONE] = 1  # which is a face, and so not ordinary
+        values = self.copula._ordinary_pdf(u.T)
+        again, shared = plain.doubtful(values), np.log(values)
+        if len(again):
+            logits = below[:, again] - self._log_tails(at, offset[again], 1)
+            shared[again] = log_pdf_on_cube(self.copula.backend, logits)
+        logs[positive] += shared
         return logs
 
     @np.errstate(all="ignore")

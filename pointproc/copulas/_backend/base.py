@@ -15,6 +15,7 @@ from pointproc._util.frozen import Frozen, cached_property
 from pointproc.copulas._backend import plain
 from pointproc.copulas._backend.densities import OnRay, log_pdf_on_cube
 from pointproc.copulas._backend.interface import Backend, ByOffsets, Uniform
+from pointproc.copulas._backend.own_formula import NamedCdf, inner_rate
 from pointproc.copulas._backend.sides import Sides, offsets_at
 from pointproc.copulas._backend.validity import require_copula
 from pointproc.copulas.tails import TailCoefficients
@@ -148,7 +149,7 @@ class CopulaBase(Frozen, Law):
         if not self._is_plain:
             return columns.prod(axis=0) if self._is_product else np.nan
         if (pair := self._pair_cdf) is None:
-            return np.nan
+            return np.nan if self._is_proven else self._formula.plain(self._formula.expr, columns)
         return reduce(lambda u, v: pair(u, v, ARRAYS), columns)
 
     def _careful_cdf(self, points: Floats, rtol: float) -> Floats:
@@ -184,8 +185,11 @@ class CopulaBase(Frozen, Law):
         return values
 
     def _plain_pdf(self, columns: Floats) -> Values:
-        pair = self._in_plane[1]
-        return np.nan if pair is None else pair(columns[0], columns[1], ARRAYS)
+        if (pair := self._in_plane[1]) is not None:
+            return pair(columns[0], columns[1], ARRAYS)
+        if self._is_proven or self.dim > 3:
+            return np.nan
+        return self._formula.plain(self._formula.smooth_density, columns)
 
     @final
     def tail_dependence(self, corner: ArrayLike | None = None) -> TailCoefficients:
@@ -221,16 +225,16 @@ class CopulaBase(Frozen, Law):
 
     @cached_property
     @locked
-    def _formula(self) -> CdfMeasure:
+    def _formula(self) -> NamedCdf:
         u = symbols("u", self.dim)
         try:
             expr = sp.prod(u) if self._is_product else self.formula(*u)
         except TypeError as error:
             error.add_note("A copula's formula takes symbols: write sympy.log, not numpy.log.")
             raise
-        measure = CdfMeasure(expr, dict.fromkeys(u, (0, 1)))
+        measure = NamedCdf(expr, u, str(self))
         if not (self._is_proven or measure.parameters):
-            require_copula(measure, str(self))
+            require_copula(measure)
         return measure
 
     @cached_property
@@ -337,7 +341,10 @@ class CopulaBase(Frozen, Law):
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         if self._is_product:
             return volume_rate(sp.S.One, self.dim)
-        return self._declared_rate(at) or super().derive_rate(at, orthant)
+        rate = self._declared_rate(at)
+        if rate is None and self.symbolic is not None:
+            rate = inner_rate(self._formula, at, orthant)
+        return rate or super().derive_rate(at, orthant)
 
     def _declared_rate(self, at: Centre) -> Rate | None:
         """Return the rate that all orthants at a point share, if the family knows it."""

@@ -9,7 +9,7 @@ from pointproc.numerics.symbolic.exact import Centre
 _LEVELS = np.array([0.013, 0.31, 0.74, 0.987])
 
 
-def require_copula(measure: CdfMeasure, name: str) -> None:
+def require_copula(measure: CdfMeasure) -> None:
     """Raise unless the margins are uniform, and probes find no negative mass."""
     origin = Centre.origin(measure.dim)
     for axis, chosen in enumerate(np.eye(measure.dim, dtype=bool)):
@@ -17,7 +17,7 @@ def require_copula(measure: CdfMeasure, name: str) -> None:
         values = np.exp(measure.log_masses(origin, corners))
         if (wrong := np.abs(values / _LEVELS - 1) > 1e-9).any():
             raise ValueError(
-                f"{name} is not a copula: margin {axis + 1} has {values[wrong][0]:.9g} below "
+                f"{measure} is not a copula: margin {axis + 1} has {values[wrong][0]:.9g} below "
                 f"{_LEVELS[wrong][0]}. An inverse must undo its generator, which is 0 at 1, and "
                 "a Pickands function is 1 at both ends"
             )

@@ -16,10 +16,12 @@ from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
 from pointproc.errors import NoMass
 from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.rejection import by_rejection
 from pointproc.numerics.symbolic.exact import Centre, evaluate, power
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate
 
 
@@ -79,6 +81,18 @@ class Clayton(StrictFamily):
         if self._theta < -0.999:  # the density is 1 + θ times something, and there is none at -1
             return np.nan * u
         return xp.exp(pair_log_pdf(xp.log(u), xp.log(v), self._theta, xp))
+
+    @cached_property
+    @locked
+    def _density(self) -> Measure:
+        """For θ < 0. Quadrature could not confirm that the formula's derivative has all the mass."""
+        u, theta = self._formula.variables, self.theta
+        total = sum(power(x, -theta) for x in u) - len(u) + 1
+        density = self._growth(len(u)) * sp.prod(map(self._slope, u))
+        density *= power(total, -1 / theta - len(u))
+        return DensityMeasure(
+            sp.Piecewise((density, total > 0), (0, True)), dict.fromkeys(u, (0, 1))
+        )
 
     def _may_have_mass(self, points: Floats) -> Booleans:
         """For θ < 0, the mass ends at a surface. Rule out the points that are clearly below it."""
