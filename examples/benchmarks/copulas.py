@@ -104,7 +104,7 @@ def speed(ours, theirs, size):
     for peer in theirs:
         with suppress(NotImplementedError, TypeError, ValueError, RuntimeError):
             # The difference leaves out the fixed cost of a call.
-            one, many = (cpu_time(peer(n), runs=2) for n in (1, few))
+            one, many = (cpu_time(peer(n), runs=2) for n in (min(few, 2), few))
             guesses.append((many + max(many - one, 0) * (size - few) / few, peer))
     if not guesses:
         return np.nan

@@ -92,9 +92,10 @@ class Plackett(Family):
         """Given u, v solves a quadratic."""
         theta, (u, level) = self._theta, rng.random((2, size))
         spread, gain = level * (1 - level), theta - 1
-        middle = theta + 2 * spread * gain * (u * (theta + 1) - 1)
-        root = np.sqrt(theta * (theta + 4 * spread * u * (1 - u) * gain**2))
-        return [u, in_unit((middle - (1 - 2 * level) * root) / (2 * (theta + spread * gain**2)))]
+        middle = theta / 2 + spread * (u * (gain * (theta + 1)) - gain)
+        spread *= gain**2
+        root = np.sqrt(theta**2 + 4 * theta * spread * u * (1 - u))
+        return [u, in_unit((middle + (level - 0.5) * root) / (theta + spread))]
 
 
 def _density(gain: float, unlike: Values, gap: Values, xp: Arithmetic) -> Values:

@@ -84,6 +84,11 @@ class CopulaBase(Frozen, Law):
         return not (self._is_product or self.parameters)
 
     @cached_property
+    def _has_plain_zeros(self) -> bool:
+        """Whether a zero from those formulas means no mass, and never an underflow on the way."""
+        return False
+
+    @cached_property
     def _in_plane(self) -> tuple[plain.PairFormula | None, plain.PairFormula | None]:
         """The plain cdf and density, if the copula is in the plane and has them."""
         if self.dim == 2 and self._is_product:
@@ -138,8 +143,8 @@ class CopulaBase(Frozen, Law):
             return value
         points, single, _, greatest = plain.in_cube(u, self.dim)
         values = plain.by_chunks(self._plain_cdf, points)
-        if len(again := plain.doubtful(values)):
-            values[again] = self._careful_cdf(points[again], rtol)
+        if len(again := plain.doubtful(values, self._has_plain_zeros)):
+            values[again] = np.exp(self.log_mass(Centre.origin(self.dim), points[again], rtol=rtol))
         if greatest == 1:
             on_margin = (points < 1).sum(axis=1) < 2
             values[on_margin] = points[on_margin].min(axis=1)
@@ -151,9 +156,6 @@ class CopulaBase(Frozen, Law):
         if (pair := self._pair_cdf) is None:
             return np.nan if self._is_proven else self._formula.plain(self._formula.expr, columns)
         return reduce(lambda u, v: pair(u, v, ARRAYS), columns)
-
-    def _careful_cdf(self, points: Floats, rtol: float) -> Floats:
-        return np.exp(self.log_mass(Centre.origin(self.dim), points, rtol=rtol))
 
     @final
     def pdf(self, u: ArrayLike) -> Any:
@@ -173,7 +175,7 @@ class CopulaBase(Frozen, Law):
             return value
         points, single, least, greatest = plain.in_cube(u, self.dim)
         values = self._ordinary_pdf(points, least, greatest)
-        if len(again := plain.doubtful(values)):
+        if len(again := plain.doubtful(values, self._has_plain_zeros)):
             values[again] = np.exp(self._careful_log_pdf(Centre.origin(self.dim), points[again]))
         return one_or_many(values, single)
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pointproc._util.checks import Floats, as_rows
+from pointproc._util.checks import Floats, Integers, as_rows
 from pointproc._util.chunks import chunks
 from pointproc.laws.elliptical.arithmetic import FLOATS, OUT_OF_RANGE, Arithmetic, Values
 
@@ -68,8 +68,9 @@ def in_unit(draws: Floats) -> Floats:
     return np.minimum(np.abs(draws), 1.0)
 
 
-def doubtful(values: Floats) -> Any:
+def doubtful(values: Floats, zeros_are_exact: bool = False) -> Integers:
     """Return the indices of the plain values that must be computed again."""
     if values.min(initial=1) > _SMALLEST and values.max(initial=1) < _LARGEST:
         return np.empty(0, dtype=int)
-    return np.flatnonzero(~((values > _SMALLEST) & (values < _LARGEST)))
+    is_sound = (values > _SMALLEST) & (values < _LARGEST)
+    return np.flatnonzero(~(is_sound | (values == 0) if zeros_are_exact else is_sound))

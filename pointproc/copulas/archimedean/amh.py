@@ -65,10 +65,10 @@ class AMH(Family, Archimedean):
         """Given u, the odds of v solve a quadratic."""
         theta, (u, level) = self._theta, rng.random((2, size))
         rest = 1 - theta + theta * u
-        middle, last = 1 - theta - 2 * level * rest, level * rest**2
-        root = np.sqrt(middle**2 + 4 * (1 - level) * last)
-        odds = np.where(middle > 0, 2 * last / (middle + root), (root - middle) / (2 - 2 * level))
-        return [u, odds / (1 + odds)]
+        tilted = 2 * level * rest
+        middle, last, room = 1 - theta - tilted, tilted * rest, 2 - 2 * level
+        total = np.abs(middle) + np.sqrt(middle * middle + room * last)
+        return [u, np.where(middle > 0, last / (last + total), total / (total + room))]
 
 
 class _Rational(Conditional):

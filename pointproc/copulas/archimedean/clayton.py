@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import sympy as sp
 
-from pointproc._util.checks import Booleans, Floats
+from pointproc._util.checks import Floats
 from pointproc._util.frozen import cached_property
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth, log_spans, offsets_below
@@ -75,17 +75,27 @@ class Clayton(StrictFamily):
 
     def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
         theta, low = self._theta, xp.minimum(u, v)
-        return low * xp.exp(_log_rise(xp.log(low), xp.log(xp.maximum(u, v)), theta, xp) / -theta)
+        loss = _loss(xp.log(low), xp.log(xp.maximum(u, v)), theta, xp)
+        values = low * xp.exp(_log_rest(loss, theta, xp) / -theta)
+        return values if theta > 0 else _on_support(values, loss, theta, xp)
 
     def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
-        if self._theta < -0.999:  # the density is 1 + θ times something, and there is none at -1
+        if (theta := self._theta) < -0.999:  # 1 + θ has lost digits, and at -1 there is no density
             return np.nan * u
-        return xp.exp(pair_log_pdf(xp.log(u), xp.log(v), self._theta, xp))
+        p, q = xp.log(u), xp.log(v)
+        values = xp.exp(pair_log_pdf(p, q, theta, xp))
+        if theta > 0:
+            return values
+        return _on_support(values, _loss(xp.minimum(p, q), xp.maximum(p, q), theta, xp), theta, xp)
+
+    @cached_property
+    def _has_plain_zeros(self) -> bool:
+        return self._is_plain and self._theta < 0
 
     @cached_property
     @locked
     def _density(self) -> Measure:
-        """For θ < 0. Quadrature could not confirm that the formula's derivative has all the mass."""
+        """For θ < 0. Quadrature cannot confirm that the formula's derivative has all the mass."""
         u, theta = self._formula.variables, self.theta
         total = sum(power(x, -theta) for x in u) - len(u) + 1
         density = self._growth(len(u)) * sp.prod(map(self._slope, u))
@@ -93,26 +103,6 @@ class Clayton(StrictFamily):
         return DensityMeasure(
             sp.Piecewise((density, total > 0), (0, True)), dict.fromkeys(u, (0, 1))
         )
-
-    def _may_have_mass(self, points: Floats) -> Booleans:
-        """For θ < 0, the mass ends at a surface. Rule out the points that are clearly below it."""
-        return (points**-self._theta).sum(axis=1) > self.dim - 1 - 1e-12
-
-    def _careful_cdf(self, points: Floats, rtol: float) -> Floats:
-        if not self.theta.is_negative or self.parameters:
-            return super()._careful_cdf(points, rtol)
-        values = np.zeros(len(points))
-        if (inside := self._may_have_mass(points)).any():
-            values[inside] = super()._careful_cdf(points[inside], rtol)
-        return values
-
-    def _careful_log_pdf(self, at: Centre, offset: Floats) -> Floats:
-        if not self.theta.is_negative or self.parameters or not self.has_density:
-            return super()._careful_log_pdf(at, offset)
-        logs, points = np.full(len(offset), -np.inf), (np.asarray(at) + offset).clip(0, 1)
-        if (inside := self._may_have_mass(points + 1e-15)).any():
-            logs[inside] = super()._careful_log_pdf(at, offset[inside])
-        return logs
 
     @cached_property
     def _powers(self) -> Floats:
@@ -188,18 +178,24 @@ class Clayton(StrictFamily):
         return Far(index, self._growth(order), shape, intensity=intensity, remote=remote)
 
 
-def _log_rise(log_low: Values, log_high: Values, theta: float, xp: Arithmetic) -> Values:
-    """Return ``θ log(low / C)``, from the logs of the smaller and the larger coordinate."""
-    loss = xp.exp(theta * (log_low - log_high)) * xp.expm1(theta * log_high)
-    if theta < 0:  # next to the curve where the mass ends, 1 - loss has no digits
-        loss = xp.where(loss < 0.9999, loss, np.nan)
-    return xp.log1p(-loss)
+def _loss(log_low: Values, log_high: Values, theta: float, xp: Arithmetic) -> Values:
+    """Return ``1 - (low / C)**θ``, from the logs of the smaller and the larger coordinate."""
+    return xp.exp(theta * (log_low - log_high)) * xp.expm1(theta * log_high)
+
+
+def _log_rest(loss: Values, theta: float, xp: Arithmetic) -> Values:
+    return xp.log1p(-loss if theta > 0 else -xp.minimum(loss, 1 - 1e-9))
+
+
+def _on_support(values: Values, loss: Values, theta: float, xp: Arithmetic) -> Values:
+    """For θ < 0 the mass ends where the loss is 1, and next to that 1 - loss has no digits."""
+    return xp.where(abs(loss - 1) > min(5e-6 / -theta, 1e-3), values * (loss < 1), np.nan)
 
 
 def pair_log_pdf(log_u: Values, log_v: Values, theta: float, xp: Arithmetic) -> Values:
-    """Return the log density in the plane."""
+    """Return the log density in the plane, inside the support."""
     low, high = xp.minimum(log_u, log_v), xp.maximum(log_u, log_v)
-    rise = _log_rise(low, high, theta, xp)
+    rise = _log_rest(_loss(low, high, theta, xp), theta, xp)
     return xp.log1p(theta) + theta * (low - high) - high - (2 + 1 / theta) * rise
 
 

@@ -56,7 +56,7 @@ def log_student_rise(h: Floats, k: Floats, rho: Floats, df: float) -> Floats:
     top = logs.max(axis=0)
     terms = np.exp((logs - top).clip(-700)) * stretch / growth
     total = _SLOPES @ terms
-    is_sound = (np.hypot(*_WAVES @ terms) < 1e-8 * total) & (squares[-1] < np.inf)
+    is_sound = (np.hypot(*_WAVES @ terms) < 1e-7 * total) & (squares[-1] < np.inf)
     return np.where(is_sound, top + np.log(total / np.pi), np.nan)
 
 

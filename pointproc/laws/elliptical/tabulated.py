@@ -1,6 +1,6 @@
 """Normal and Student quantiles and tails at ordinary points, from tables that check themselves.
 
-SciPy's Student functions take some hundreds of nanoseconds a point, and a table takes under ten.
+SciPy's Student functions take some hundreds of nanoseconds a point, and a table about ten.
 Callers silence NumPy's warnings.
 """
 
@@ -18,10 +18,10 @@ from pointproc._util.frozen import cached_property
 from pointproc.laws.elliptical.arithmetic import ARRAYS, Values
 from pointproc.laws.elliptical.line import Line
 
-_PANELS, _NODES, _CELLS = 24, chebyshev.chebpts1(14), 384  # the last two are per panel
+_PANELS, _NODES, _CELLS = 32, chebyshev.chebpts1(16), 384  # the last two are per panel
 _TOLERANCE = 5e-14
-_LEAST_LEVEL = 1e-9
-_FEWEST_NORMAL = 2000  # below this many values, SciPy's normal functions are faster
+_MOST_LOGIT, _MOST_LOGIT_OF_CDF = 16.0, 11.0
+_FEWEST_NORMAL = 1000  # below this many values, SciPy's normal functions are faster
 
 
 @cache
@@ -35,32 +35,31 @@ def _to_cubics() -> Floats:
 
 
 class Table:
-    """A smooth function on an interval, as a cubic in each of many equal cells.
+    """A smooth function between ``-reach`` and ``reach``, as a cubic in each of many equal cells.
 
     The function is interpolated in a few panels, and the cubics follow those interpolants. Both
     err most at a panel's ends. A panel gives NaN unless the error there is within the tolerance,
-    relative to the value or to ``floor``. So does any point past ``stop``.
+    relative to the value or to ``floor``. So does any point out of reach.
     """
 
-    def __init__(
-        self, function: Callable[[Floats], Floats], start: float, stop: float, floor: float
-    ) -> None:
+    def __init__(self, function: Callable[[Floats], Floats], reach: float, floor: float) -> None:
         shares = np.r_[0, (_NODES + 1) / 2, 1]
-        values = function(start + (stop - start) / _PANELS * (np.arange(_PANELS)[:, None] + shares))
+        values = function(reach * (2 * (np.arange(_PANELS)[:, None] + shares) / _PANELS - 1))
         ends, first = values[:, [0, -1]], values[:, :1]
         cubics = ((values[:, 1:-1] - first) @ _to_cubics().T).reshape(_PANELS, _CELLS, 4)
         cubics[..., 0] += first
         errors = np.column_stack([cubics[:, 0, 0], cubics[:, -1].sum(axis=1)]) - ends
         cubics[~(np.abs(errors) < _TOLERANCE * (floor + np.abs(ends))).all(axis=1)] = np.nan
-        self._cubics = np.r_[cubics.reshape(-1, 4), np.full((1, 4), np.nan)]
-        self._start, self._last = start, _PANELS * _CELLS
-        self._scale = self._last / (stop - start)
+        self._cubics = np.pad(cubics.reshape(-1, 4), [(1, 1), (0, 0)], constant_values=np.nan)
+        self._middle, self._scale = len(self._cubics) // 2, _PANELS * _CELLS / (2 * reach)
 
     def __call__(self, x: Floats) -> Floats:
-        """Return the values at points from ``start`` on."""
-        x = np.fmin((x - self._start) * self._scale, self._last)
-        cells = x.astype(np.intp)
-        x -= cells
+        """Return the values."""
+        x = x * self._scale
+        whole = np.floor(x)
+        x -= whole
+        # Whatever index a vast or infinite point is given, it is clipped to an end.
+        cells = (whole + self._middle).astype(np.intp)
         cubics = self._cubics.take(cells, axis=0, mode="clip")
         values = cubics[..., 3] * x
         for power in (2, 1):  # Horner's rule, in place
@@ -70,13 +69,13 @@ class Table:
         return values
 
     def at(self, x: float) -> float:
-        """Return the value at one such point."""
-        x = (x - self._start) * self._scale
-        if not x < self._last:
+        """Return the value at one point."""
+        x *= self._scale
+        whole = math.floor(x)
+        if not -self._middle <= whole < self._middle:
             return math.nan
-        cell = int(x)
-        x -= cell
-        a, b, c, d = self._cubics[cell].tolist()
+        x -= whole
+        a, b, c, d = self._cubics[whole + self._middle].tolist()
         return float(a + x * (b + x * (c + x * d)))
 
 
@@ -89,28 +88,27 @@ class Tabulated:
     @cached_property
     @np.errstate(all="ignore")
     def _quantiles(self) -> Table:
-        """The size of a quantile, against the root of minus the log of its tail."""
-        start, stop = np.sqrt(-np.log([0.5, _LEAST_LEVEL])).tolist()
-        return Table(lambda x: self._line.quantile(np.log(np.expm1(x**2))), start, stop, floor=1)
+        """The quantile, against the logit of its level."""
+        return Table(self._line.quantile, _MOST_LOGIT, floor=1)
 
     @cached_property
     @np.errstate(all="ignore")
-    def _tails(self) -> Table:
-        """The tail beyond z, against log(1 + z)."""
-        stop = math.log1p(self._line.quantile(np.array([10.0]))[0])
-        return Table(lambda x: self._line.cdf(-np.expm1(x)), 0, stop, floor=0)
+    def _levels(self) -> Table:
+        """The distribution function, against z for the normal law and else against asinh(z)."""
+        (reach,) = self._line.quantile(np.array([_MOST_LOGIT_OF_CDF])).tolist()
+        if self._is_normal:
+            return Table(self._line.cdf, reach, floor=0)
+        return Table(lambda x: self._line.cdf(np.sinh(x)), math.asinh(reach), floor=0)
 
     def quantile(self, u: Values) -> Values:
         """Return the quantiles, to 1e-13 of their size or of 1. A single far one may be NaN."""
         if type(u) is float:
             if self._is_normal:
                 return cython_special.ndtri(u)
-            if u < 0.5:
-                return -self._quantiles.at(math.sqrt(-math.log(u)))
-            return self._quantiles.at(math.sqrt(-math.log(1 - u)))
+            return self._quantiles.at(math.log(u / (1 - u)))
         if self._is_normal and u.size < _FEWEST_NORMAL:
             return special.ndtri(u)
-        z = np.copysign(self._quantiles(np.sqrt(-np.log(np.minimum(u, 1 - u)))), u - 0.5)
+        z = self._quantiles(np.log(u / (1 - u)))
         return ARRAYS.mend(z, z == z, self._far_quantile, u)
 
     def _far_quantile(self, u: Floats) -> Floats:
@@ -122,9 +120,8 @@ class Tabulated:
         """Return the distribution function, to 1e-13 relative."""
         if type(z) is float or z.size < (_FEWEST_NORMAL if self._is_normal else 50):
             return self._line.cdf(z)
-        tails = self._tails(np.log(1 + np.abs(z)))
-        levels = (z > 0) - np.copysign(tails, z)
-        return ARRAYS.mend(np.abs(levels), levels == levels, self._line.cdf, z)
+        levels = self._levels(z if self._is_normal else np.arcsinh(z))
+        return ARRAYS.mend(levels, levels == levels, self._line.cdf, z)
 
 
 @lru_cache(maxsize=32)
