@@ -125,7 +125,7 @@ def drawing(function):
 @np.errstate(all="ignore")
 def speeds(law, others, points, sizes):
     """Return the ratios for the cdf, the density and draws. A peer must agree with us to count."""
-    ratios, few = [], points[:20]
+    ratios, few = [], points[:200]
     for k, ours in enumerate([law.cdf, law.pdf] if law.has_density else [law.cdf]):
         theirs = []
         for *functions, form in others:

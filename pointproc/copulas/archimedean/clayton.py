@@ -189,7 +189,8 @@ def _log_rest(loss: Values, theta: float, xp: Arithmetic) -> Values:
 
 def _on_support(values: Values, loss: Values, theta: float, xp: Arithmetic) -> Values:
     """For θ < 0 the mass ends where the loss is 1, and next to that 1 - loss has no digits."""
-    return xp.where(abs(loss - 1) > min(5e-6 / -theta, 1e-3), values * (loss < 1), np.nan)
+    inside = loss < 1 - min(5e-6 / -theta, 1e-3)
+    return xp.where(inside | (loss > 1 + 1e-12), values * inside, np.nan)
 
 
 def pair_log_pdf(log_u: Values, log_v: Values, theta: float, xp: Arithmetic) -> Values:

@@ -5,6 +5,7 @@ Where ``ARRAYS`` gives NaN or an infinity, ``FLOATS`` may raise one of ``OUT_OF_
 """
 
 import math
+import operator
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -35,6 +36,7 @@ ARRAYS = SimpleNamespace(
     minimum=np.minimum,
     maximum=np.maximum,
     where=np.where,
+    logical_not=np.logical_not,
     mend=_mend_array,
     log_ndtr=special.log_ndtr,
 )
@@ -43,6 +45,7 @@ FLOATS = SimpleNamespace(
     minimum=lambda x, y: x if x < y else y,
     maximum=lambda x, y: x if x > y else y,
     where=lambda condition, x, y: x if condition else y,
+    logical_not=operator.not_,
     mend=lambda value, sound, slower, *args: value if sound else slower(*args),
     log_ndtr=cython_special.log_ndtr["double"],
 )

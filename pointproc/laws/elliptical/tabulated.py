@@ -7,6 +7,7 @@ Callers silence NumPy's warnings.
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
@@ -84,6 +85,9 @@ class Tabulated:
 
     def __init__(self, df: float) -> None:
         self._line, self._is_normal = Line(df), df == np.inf
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tabulated, (self._line.df,)  # the tables are quicker to fill than to send
 
     @cached_property
     @np.errstate(all="ignore")

@@ -18,12 +18,13 @@ import numpy as np
 from scipy import special
 from scipy.special import cython_special
 
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.laws.elliptical.arithmetic import ARRAYS, FLOATS, Arithmetic, Values
 
 _TURN = 2 * math.pi
 _MOST_SUMMED = 60  # degrees of freedom; past them, quadrature is faster than the closed form
 _LEAST_BY_DIFFERENCE = 5e-5  # terms of order 1 err by 5e-15 together
 _SMALLEST = 1e-250  # below it, a wedge may have underflowed
+_FEWEST_IN_ARRAYS = 30  # fewer points are done sooner one by one
 MOST_DF = 1000  # past it, SciPy's Jacobi rule overflows
 
 Rule: TypeAlias = list[list[float]]
@@ -99,6 +100,9 @@ class Wedges:
 
         The tails are those beyond |h| and |k|.
         """
+        if xp is ARRAYS and len(h) < _FEWEST_IN_ARRAYS:
+            rows = np.column_stack([h, k, tail_h, tail_k]).tolist()
+            return np.array([self.by_quadrature(a, b, c, d, FLOATS) for a, b, c, d in rows])
         h, k, gap_h, gap_k = self._with_gaps(h, k)
         first, size_h = self._wedge(abs(h), -gap_h, tail_h, xp)
         second, size_k = self._wedge(abs(k), -gap_k, tail_k, xp)
@@ -109,9 +113,8 @@ class Wedges:
     def _wedge(self, h: Values, g: Values, tail: Values, xp: Arithmetic) -> tuple[Values, Values]:
         """Return ``tail / 2 - T(h, g)`` for h > 0, and a size of which its error is 5e-15."""
         is_far = g * g * (1 + self._df / 15) > self._df + h * h
-        part = 0 * h
-        part = xp.mend(part, is_far, self._near, h, g, xp)
-        part = xp.mend(part, is_far ^ True, self._far, h, g, xp)
+        part = xp.mend(0 * h, is_far, self._near, h, g, xp)
+        part = xp.mend(part, xp.logical_not(is_far), self._far, h, g, xp)
         near_size = 10 * tail + xp.where(h < abs(g), 0.2, 0.0)
         far = xp.where(g > 0, part, tail - part)
         return xp.where(is_far, far, tail / 2 - part), xp.where(is_far, 200 * far, near_size)
