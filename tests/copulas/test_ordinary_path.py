@@ -157,6 +157,13 @@ def test_clayton_next_to_the_end_of_its_mass():
     assert Clayton(-0.5).pdf(u) == exactly([0, 0, *(0.5 / np.sqrt(u[2:].prod(axis=1)))])
 
 
+def test_a_negative_clayton_in_three_dimensions():
+    copula = Clayton(-0.5, dim=3)
+    u = [(0.9, 0.8, 0.7), (0.1, 0.2, 0.9), (0.25, 0.25002, 0.9999601), (1e-9, 1, 1 - 1e-7)]
+    with mp.workdps(50):
+        assert copula.cdf(u) == exactly([textbook.cdf(copula, *x) for x in u])
+
+
 @pytest.mark.parametrize("theta", [1.01, 2, 9])
 def test_sibuya_frailties_are_exact_quantiles(theta):
     depths = np.random.default_rng(0).standard_exponential(20_000)

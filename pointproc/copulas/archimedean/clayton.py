@@ -15,7 +15,7 @@ from pointproc.copulas.archimedean.frailty import Frailty
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
 from pointproc.errors import NoMass
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
 from pointproc.numerics.evaluation.precise import mp
@@ -78,6 +78,14 @@ class Clayton(StrictFamily):
         loss = _loss(xp.log(low), xp.log(xp.maximum(u, v)), theta, xp)
         values = low * xp.exp(_log_rest(loss, theta, xp) / -theta)
         return values if theta > 0 else _on_support(values, loss, theta, xp)
+
+    def _plain_cdf(self, columns: Floats) -> Values:
+        if self.dim == 2 or not self._has_plain_zeros:
+            return super()._plain_cdf(columns)
+        # Pair by pair, the digits that are lost next to the end of the mass would compound.
+        theta = self._theta
+        loss = -np.expm1(-theta * np.log(columns)).sum(axis=0)
+        return _on_support(np.exp(_log_rest(loss, theta, ARRAYS) / -theta), loss, theta, ARRAYS)
 
     def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
         if (theta := self._theta) < -0.999:  # 1 + θ has lost digits, and at -1 there is no density
