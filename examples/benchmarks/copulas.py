@@ -85,7 +85,7 @@ def peers(family, values):
     return found
 
 
-def cpu_time(job, runs=5, least=0.002):
+def cpu_time(job, runs=2, least=0.001):
     """Return the least CPU time of a call, from runs that are long enough for the clock."""
     times = []
     while len(times) < runs and sum(times) < 0.05:
@@ -104,14 +104,17 @@ def speed(ours, theirs, size):
     for peer in theirs:
         with suppress(NotImplementedError, TypeError, ValueError, RuntimeError):
             # The difference leaves out the fixed cost of a call.
-            one, many = (cpu_time(peer(n), runs=2) for n in (min(few, 2), few))
+            one, many = (cpu_time(peer(n)) for n in (min(few, 2), few))
             guesses.append((many + max(many - one, 0) * (size - few) / few, peer))
     if not guesses:
         return np.nan
     # A peer that is far behind on a few points is not run on all, nor one that would take seconds.
     least = min(guess for guess, _ in guesses)
-    times = [cpu_time(peer(size)) for guess, peer in guesses if guess < min(5 * least, 0.5)]
-    return min(times, default=least) / cpu_time(ours(size))
+    close = [peer(size) for guess, peer in guesses if guess < min(5 * least, 0.5)]
+    # Taking turns keeps a change in the machine's load from favouring either side.
+    turns = [[cpu_time(job) for job in (ours(size), *close)] for _ in range(3)]
+    mine, *times = np.min(turns, axis=0)
+    return min(times, default=least) / mine
 
 
 def on_points(function, points, form=np.asarray):
