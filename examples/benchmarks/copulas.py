@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import openturns as ot
-import pyvinecopulib as pv
 from scipy import stats
 from statsmodels.distributions.copula import api as sm
 from statsmodels.distributions.copula.depfunc_ev import HR
@@ -21,6 +19,12 @@ from threadpoolctl import threadpool_limits
 import pointproc as pp
 from examples.benchmarks.timing import header, row
 from tests.copulas.textbook import build
+
+try:
+    import openturns as ot
+    import pyvinecopulib as pv
+except ImportError:
+    ot = pv = None
 
 POINTS, JOBS = 50_000, ("cdf", "pdf", "draws")
 # The first parameters of the first six families make the headline table.
@@ -41,24 +45,23 @@ PARAMETERS = {
     "HuslerReiss": [(1,), (5,)],
     "MarshallOlkin": [(0.3, 0.5)],
 }
-
-
-def matrix(rho):
-    return ot.CorrelationMatrix(2, [1, rho, rho, 1])
-
-
-OPENTURNS = {
-    "Gaussian": lambda rho: ot.NormalCopula(matrix(rho)),
-    "Student": lambda rho, df: ot.StudentCopula(df, matrix(rho)),
-    "Clayton": ot.ClaytonCopula,
-    "Gumbel": ot.GumbelCopula,
-    "Frank": ot.FrankCopula,
-    "Joe": lambda theta: None,  # its JoeCopula is another family
-    "AMH": ot.AliMikhailHaqCopula,
-    "FGM": ot.FarlieGumbelMorgensternCopula,
-    "Plackett": ot.PlackettCopula,
-    "Galambos": ot.GalambosCopula,
-    "MarshallOlkin": ot.MarshallOlkinCopula,
+LAWS = (*PARAMETERS, "SklarLaw")
+OPENTURNS = {  # its JoeCopula is another family than ours
+    "Gaussian": "NormalCopula",
+    "AMH": "AliMikhailHaqCopula",
+    "FGM": "FarlieGumbelMorgensternCopula",
+    **{
+        name: f"{name}Copula"
+        for name in (
+            "Student",
+            "Clayton",
+            "Gumbel",
+            "Frank",
+            "Plackett",
+            "Galambos",
+            "MarshallOlkin",
+        )
+    },
 }
 STATSMODELS = {
     "Gaussian": sm.GaussianCopula,
@@ -70,6 +73,14 @@ STATSMODELS = {
 }
 
 
+def in_openturns(family, values):
+    arguments = list(map(float, values))
+    if family in ("Gaussian", "Student"):
+        rho, *df = arguments
+        arguments = [*df, ot.CorrelationMatrix(2, [1, rho, rho, 1])]
+    return getattr(ot, OPENTURNS[family])(*arguments)
+
+
 def peers(family, values):
     """Return each peer's cdf, pdf and sampler, with the form in which it likes its points."""
     found = []
@@ -77,7 +88,8 @@ def peers(family, values):
         kind, column = getattr(pv.BicopFamily, family.lower()), np.array([values], dtype=float).T
         peer = pv.Bicop(kind, parameters=column)
         found.append((peer.cdf, peer.pdf, peer.sample, np.asfortranarray))
-    if family in OPENTURNS and (peer := OPENTURNS[family](*map(float, values))) is not None:
+    if family in OPENTURNS:
+        peer = in_openturns(family, values)
         found.append((peer.computeCDF, peer.computePDF, peer.getSample, ot.Sample))
     with suppress(KeyError, ValueError):
         peer = STATSMODELS[family](*map(float, values))
@@ -145,17 +157,17 @@ def shown(ratios):
     return ["" if np.isnan(x) else f"{float(f'{x:.2g}'):,g}" for x in ratios]
 
 
-def with_margins(family, values):
+def with_margins(family, values, size):
     """Return a copula with a normal and an exponential margin, its peers, and points."""
     margins = [stats.norm(), stats.expon()]
     law = pp.SklarLaw(getattr(pp.copulas, family)(*values), margins)
-    first = ot.JointDistribution([ot.Normal(), ot.Exponential()], OPENTURNS[family](*values))
+    first = ot.JointDistribution([ot.Normal(), ot.Exponential()], in_openturns(family, values))
     second = sm.CopulaDistribution(STATSMODELS[family](*values), margins)
     others = [
         (first.computeCDF, first.computePDF, first.getSample, ot.Sample),
         (second.cdf, second.pdf, second.rvs, np.asarray),
     ]
-    return law, others, law.sample(POINTS, rng=0)
+    return law, others, law.sample(size, rng=0)
 
 
 def table(cases):
@@ -163,16 +175,16 @@ def table(cases):
     header("Law", *JOBS, "cdf, 1 point", "pdf, 1 point", "100 draws")
     rows = []
     for name, *case in cases:
-        rows.append([*speeds(*case, [POINTS] * 3), *speeds(*case, [1, 1, 100])])
+        rows.append([*speeds(*case, [len(case[-1])] * 3), *speeds(*case, [1, 1, 100])])
         row(name, *shown(rows[-1]))
     row("Geometric mean", *shown(stats.gmean(rows, nan_policy="omit")))
     return np.array(rows)
 
 
-def main(families):
+def compare(size, families):
     ot.Log.Show(ot.Log.NONE)
     ot.TBB.SetThreadsNumber(1)
-    u = np.random.default_rng(0).random((POINTS, 2))
+    u = np.random.default_rng(0).random((size, 2))
     cases = [(name, x) for name in PARAMETERS if name in families for x in PARAMETERS[name]]
     if cases:
         ratios = table(
@@ -192,8 +204,15 @@ def main(families):
         print(f"\nGeometric mean: {stats.gmean(first, axis=None):.1f}")
     if "SklarLaw" in families:
         joined = [("Gaussian", (0.5,)), ("Clayton", (2.0,)), ("Gumbel", (2.0,))]
-        table((f"`{name}` with margins", *with_margins(name, x)) for name, x in joined)
+        table((f"`{name}` with margins", *with_margins(name, x, size)) for name, x in joined)
 
+
+def main(size=POINTS, families=LAWS):
+    if ot is None:
+        print("The peers are missing, so nothing is timed: pip install 'pointproc[bench]'")
+    else:
+        with threadpool_limits(1):
+            compare(size, families)
     cases = json.loads((Path(__file__).parents[2] / "tests/reference/joint_tails.json").read_text())
     errors = [
         build(x).log_mass(x["corner"], np.where(x["corner"], -1, 1) * x["x"]) - x["log_p"]
@@ -203,5 +222,4 @@ def main(families):
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main(sys.argv[1:] or [*PARAMETERS, "SklarLaw"])
+    main(families=sys.argv[1:] or LAWS)
