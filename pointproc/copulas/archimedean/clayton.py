@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
+from pointproc._util.frozen import cached_property
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import log_depth, log_spans, offsets_below
 from pointproc.copulas.archimedean.corners import Far, StrictFamily
@@ -14,10 +15,13 @@ from pointproc.copulas.archimedean.frailty import Frailty
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
 from pointproc.errors import NoMass
+from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
+from pointproc.measures import DensityMeasure, Measure
 from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.rejection import by_rejection
 from pointproc.numerics.symbolic.exact import Centre, evaluate, power
+from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates import Rate
 
 
@@ -69,23 +73,59 @@ class Clayton(StrictFamily):
     def _own_backend(self) -> Backend | None:
         return _Gamma(self.theta) if self.theta > 0 else None
 
-    def _pair_cdf(self, u: Floats, v: Floats) -> Floats:
-        theta, low = float(self.theta), np.minimum(u, v)
-        log_high = theta * np.log(np.maximum(u, v))
-        loss = -np.exp(theta * np.log(low) - log_high) * np.expm1(log_high)
-        if theta < 0:  # next to the curve where the mass ends, 1 + loss has no digits
-            return np.where(loss > -0.9999, low * np.exp(np.log1p(loss) / -theta), np.nan)
-        return low * np.exp(np.log1p(loss) / -theta)
+    def _pair_cdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        theta, low = self._theta, xp.minimum(u, v)
+        loss = _loss(xp.log(low), xp.log(xp.maximum(u, v)), theta, xp)
+        values = low * xp.exp(_log_rest(loss, theta, xp) / -theta)
+        return values if theta > 0 else _on_support(values, loss, theta, xp)
+
+    def _plain_cdf(self, columns: Floats) -> Values:
+        if self.dim == 2 or not self._has_plain_zeros:
+            return super()._plain_cdf(columns)
+        # Pair by pair, the digits that are lost next to the end of the mass would compound.
+        theta = self._theta
+        loss = -np.expm1(-theta * np.log(columns)).sum(axis=0)
+        return _on_support(np.exp(_log_rest(loss, theta, ARRAYS) / -theta), loss, theta, ARRAYS)
+
+    def _pair_pdf(self, u: Values, v: Values, xp: Arithmetic) -> Values:
+        if (theta := self._theta) < -0.999:  # 1 + θ has lost digits, and at -1 there is no density
+            return np.nan * u
+        p, q = xp.log(u), xp.log(v)
+        values = xp.exp(pair_log_pdf(p, q, theta, xp))
+        if theta > 0:
+            return values
+        return _on_support(values, _loss(xp.minimum(p, q), xp.maximum(p, q), theta, xp), theta, xp)
+
+    @cached_property
+    def _has_plain_zeros(self) -> bool:
+        return self._is_plain and self._theta < 0
+
+    @cached_property
+    @locked
+    def _density(self) -> Measure:
+        """For θ < 0. Quadrature cannot confirm that the formula's derivative has all the mass."""
+        u, theta = self._formula.variables, self.theta
+        total = sum(power(x, -theta) for x in u) - len(u) + 1
+        density = self._growth(len(u)) * sp.prod(map(self._slope, u))
+        density *= power(total, -1 / theta - len(u))
+        return DensityMeasure(
+            sp.Piecewise((density, total > 0), (0, True)), dict.fromkeys(u, (0, 1))
+        )
+
+    @cached_property
+    def _powers(self) -> Floats:
+        return np.array([1 + k * self.theta for k in range(self.dim)], dtype=float)
 
     def _draw_columns(self, size: int, rng: np.random.Generator) -> Iterator[Floats]:
         """Invert each coordinate's law given the earlier ones, of which only C(u) matters."""
-        theta, first = float(self.theta), rng.random(size)
+        theta, first = self._theta, rng.random(size)
         yield first
         log_joint = np.log(first)
         for k in range(1, self.dim):
-            step = np.log(rng.random(size)) / np.float64(1 + k * self.theta)
-            if 0 < theta < 15 or theta < 0:
-                rise = np.log1p((np.exp(-theta * log_joint) * np.expm1(-theta * step)).clip(-1))
+            step = np.log(rng.random(size)) / self._powers[k]
+            if theta < 15:
+                rise = np.exp(-theta * log_joint) * np.expm1(-theta * step)
+                rise = np.log1p(rise if theta > 0 else np.maximum(rise, -1))
             else:
                 rise = softplus(np.log(np.expm1(-theta * step)) - theta * log_joint)
             yield np.exp(rise / -theta)
@@ -144,6 +184,28 @@ class Clayton(StrictFamily):
         intensity *= power(total, -index / theta - len(t))
         shape = power(total, -index / theta)
         return Far(index, self._growth(order), shape, intensity=intensity, remote=remote)
+
+
+def _loss(log_low: Values, log_high: Values, theta: float, xp: Arithmetic) -> Values:
+    """Return ``1 - (low / C)**θ``, from the logs of the smaller and the larger coordinate."""
+    return xp.exp(theta * (log_low - log_high)) * xp.expm1(theta * log_high)
+
+
+def _log_rest(loss: Values, theta: float, xp: Arithmetic) -> Values:
+    return xp.log1p(-loss if theta > 0 else -xp.minimum(loss, 1 - 1e-9))
+
+
+def _on_support(values: Values, loss: Values, theta: float, xp: Arithmetic) -> Values:
+    """For θ < 0 the mass ends where the loss is 1, and next to that 1 - loss has no digits."""
+    inside = loss < 1 - min(5e-6 / -theta, 1e-3)
+    return xp.where(inside | (loss > 1 + 1e-12), values * inside, np.nan)
+
+
+def pair_log_pdf(log_u: Values, log_v: Values, theta: float, xp: Arithmetic) -> Values:
+    """Return the log density in the plane, inside the support."""
+    low, high = xp.minimum(log_u, log_v), xp.maximum(log_u, log_v)
+    rise = _log_rest(_loss(low, high, theta, xp), theta, xp)
+    return xp.log1p(theta) + theta * (low - high) - high - (2 + 1 / theta) * rise
 
 
 def _under_simplex(widths: Floats, shape: float, size: int, rng: np.random.Generator) -> Floats:
