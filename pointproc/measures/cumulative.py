@@ -212,6 +212,14 @@ def mass_between(cdf: sp.Expr, bounds: Bounds, sides: Sequence[Sequence[sp.Expr]
     return mass
 
 
+@lru_cache(maxsize=256)
+def _signed_like(bounds: Bounds) -> list[sp.Dummy]:
+    """Return symbols with the support's signs: the same ones each time, for SymPy's cache."""
+    return [
+        sp.Dummy(positive=True) if low.is_nonnegative else sp.Dummy(real=True) for low, _ in bounds
+    ]
+
+
 @lru_cache(maxsize=1024)
 @locked
 def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Expr:
@@ -220,9 +228,7 @@ def value_at(cdf: sp.Expr, bounds: Bounds, point: tuple[sp.Expr, ...]) -> sp.Exp
     if any(x == low for x, (low, _) in zip(point, bounds, strict=True)):
         return sp.S.Zero
     # Coordinates that stay free keep the sign that the support gives them, for the limits.
-    free = [
-        sp.Dummy(positive=True) if low.is_nonnegative else sp.Dummy(real=True) for low, _ in bounds
-    ]
+    free = _signed_like(bounds)
     value = cdf.xreplace(dict(zip(variables, free, strict=True)))
     for variable, x, (_, high) in zip(free, point, bounds, strict=True):
         if x.is_number or x == high:
