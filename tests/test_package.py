@@ -65,7 +65,7 @@ def test_every_benchmark_job_runs(capsys, monkeypatch):
     [
         (size_and_power, [1], "power: Clayton(0.5)"),
         (constants, ["neighbours", 0], "MOST_OBLIQUE"),
-        (copulas, [100], "Worst relative error in 80 corners"),
+        (copulas, [100, ["Clayton"]], "Worst relative error in 80 corners"),
         (extremes, [[500]], "`chi`"),
         (rates, [1], " generated |"),
         (sample_size, [], "minimal compensators"),

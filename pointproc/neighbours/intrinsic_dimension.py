@@ -22,9 +22,7 @@ _MOST_CENTRES = 2500  # more would cost time, and leave only the bias
 _FEWEST_SPACINGS = 4
 _GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
 _BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
-_SHORT_REACH = 0.2  # the log of the largest correction that is trusted whole
-
-
+_SHORT_REACH = 0.2  # the most of a log correction that is trusted
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
 
 
@@ -125,7 +123,8 @@ def dimension(
         raise NoFit(f"k = {k} neighbours need more than the {len(used)} distinct, separate rows")
     logs = _log_distances(points[used], k)
     spacings, radii = np.arange(1, k) * np.diff(logs), np.exp(logs.mean(axis=0))[1:]
-    is_clear = radii > _CLEAR * np.linalg.norm(local_map.to_local(prepared.steps[None]))
+    step = np.linalg.norm(local_map.to_local(prepared.steps[None]))
+    is_clear = radii > _CLEAR * step
     if is_clear.sum() < _FEWEST_SPACINGS:
         raise NoFit(
             f"the sample is rounded so coarsely that {k} neighbours lie within {_CLEAR} steps, "
@@ -141,10 +140,12 @@ def dimension(
         )
     extent = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1)) * np.sqrt(mean)
     bias = calibration.EDGE_BIAS * float(radii[is_clear][0] / extent)
+    # Rounding thickens a set, by a share of the squared distance to the first neighbours used.
+    bias += float(step / radii[is_clear][0]) ** 2
     inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
-    # In many dimensions all neighbours lie far out, and a long extrapolation is itself in doubt.
+    # The extrapolation may overshoot, most of all in many dimensions, where it is long.
     reach = np.log(spacings[:, is_clear][:, :_FEWEST_SPACINGS].mean() / mean)
-    bias += max(float(reach) - _SHORT_REACH, 0)
+    bias += max(float(reach) - _SHORT_REACH, float(reach) / 2, 0)
     most = float(points.shape[1])
     return Dimension(
         min(float(1 / mean), most),

@@ -73,3 +73,11 @@ def test_an_interval_on_a_curved_ridge_reaches_its_crest():
         low, high = found.confidence_interval()
         covered += low < np.exp(-(1.5**2) / 2) / (2 * np.pi * 0.1) < high
     assert covered >= 44
+
+
+def test_the_interval_allows_for_the_thickness_that_rounding_gives():
+    """Three of five stations are interpolated from the other two. The estimate is about 2.15."""
+    weights = np.array([[8, 7.7], [0, 2]]) @ [[1, 0, 0.5, 0.3, 0.8], [0, 1, 0.5, 0.7, 0.2]]
+    stations = np.random.default_rng(0).normal(size=(5000, 2)) @ weights
+    low, high = dimension(stations.round(1)).confidence_interval()
+    assert 1.6 < low < 2 < high < 2.9

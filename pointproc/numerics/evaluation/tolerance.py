@@ -14,7 +14,7 @@ _allowed: ContextVar[float] = ContextVar("rtol", default=FULL_ACCURACY)
 @contextmanager
 def tolerance(rtol: float) -> Iterator[None]:
     """Allow the masses within the block this relative error."""
-    if not FULL_ACCURACY <= (value := as_number(rtol, "rtol")) <= 0.1:
+    if rtol is None or not FULL_ACCURACY <= (value := as_number(rtol, "rtol")) <= 0.1:
         raise ValueError(f"rtol must be between {FULL_ACCURACY:g} and 0.1, not {rtol!r}")
     token = _allowed.set(value)
     try:
