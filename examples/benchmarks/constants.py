@@ -51,6 +51,7 @@ ALTERNATIVES = {
         "DIMENSION_NEIGHBOURS": 8,
         "OVERLAP": 1,
         "EDGE_BIAS": 0,
+        "CURVATURE_BIAS": 0,
         "MOST_SKEW": np.inf,
         "MOST_CROWDED": np.inf,
         "MOST_UNEVEN": 0,
@@ -216,7 +217,12 @@ def designs_of(consumer):
             "a cube's dimension": partial(dimension_trial, dimension.cube, 4),
             **{
                 f"the dimension of {shape.__name__}": partial(dimension_trial, shape, 2)
-                for shape in (dimension.torus, dimension.shares, dimension.lognormal)
+                for shape in (
+                    dimension.torus,
+                    dimension.shares,
+                    dimension.lognormal,
+                    dimension.seasons,
+                )
             },
         }
     if consumer == "extremes":

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+from scipy import signal
 
 from examples.benchmarks.timing import header, row
 from pointproc.neighbours import dimension
@@ -37,6 +38,13 @@ def lognormal(dim, rng):
     return rng.lognormal(0, 2, (N, dim))
 
 
+def seasons(dim, rng):
+    """A yearly cycle, beside columns that are AR(0.9)."""
+    angle = 2 * np.pi * np.arange(N) / 365.2422
+    weather = signal.lfilter([0.2], [1, -0.9], rng.normal(size=(N, dim - 1)), axis=0)
+    return np.c_[np.cos(angle), np.sin(angle), weather]
+
+
 def trial(shape, dim, rng):
     """Whether the interval covers, its log width, and the relative error."""
     found = dimension(shape(dim, rng))
@@ -47,7 +55,7 @@ def trial(shape, dim, rng):
 def main(samples=20):
     rng = np.random.default_rng(0)
     header("Mean error, worst error, coverage", *(f"d = {dim}" for dim in range(1, 7)))
-    for shape in sphere, cube, swiss_roll, torus, shares, lognormal:
+    for shape in sphere, cube, swiss_roll, torus, shares, lognormal, seasons:
         cells = []
         for dim in range(1, 7):
             covered, _, errors = np.transpose([trial(shape, dim, rng) for _ in range(samples)])

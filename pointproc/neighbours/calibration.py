@@ -44,6 +44,8 @@ DIMENSION_NEIGHBOURS = 30
 OVERLAP = 2.0
 # The relative bias that edges may leave in it, per ratio of a neighbour's distance to the sample's.
 EDGE_BIAS = 0.1
+# The same for curvature, per squared ratio for the farthest neighbour. Few rows make that large.
+CURVATURE_BIAS = 0.04
 # Crowded values make a dimension too low. A column is crowded past this ratio of the two sides of
 # its central 90%, or of the density in its first or last twentieth to its typical one.
 MOST_SKEW = 2.5

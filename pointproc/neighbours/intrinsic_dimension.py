@@ -140,6 +140,7 @@ def dimension(
         )
     extent = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1)) * np.sqrt(mean)
     bias = calibration.EDGE_BIAS * float(radii[is_clear][0] / extent)
+    bias += calibration.CURVATURE_BIAS * float(radii[-1] / extent) ** 2
     # Rounding thickens a set, by a share of the squared distance to the first neighbours used.
     bias += float(step / radii[is_clear][0]) ** 2
     inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
