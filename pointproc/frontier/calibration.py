@@ -52,6 +52,11 @@ SHARP_LOG_ODDS = 2.3  # of a sharp edge against noise, before the data are seen
 # The prior share of gross errors. With too small a one, typos near the frontier hold it up.
 GROSS_SHARE = 0.01
 
+# Rows that carry the curve on their own. Without these, a typo in an input bends the frontier.
+LONE_LEVERAGE = 0.15  # in a plain regression, above which a row is left out on trial
+CARRIED_MOVE = 1.5  # of the curve, in spreads of the depths, that then calls for a fit without it
+LONE_LEVEL = 0.01  # such a row is set aside if that fit gives its side of it less of a chance
+
 # The normal fit to the posterior is too narrow, and the posterior leans away from the data.
 WIDENING_INWARDS = 1.07
 WIDENING_OUTWARDS = 1.28

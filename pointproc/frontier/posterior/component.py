@@ -70,6 +70,11 @@ class Component:
             residuals[rows] = self.model.residuals_of(*depth, log_rates[rows])
         return residuals
 
+    def chances_deeper(self, points: Points) -> Floats:
+        """Return the chance of lying deeper than each of some points that were not fitted."""
+        depth = self._measured(points), np.sqrt(self._variances(points))
+        return np.exp(-self.model.residuals_of(*depth, self._log_rates(points)))
+
     def trust(self, points: Points) -> Floats:
         """Return the chance that each point is no gross error."""
         depths = self._measured(points)

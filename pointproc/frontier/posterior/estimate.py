@@ -4,12 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.frontier.posterior.fitting import fit_mixture
 from pointproc.frontier.posterior.frame import rounding_step
 from pointproc.frontier.posterior.link import Link
+from pointproc.frontier.posterior.readings import Readings
 from pointproc.frontier.posterior.shapes import MonotoneTable, bent
 from pointproc.frontier.posterior.sites import Points
 
@@ -44,12 +46,19 @@ class Estimate:
         self._step = 0.0 if noise == 0 else rounding_step(outputs)
         if self._step and np.median(self._rounding(outputs)) < _FAINT * heights.std():
             self._step = 0.0
-        self._frame, self.posterior = fit_mixture(
-            inputs, heights, self._known_noise(outputs), folds, learns_noise=noise is None
+        known = self._known_noise(outputs)
+        fit = partial(fit_mixture, inputs, heights, known, learns_noise=noise is None)
+        readings = Readings.of(fit, folds)
+        self._frame, self.posterior = readings.chosen.frame, readings.chosen.posterior
+        self._rivals = [(rival.frame, rival.posterior) for rival in readings.rivals]
+        # These are kept by value, so that they are known again among units that are passed in.
+        self._doubted, self._set_aside = (
+            np.c_[inputs[rows], outputs[rows]] for rows in (readings.doubted, readings.set_aside)
         )
         points = self.points(inputs, outputs)
         self.noise = self._frame.unit * self.posterior.noise(points)
         self.is_outlier = self.posterior.is_gross(points)
+        self.is_outlier[readings.set_aside] = True
 
         kept = ~self.is_outlier
         self._centre = curve = self.posterior.centre()
@@ -79,6 +88,8 @@ class Estimate:
         heights = self.heights(inputs)
         moves = np.sort([heights - self._centre(inputs), np.zeros(len(inputs))], axis=0)
         low, high = self.posterior.bounds(inputs, risk, simultaneous=simultaneous) + moves
+        for _, rival in self._rivals:
+            low, high = _spanning([low, high], rival.bounds(inputs, risk, simultaneous=simultaneous))
         if self._all_noise is not None:
             mean, error = self._all_noise
             low = np.minimum(low, heights - mean + special.ndtri(risk / 2) * error)
@@ -102,9 +113,15 @@ class Estimate:
         is_gross[rows] = self._is_gross(inputs, outputs)
         depths = self._depths(inputs, outputs, is_gross[rows])
         bounds = self.posterior.depth_bounds(inputs, self._under_shape(inputs, outputs), risk)
+        heights = self.link.heights(outputs)
+        for frame, rival in self._rivals:
+            points = frame.points(inputs, heights, self._known_noise(outputs))
+            bounds = _spanning(bounds, rival.depth_bounds(inputs, points, risk))
         if (beyond := depths < 0).any():
-            heights = self.link.heights(outputs[beyond])
-            bounds[:, beyond] = self.bounds(inputs[beyond], risk) - heights
+            bounds[:, beyond] = self.bounds(inputs[beyond], risk) - heights[beyond]
+        if (lone := _is_among(inputs, outputs, self._doubted)).any():  # it too may lie beyond
+            measured = self.bounds(inputs[lone], risk) - heights[lone]
+            bounds[:, lone] = _spanning(bounds[:, lone], measured)
         deep, shallow = np.maximum(bounds[1], depths), np.minimum(bounds[0], depths)
         if self._all_noise is not None:
             shallow = np.minimum(shallow, 0)
@@ -124,7 +141,8 @@ class Estimate:
 
     def _is_gross(self, inputs: Floats, outputs: Floats) -> Booleans:
         is_above = self.link.heights(outputs) > self.heights(inputs)
-        return is_above & self.posterior.is_gross(self.points(inputs, outputs))
+        is_gross = self.posterior.is_gross(self.points(inputs, outputs))
+        return is_above & (is_gross | _is_among(inputs, outputs, self._set_aside))
 
     def _under_shape(self, inputs: Floats, outputs: Floats) -> Points:
         """Return points that lie as deep under the free curve as the units do under the shape."""
@@ -138,6 +156,19 @@ class Estimate:
         if self.link.is_log:
             return self._step / np.maximum(outputs, self._step) / np.sqrt(12)
         return np.full(len(outputs), self._step / np.sqrt(12))
+
+
+def _spanning(first: ArrayLike, second: ArrayLike) -> Floats:
+    """Return the least intervals that hold two others."""
+    return np.array([np.minimum(first, second)[0], np.maximum(first, second)[1]])
+
+
+def _is_among(inputs: Floats, outputs: Floats, units: Floats) -> Booleans:
+    """Return which rows equal one of a few units, whose last column is the output."""
+    found = np.zeros(len(outputs), dtype=bool)
+    for unit in units:
+        found |= (outputs == unit[-1]) & (inputs == unit[:-1]).all(axis=1)
+    return found
 
 
 def _as_noise_alone(depths: Floats) -> tuple[float, float] | None:

@@ -1,5 +1,7 @@
 """From a sample to the posterior of its frontier: a rough start, then rounds of propagation."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import spatial, special
 
@@ -12,6 +14,7 @@ from pointproc.frontier.posterior.curve import Curve
 from pointproc.frontier.posterior.frame import Frame, rounding_step
 from pointproc.frontier.posterior.hyperpriors import frontier_prior, noisy_edge, sharp_edge
 from pointproc.frontier.posterior.initial_fit import InitialFit, standard
+from pointproc.frontier.posterior.leverage import carriers
 from pointproc.frontier.posterior.mixture import Mixture
 from pointproc.frontier.posterior.propagation import Propagation
 from pointproc.frontier.posterior.sites import Points, Sites, spread_out
@@ -26,13 +29,22 @@ _NEGLIGIBLE = 1e-4  # the weight of a hypothesis that moves no interval
 _MOST_NOISY_SITES = 10_000  # past these, the sample grows no further under noise
 
 
+class Fit(NamedTuple):
+    """A posterior, all the rows in its coordinates, and those that carry its curve on their own."""
+
+    frame: Frame
+    posterior: Mixture
+    points: Points
+    carriers: Integers
+
+
 def fit_mixture(
     inputs: Floats, heights: Floats, noise: Floats, folds: Integers, *, learns_noise: bool
-) -> tuple[Frame, Mixture]:
+) -> Fit:
     """Return the posterior of the heights' upper boundary.
 
     The heights have known ``noise`` of the given deviations. Each fold of rows, numbered from 0,
-    is fitted alone, and has an equal weight.
+    is fitted alone, and has an equal weight. The rows of fold -1 are left out.
     """
     (level, unit), basis = standard(heights), Basis.of(inputs, fineness=1)
     places = basis.place(inputs)
@@ -53,6 +65,7 @@ def fit_mixture(
 
     components: list[Component] = []
     weights: list[float] = []
+    carrying: list[int] = []
     for fold, stages in enumerate(samples):
         guess = initial_fit(stages[0]) if fold else start
         states, chances, rows = _propagate(guess, basis, points, stages, learns_noise)
@@ -60,7 +73,11 @@ def fit_mixture(
             curve = _curve(state, frame, anchors)
             components.append(Component.of(state, curve, rows[state.sites.rows]))
         weights.extend(chances)
-    return frame, Mixture(components, np.array(weights) / np.sum(weights))
+        lead = states[chances.argmax()]
+        sites = carriers(lead, frontier_prior(basis, guess.amplitude))
+        carrying.extend(rows[lead.sites.rows[sites]])
+    posterior = Mixture(components, np.array(weights) / np.sum(weights))
+    return Fit(frame, posterior, points, np.array(carrying, dtype=np.int64))
 
 
 def _propagate(

@@ -54,6 +54,10 @@ class Mixture:
         chance = self.weights[variances > 0].sum()
         return float(np.sqrt(self.weights @ variances / chance)) if chance > 0.5 else 0.0
 
+    def chances_deeper(self, points: Points) -> Floats:
+        """Return the chance of lying deeper than each of some points that were not fitted."""
+        return self.mean([part.chances_deeper(points) for part in self.components])
+
     def is_gross(self, points: Points) -> Booleans:
         """Return whether each point is more likely a gross error than not."""
         return self.mean([part.trust(points) for part in self.components]) < 0.5

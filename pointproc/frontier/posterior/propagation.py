@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats
 from pointproc.frontier import calibration
 from pointproc.frontier.posterior.depth import DepthLaw
 from pointproc.frontier.posterior.gross_errors import gross_density, trust
@@ -149,6 +149,11 @@ class Propagation:
         """Return the frontier's mean and variance at each site, with that site left out."""
         variance = self.variance / np.maximum(1 - self._precisions * self.variance, 1e-3)
         return self.mean + variance * (self._precisions * self.mean - self._shifts), variance
+
+    def likelihood_without(self, is_left_out: Booleans) -> Likelihood:
+        """Return the product of the other sites' factors."""
+        kept = ~is_left_out
+        return self.sites.design.likelihood(kept * self._precisions, kept * self._shifts)
 
     def uncertainty(self) -> tuple[Floats, Floats, float]:
         """Return the ``root``, ``with_gamma`` and ``gamma_deviation`` of a :class:`Curve`."""
