@@ -1,5 +1,6 @@
 """What every frontier shares: input checks, a score, efficiencies and a picture."""
 
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import mean_pinball_loss
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pointproc._util.checks import Floats, as_floats, as_table, column_names
+from pointproc._util.checks import Floats, as_floats, as_table, column_names, require_same_index
 from pointproc.frontier import frontier_plots
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _SCORED_QUANTILE = 0.99
 _MOST_NAMED = 10
+# Such as log_cost, ln(q), logY, lny and output_log, but not logins or catalog.
+_NAME_OF_A_LOG = re.compile(r"^(np\.)?(?i:log|ln)([\W_\d]|[A-Z][a-z]|[a-zA-Z]$)|[\W_](?i:log|ln)$")
 
 
 class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -126,7 +129,8 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Return y over the frontier, or for a lower boundary the frontier over y.
 
         It is 1 on the frontier, and above 1 for a unit beyond it. By default the units are
-        those of the training data. For negative or logged outputs, use :meth:`shortfall`.
+        those of the training data. For negative or logged outputs, use :meth:`shortfall`; they
+        are refused where their sign or their name shows it.
         With several outputs or the input orientation it is radial, and under noise it is the
         ratio's expectation given the unit.
 
@@ -235,16 +239,19 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _inputs(self, X: ArrayLike) -> Floats:
         self._require_function()
+        if self._is_plain(X):  # scikit-learn's checks would take longer than a small prediction
+            return np.asarray(X)
         _refuse_unusable(X=X)
         return validate_data(self, X, reset=False, dtype=np.float64)
 
+    def _is_plain(self, X: Any) -> bool:
+        """Return whether X is an array of finite floats, with columns like those of the fit."""
+        if type(X) is not np.ndarray or X.dtype != np.float64 or hasattr(self, "feature_names_in_"):
+            return False
+        return X.shape[1:] == (self.n_features_in_,) and len(X) > 0 and bool(np.isfinite(X).all())
+
     def _data(self, X: Any, y: Any, **options: Any) -> tuple[Floats, Floats]:
-        labels = [part.index for part in (X, y) if hasattr(part, "iloc")]
-        if len(labels) == 2 and len(X) == len(y) and not labels[0].equals(labels[1]):
-            raise ValueError(
-                "X and y have different pandas indexes. Align them, as in y.loc[X.index], or "
-                "pass y.to_numpy() to pair the rows by position"
-            )
+        require_same_index(X, y, "y")
         _refuse_unusable(X=X, y=y)
         shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y).shape
         options["multi_output"] = self._takes_several_outputs and len(shape) == 2 and shape[1] > 1
@@ -274,6 +281,8 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self._ratio(*self._against(X, y))
 
     def _ratio(self, frontier: Floats, outputs: Floats) -> Floats:
+        if not self._is_radial:
+            self._require_ratio_scale()
         achieved, possible = (outputs, frontier) if self._sign > 0 else (frontier, outputs)
         if (np.minimum(achieved, possible) < 0).any():
             raise ValueError(
@@ -284,6 +293,21 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             is_off = achieved != possible
             return np.divide(achieved, possible, out=np.ones_like(outputs), where=is_off)
+
+    def _require_ratio_scale(self) -> None:
+        """Refuse an output that looks logged: a ratio of logarithms depends on its unit."""
+        if self.y_.min() < 0:
+            sign = f"row {self.y_.argmin()} of the fit has {self.y_.min():g}"
+            otherwise = "look for a code for 'missing' in y"
+        elif _NAME_OF_A_LOG.search(self._output_name):
+            sign, otherwise = f"y is named {self._output_name!r}", "rename it"
+        else:
+            return
+        raise ValueError(
+            f"an efficiency is a ratio, which needs y >= 0 and not logged, but {sign}. If y is a "
+            f"logarithm, fit np.exp(y) under another name, or use exp(-shortfall); if not, "
+            f"{otherwise} or use shortfall"
+        )
 
     def _doubts(self, X: Floats, y: Floats, confidence_level: float) -> dict[str, Any]:
         """Return the table's columns ``low``, ``high`` and ``outlier``, where there are such."""

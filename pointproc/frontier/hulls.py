@@ -192,7 +192,8 @@ class DataEnvelopment(FreeDisposalHull):
             rows = np.flatnonzero((inputs.min(axis=0) <= X).all(axis=1) & (single != outputs[0]))
             mixed[rows], is_resolved = self._facets(X[rows])
             rows = rows[~is_resolved]
-        mixed[rows] = self._origin[1] + self._factors(X[rows], np.ones((len(rows), 1)))
+        if len(rows):
+            mixed[rows] = self._origin[1] + self._factors(X[rows], np.ones((len(rows), 1)))
         is_better = np.isnan(single) | (mixed > single + _TIE * np.abs(single))
         return np.where(is_better, mixed, single)
 

@@ -10,7 +10,7 @@ import pointproc as pp
 from examples.benchmarks.frontier_noise import Firms, outcome
 from pointproc.frontier import PoissonFrontier
 from pointproc.frontier.posterior import propagation
-from pointproc.frontier.posterior.frame import rounding_step
+from pointproc.frontier.posterior.frame import grid_step
 from tests.helpers import close
 
 
@@ -93,8 +93,8 @@ def test_a_shape_under_noise_holds_and_does_not_rise_to_envelop_the_data():
 
 def test_the_step_of_a_grid():
     values = np.random.default_rng(0).uniform(1, 9, 200)
-    assert rounding_step(values.round(1).astype(np.float32).astype(float)) == close(0.1, rel=1e-4)
-    assert rounding_step(np.r_[values, values]) == rounding_step(1.0 * (values > 5)) == 0
+    assert grid_step(values.round(1).astype(np.float32).astype(float)) == close(0.1, rel=1e-4)
+    assert grid_step(np.r_[values, values]) == grid_step(1.0 * (values > 5)) == 0
 
 
 def test_raw_and_logged_inputs_give_the_same_ranks():

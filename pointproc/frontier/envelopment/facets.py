@@ -7,7 +7,9 @@ from pointproc._util.checks import Booleans, Floats
 from pointproc.frontier.envelopment.dominance import batches
 
 _ROUNDING = 1e-12  # of each variable's range
-_RESOLVED = 1e-4  # the least share of a range that this rounding leaves eight digits
+# A facet's error is about 1e-16 over the product of two shares of a range: the row's least input,
+# and its output. Above this product, eight digits are left.
+_RESOLVED = 1e-7
 # The most undominated units for which the hull is quicker than linear programmes, by inputs.
 _HULL_UNITS = {5: 5000, 6: 1000, 7: 200}
 
@@ -37,8 +39,8 @@ class Facets:
         capped = np.minimum(X, self._high[:-1])
         budgets = ((capped - self._low[:-1]) / self._span[:-1])[:, self._used]
         values = -self._low[-1] - self._span[-1] * _loss_on_facets(self._facets, budgets)
-        is_resolved = (np.maximum(budgets, self._finest) > _RESOLVED).all(axis=1)
-        is_resolved &= np.abs(values) > _RESOLVED * self._span[-1]
+        least_input = np.maximum(budgets, self._finest).min(axis=1)
+        is_resolved = least_input * np.minimum(np.abs(values) / self._span[-1], 1) > _RESOLVED
         return np.where(np.isfinite(values), values, np.nan), is_resolved
 
 

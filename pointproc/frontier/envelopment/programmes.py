@@ -5,25 +5,32 @@ the unit's own input or output, and each peer is shrunk until it fits the unit's
 is then dropped is negligible to that unit, however many decades the sample spans.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Floats, Integers
 from pointproc.errors import AccuracyError
 from pointproc.frontier.envelopment.dominance import batches
 
-# HiGHS is quickest without its presolve, but then it can stall on a degenerate programme.
+# A method, whether to presolve, and a tolerance. The simplex method is quickest without its
+# presolve, but it can stall on a degenerate programme.
 _ATTEMPTS = [
-    {"presolve": presolve, "primal_feasibility_tolerance": x, "dual_feasibility_tolerance": x}
-    for presolve, x in [(False, 1e-10), (True, 1e-10), (True, 1e-9), (False, 1e-8)]
+    ("highs", False, 1e-10),
+    ("highs", True, 1e-10),
+    ("highs", True, 1e-9),
+    ("highs-ipm", True, 1e-9),
+    ("highs", False, 1e-8),
+    ("highs-ipm", True, 1e-7),
 ]
 _INFEASIBLE = 2
 _LARGEST = 1e9  # of an entry
 _RESCALINGS = 3
 _NO_WEIGHT = 1e-9
+_CLEAR_SHARE = 0.01  # of an output: so much is no artefact of the solver's tolerances
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +51,8 @@ class Programmes:
         is_possible = (X >= 0).all(axis=1)
         if self.is_convex and self.saves_inputs:
             is_possible &= (self.outputs.max(axis=0) * (1 + 1e-12) >= Y).all(axis=1)
-        for rows in self._batches(np.flatnonzero(is_possible)):
-            factors[rows] = self._guess(X[rows], Y[rows])
-            # A solution far from 1 has lost digits, and is found again in its own scale.
-            for attempt in reversed(range(_RESCALINGS)):
-                block = self._block(X[rows], Y[rows], factors[rows])
-                found = _solve(block, block.radial_costs)[:, -1]
-                is_off = ((found < 1e-3) | (found > 1e3)) & (attempt > 0)
-                factors[rows] *= np.where(is_off, np.maximum(found, 1e-4), np.maximum(found, 0))
-                if not len(rows := rows[is_off]):
-                    break
+        rows = np.flatnonzero(is_possible)
+        factors[rows] = self._in_turn(X[rows], Y[rows])
         is_idle = ~Y.any(axis=1) & ~np.isnan(factors) & (not self.saves_inputs)
         return np.where(is_idle, np.inf, factors)
 
@@ -61,7 +60,8 @@ class Programmes:
         """Return sparse weights of mixtures that reach the factors, and leave the most slack."""
         entries = [(np.empty(0), np.empty(0, dtype=int), np.empty(0, dtype=int))]
         factors = np.where(np.isinf(factors), 0, factors)
-        for rows in self._batches(np.flatnonzero(~np.isnan(factors))):
+        feasible = np.flatnonzero(~np.isnan(factors))
+        for rows in (feasible[some] for some in self._batches(len(feasible))):
             for allowance in 0, 1e-9, 1e-7:  # rounding can put a factor just out of reach
                 eased = factors[rows] * (1 + allowance if self.saves_inputs else 1 - allowance)
                 block = self._block(X[rows], Y[rows], eased)
@@ -76,10 +76,51 @@ class Programmes:
         values, row, peer = map(np.concatenate, zip(*entries, strict=True))
         return sparse.coo_array((values, (row, peer)), shape=(len(X), len(self.inputs)))
 
-    def _batches(self, rows: Any) -> list[Any]:
-        return [
-            rows[some] for some in batches(len(rows), 8 * (self.inputs.size + self.outputs.size))
-        ]
+    def _in_turn(self, X: Floats, Y: Floats) -> Floats:
+        """Return the factors a batch at a time, each of which saves work for the later ones.
+
+        A reference unit that is some row's peer is on the frontier, and needs no programme. One
+        that is found inside the frontier can be nobody's peer. So the least outputs go first.
+        """
+        factors, twins = np.empty(len(X)), self._twins(X, Y)
+        own_factors = np.full(len(X), np.inf)
+        own_factors[twins >= 0] = self.outputs[twins[twins >= 0], 0] / Y[twins >= 0, 0]
+        waiting, needed = np.argsort(own_factors, kind="stable"), np.arange(len(self.inputs))
+        while len(waiting):
+            reference = replace(self, inputs=self.inputs[needed], outputs=self.outputs[needed])
+            rows, waiting = np.split(waiting, [next(reference._batches(len(waiting))).stop])
+            factors[rows], peers = reference._solved(X[rows], Y[rows])
+            is_peer = np.isin(twins[waiting], needed[peers])
+            factors[waiting[is_peer]], waiting = own_factors[waiting[is_peer]], waiting[~is_peer]
+            is_inside = factors[rows] > (1 + _CLEAR_SHARE) * own_factors[rows]
+            needed = np.setdiff1d(needed, twins[rows[is_inside & (own_factors[rows] > 0)]])
+        return factors
+
+    def _solved(self, X: Floats, Y: Floats) -> tuple[Floats, Integers]:
+        """Return some units' factors, and the peers that make much of some unit's last output."""
+        factors, rows, peers = self._guess(X, Y), np.arange(len(X)), []
+        # A solution far from 1 has lost digits, and is found again in its own scale.
+        for attempt in reversed(range(_RESCALINGS)):
+            block = self._block(X[rows], Y[rows], factors[rows])
+            solutions = _solve(block, block.radial_costs)
+            found, made = solutions[:, -1], -block.entries[:, -1, :-1] * solutions[:, :-1]
+            is_off = (found < 1e-3) | (found > 1e3)
+            peers.append(np.flatnonzero((made[~is_off] > _CLEAR_SHARE).any(axis=0)))
+            is_off &= attempt > 0
+            factors[rows] *= np.where(is_off, np.maximum(found, 1e-4), np.maximum(found, 0))
+            if not len(rows := rows[is_off]):
+                break
+        return factors, np.concatenate(peers)
+
+    def _twins(self, X: Floats, Y: Floats) -> Integers:
+        """Return the reference unit with each row's inputs, if one output is scaled; or else -1."""
+        if self.saves_inputs or Y.shape[1] > 1 or not Y.all():
+            return np.full(len(X), -1)
+        numbers = {unit.tobytes(): number for number, unit in enumerate(self.inputs)}
+        return np.array([numbers.get(row.tobytes(), -1) for row in X], dtype=np.int64)
+
+    def _batches(self, count: int) -> Iterator[slice]:
+        return batches(count, 8 * (self.inputs.size + self.outputs.size))
 
     @np.errstate(all="ignore")
     def _guess(self, X: Floats, Y: Floats) -> Floats:
@@ -154,8 +195,10 @@ def _solve(block: _Block, costs: Floats) -> Floats:
         totals = {"A_eq": _diagonal(sums), "b_eq": np.ones(count)}
     problem = costs.ravel(), _diagonal(block.entries), block.limits.ravel()
     bounds = block.bounds.reshape(-1, 2)
-    for options in _ATTEMPTS:
-        result = optimize.linprog(*problem, **totals, bounds=bounds, options=options)
+    for method, presolve, tolerance in _ATTEMPTS:
+        options = {f"{side}_feasibility_tolerance": tolerance for side in ("primal", "dual")}
+        options["presolve"] = presolve
+        result = optimize.linprog(*problem, **totals, bounds=bounds, method=method, options=options)
         if result.success:
             return result.x.reshape(count, -1)
         if count > 1:

@@ -15,6 +15,7 @@ from pointproc.frontier import calibration
 MARGIN = 0.15  # how far the curve continues past the data, as a share of an axis
 MOST_SPLINED = 6  # with more inputs, polynomials stand in for the splines
 _MOST_PIECES, _MOST_PRODUCTS = 300, 250
+_STRAYS = 0.02  # the share of the values at each end that may be typos
 _VALUES_AT_ONCE = 2**20
 
 
@@ -41,6 +42,9 @@ class Axis:
         is_log = bool(distinct[0] > 0 and _skew_odds(distinct) > calibration.SKEW_OF_SIZES)
         natural = np.log(distinct) if is_log else distinct
         low, high, odds = natural[0], natural[-1], _skew_odds(natural)
+        if is_log:  # one far row must not bend the axis on which an elasticity is a straight line
+            inner = np.quantile(natural, [_STRAYS, 0.5, 1 - _STRAYS])
+            odds = float(np.median([0, odds, _skew_odds(inner)]))
         skew = np.copysign(max(2 * (abs(odds) - calibration.MILD_SKEW), 1e-6), odds)
         places = cls(is_log, low, high, skew, np.empty(0)).place(distinct)
         # Knots follow the data in part, so that neither a crowd nor a gap goes without.
@@ -65,11 +69,13 @@ class Axis:
         natural = self.low + shares * (self.high - self.low)
         return np.exp(natural) if self.is_log else natural
 
-    def overshoot(self, values: Floats) -> Floats:
-        """Return how far values lie beyond the data, as a share of the data's range."""
-        values = self._natural(values)
+    def overshoot(self, values: Floats, ends: Floats) -> Floats:
+        """Return how far values lie beyond two ends, as a share of the range between them."""
+        values, (low, high) = self._natural(values), self._natural(ends)
+        if low == high:
+            low, high = self.low, self.high
         with np.errstate(over="ignore"):
-            shares = np.abs(values - np.clip(values, self.low, self.high)) / (self.high - self.low)
+            shares = np.abs(values - np.clip(values, low, high)) / (high - low)
         return np.minimum(shares, 1e100)
 
     def _natural(self, values: Floats) -> Floats:

@@ -7,7 +7,7 @@ from scipy import optimize, special
 
 from pointproc._util.checks import Booleans, Floats
 from pointproc.frontier import calibration
-from pointproc.frontier.posterior.basis import Basis
+from pointproc.frontier.posterior.basis import MARGIN, Basis
 from pointproc.frontier.posterior.projection import least_move
 
 _DRAWS = 4000
@@ -23,10 +23,16 @@ class Curve:
         The mean of w, and a root of its covariance given gamma.
     with_gamma : ndarray
         How w moves when log gamma rises by its standard deviation, ``gamma_deviation``.
+    thinning : float
+        ``log(gamma / e**2)``, for the compensator's exponent e at great depths. It is large for a
+        thin edge with a long tail. The exponent then rises towards the edge, and may go on rising
+        in a gap that no point has reached.
     amplitude : float
         How much the frontier may change over the range of an input, in units.
     anchors : ndarray
         Positions on the axes that stand for where the data lie.
+    ends : ndarray of shape (d, 2)
+        The least and the largest of each input, among the rows that were fitted.
     """
 
     basis: Basis
@@ -37,8 +43,10 @@ class Curve:
     with_gamma: Floats
     gamma: float
     gamma_deviation: float
+    thinning: float
     amplitude: float
     anchors: Floats
+    ends: Floats
 
     @property
     def clearance(self) -> float:
@@ -56,8 +64,12 @@ class Curve:
     def deviations(self, inputs: Floats) -> Floats:
         """Return the standard deviation given gamma, and that which gamma adds."""
         own, by_gamma = self.deviations_at(self.basis.place(inputs))
-        beyond = sum(axis.overshoot(x) for axis, x in zip(self.basis.axes, inputs.T, strict=True))
-        return np.array([np.hypot(own, self.unit * self.amplitude * beyond), by_gamma])
+        columns = zip(self.basis.axes, inputs.T, self.ends, strict=True)
+        beyond = sum(axis.overshoot(x, ends) for axis, x, ends in columns)
+        # Past the margin the curve levels off, so two deviations must hold a trend that goes on.
+        trend = np.ptp(self.at(self.anchors)) / 2 * np.maximum(beyond - MARGIN, 0)
+        unseen = np.hypot(self.unit * self.amplitude * beyond, trend)
+        return np.array([np.hypot(own, unseen), by_gamma])
 
     def deviations_at(self, places: Floats) -> Floats:
         """Return the same at positions on the axes."""
@@ -77,9 +89,10 @@ class Curve:
         steps = quantile * np.array(
             [[-calibration.WIDENING_INWARDS], [calibration.WIDENING_OUTWARDS]]
         )
-        stretch = np.array(
-            [[1], [1 + calibration.HIGH_GAMMA_WIDENING * np.clip(self.gamma - 3, 0, 1)]]
-        )
+        high_gamma = calibration.HIGH_GAMMA_WIDENING * np.clip(self.gamma - 3, 0, 1)
+        least, most = calibration.THINNING
+        thin_edge = calibration.THIN_EDGE_WIDENING * (np.clip(self.thinning, least, most) - least)
+        stretch = np.array([[1], [1 + max(high_gamma, thin_edge)]])
         by_gamma = by_gamma * stretch * special.exprel(stretch * steps * self.gamma_deviation)
         return steps * np.hypot(own, by_gamma)
 

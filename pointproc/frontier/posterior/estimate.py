@@ -9,7 +9,7 @@ from scipy import special
 
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.frontier.posterior.fitting import fit_mixture
-from pointproc.frontier.posterior.frame import rounding_step
+from pointproc.frontier.posterior.frame import grid_step
 from pointproc.frontier.posterior.link import Link
 from pointproc.frontier.posterior.readings import Readings
 from pointproc.frontier.posterior.shapes import MonotoneTable, bent
@@ -43,7 +43,7 @@ class Estimate:
         shape: tuple[Floats, int],
     ) -> None:
         self.link, self._given_noise, heights = link, noise or 0.0, link.heights(outputs)
-        self._step = 0.0 if noise == 0 else rounding_step(outputs)
+        self._step = 0.0 if noise == 0 else grid_step(outputs)
         if self._step and np.median(self._rounding(outputs)) < _FAINT * heights.std():
             self._step = 0.0
         known = self._known_noise(outputs)
@@ -89,7 +89,9 @@ class Estimate:
         moves = np.sort([heights - self._centre(inputs), np.zeros(len(inputs))], axis=0)
         low, high = self.posterior.bounds(inputs, risk, simultaneous=simultaneous) + moves
         for _, rival in self._rivals:
-            low, high = _spanning([low, high], rival.bounds(inputs, risk, simultaneous=simultaneous))
+            low, high = _spanning(
+                [low, high], rival.bounds(inputs, risk, simultaneous=simultaneous)
+            )
         if self._all_noise is not None:
             mean, error = self._all_noise
             low = np.minimum(low, heights - mean + special.ndtri(risk / 2) * error)

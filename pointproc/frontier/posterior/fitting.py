@@ -11,7 +11,7 @@ from pointproc.frontier import calibration
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.component import Component
 from pointproc.frontier.posterior.curve import Curve
-from pointproc.frontier.posterior.frame import Frame, rounding_step
+from pointproc.frontier.posterior.frame import Frame, grid_step
 from pointproc.frontier.posterior.hyperpriors import frontier_prior, noisy_edge, sharp_edge
 from pointproc.frontier.posterior.initial_fit import InitialFit, standard
 from pointproc.frontier.posterior.leverage import carriers
@@ -59,9 +59,11 @@ def fit_mixture(
     if (start := initial_fit(samples[0][0])).is_cramped:
         basis = Basis.of(inputs, fineness=3)
         start = initial_fit(samples[0][0])
-    steps = np.array([learns_noise * rounding_step(column) for column in inputs.T])
+    steps = np.array([learns_noise * grid_step(column) for column in inputs.T])
     frame = Frame(basis, level, unit, start, steps)
-    points, anchors = frame.points(inputs, heights, noise), _anchors(places[order])
+    points, fitted = frame.points(inputs, heights, noise), order[folds[order] >= 0]
+    anchors = _anchors(places[fitted])
+    ends = np.c_[inputs[fitted].min(axis=0), inputs[fitted].max(axis=0)]
 
     components: list[Component] = []
     weights: list[float] = []
@@ -70,7 +72,7 @@ def fit_mixture(
         guess = initial_fit(stages[0]) if fold else start
         states, chances, rows = _propagate(guess, basis, points, stages, learns_noise)
         for state in states:
-            curve = _curve(state, frame, anchors)
+            curve = _curve(state, frame, anchors, ends)
             components.append(Component.of(state, curve, rows[state.sites.rows]))
         weights.extend(chances)
         lead = states[chances.argmax()]
@@ -135,7 +137,7 @@ def _chances(states: list[Propagation]) -> Floats:
     return special.softmax(np.add(odds, [state.log_evidence() for state in states]))
 
 
-def _curve(state: Propagation, frame: Frame, anchors: Floats) -> Curve:
+def _curve(state: Propagation, frame: Frame, anchors: Floats, ends: Floats) -> Curve:
     root, with_gamma, gamma_deviation = state.uncertainty()
     return Curve(
         basis=frame.basis,
@@ -146,8 +148,10 @@ def _curve(state: Propagation, frame: Frame, anchors: Floats) -> Curve:
         with_gamma=with_gamma,
         gamma=float(state.model.exponents[0]),
         gamma_deviation=gamma_deviation,
+        thinning=float(np.log(state.model.exponents[0] / state.model.exponents[-1] ** 2)),
         amplitude=frame.start.amplitude,
         anchors=anchors,
+        ends=ends,
     )
 
 

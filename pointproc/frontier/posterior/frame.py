@@ -6,8 +6,7 @@ from pointproc._util.checks import Floats
 from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.initial_fit import InitialFit
 from pointproc.frontier.posterior.sites import Points
-
-_MOST_STEPS = 1e5  # a grid with more steps across the data is too fine to matter
+from pointproc.inference.samples.rounding import rounding_step
 
 
 class Frame:
@@ -37,19 +36,16 @@ class Frame:
         return self.basis.apply(lambda rows: rows @ self.start.curve.mean, places)
 
 
-def rounding_step(values: Floats) -> float:
-    """Return the step of the grid on which some tied values lie, or 0 if there is none.
+def grid_step(values: Floats) -> float:
+    """Return the step to which some values were rounded, or 0.
 
-    Two values are a dummy variable, which nobody has rounded.
+    A grid of only a few values is too coarse for ``rounding_step``, whose users must undo it. Here
+    it is just large noise. Two values are a dummy variable, which nobody has rounded.
     """
-    distinct = np.unique(values)
-    if not 2 < len(distinct) < len(values):
+    if step := rounding_step(np.sort(values)):
+        return step
+    gaps = np.diff(np.unique(values))
+    if not 2 <= len(gaps) < len(values) - 1:
         return 0.0
-    gaps = np.diff(distinct)
-    step = gaps.min()
-    if np.median(gaps) > _MOST_STEPS * step:
-        return 0.0
-    # Single precision blurs a grid a little, and more so over a long gap.
-    counts = gaps / step
-    is_on_grid = np.abs(counts - counts.round()) < 1e-3 * np.minimum(counts, 20)
-    return float(step) if is_on_grid.mean() > 0.9 else 0.0
+    single_steps = np.count_nonzero(gaps < 1.001 * gaps.min())
+    return float(gaps.min()) if single_steps >= max(2, len(gaps) / 4) else 0.0
