@@ -31,6 +31,8 @@ HARD = [
         ("gamma = 4", lambda rng, x: rng.beta(1, 4, len(x)), 500),
         ("gamma = 5", lambda rng, x: rng.beta(2, 5, len(x)), 1000),
         ("log-normal depth", lambda rng, x: np.exp(-rng.lognormal(-1, 0.7, len(x))), 500),
+        ("Fréchet(2) depth", lambda rng, x: np.exp(-0.2 / rng.weibull(2, len(x))), 500),
+        ("inverse Gaussian depth", lambda rng, x: np.exp(-rng.wald(0.4, 0.5, len(x))), 500),
         ("a small sample", designs.RATIOS["uniform"], 50),
     ]
 ]
@@ -122,7 +124,7 @@ def main(replications=60):
     for group in designs.TWO_INPUTS, designs.MORE_INPUTS:
         held_out([(design, {}) for design in group], 1 + replications // 2, rng)
     held_out(SHAPED, 1 + replications // 2, rng)
-    held_out([(design, {}) for design in HARD], replications, rng)
+    held_out([(design, {}) for design in HARD], 4 * replications, rng)
 
 
 if __name__ == "__main__":

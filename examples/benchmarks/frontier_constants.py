@@ -6,10 +6,21 @@ from functools import partial
 import numpy as np
 
 import pointproc as pp
-from examples.benchmarks import frontier_designs, frontier_noise
+from examples.benchmarks import frontier_designs, frontier_leverage, frontier_noise
 from examples.benchmarks.frontier_accuracy import HARD
 
-NOISY = (1000, 0.03, "half-normal"), (200, 0.2, "slight"), (200, 0, "gamma(2)")
+NOISY = [
+    (1000, 0.03, "half-normal"),
+    (200, 0.2, "slight"),
+    (200, 0, "gamma(2)"),
+    (200, 0, "half-normal"),
+    (200, 0.1, "exponential"),
+]
+LONE = {
+    "a typo in x": frontier_leverage.LoneRows("x", 10, "lower"),
+    "three typos in x": frontier_leverage.LoneRows("x", 10, "lower", dim=1, count=3),
+    "a lone row on a bend": frontier_leverage.LoneRows("bend", 15, dim=1, bend=0.7),
+}
 ABSENT = -30, 0.1
 ALTERNATIVES = {
     "SLOPE": ABSENT,
@@ -41,9 +52,13 @@ ALTERNATIVES = {
     "NOISE_DEVIATION": 0.1,
     "SHARP_LOG_ODDS": 0,
     "GROSS_SHARE": 1e-12,
+    "LONE_LEVERAGE": 0.9,
+    "CARRIED_MOVE": np.inf,
+    "LONE_LEVEL": 0,
     "WIDENING_INWARDS": 1,
     "WIDENING_OUTWARDS": 1,
-    "HIGH_GAMMA_WIDENING": 0,
+    "THIN_EDGE_WIDENING": 0,
+    "THINNING": (-0.4, 2),
     "UNRESOLVED": 0,
     "BAND_WIDENING": 0,
 }
@@ -62,6 +77,11 @@ def frontier_trial(design, method, rng):
 def firms_trial(firms, rng):
     found = frontier_noise.outcome(firms, rng)
     return found["Coverage"], np.log(found["Width"]), np.log(found["Error"])
+
+
+def lone_trial(design, rng):
+    found = frontier_leverage.outcome(design, rng)
+    return found["Covered"], np.log(found["Width"]), np.log(found["Error"])
 
 
 def sizes_trial(rng):
@@ -96,5 +116,6 @@ def designs():
     for n, noise, depth in NOISY:
         firms = frontier_noise.Firms(n, noise, depth)
         trials[f"firms; {depth} depth; noise {noise}"] = partial(firms_trial, firms)
+    trials |= {name: partial(lone_trial, design) for name, design in LONE.items()}
     trials["sizes"] = sizes_trial
     return 12, trials | {"band": partial(frontier_trial, one[13], "predict_band")}

@@ -93,6 +93,7 @@ STUDIES = {
     "typos": {
         **{f"{v} times {k:g}, {side}": varied(v, k, side) for v in "xy" for k, side in BOTH_WAYS},
         "x times 1000, lower": varied("x", 1000, "lower"),
+        "x times 10, lower, n = 40": varied("x", 10, "lower", n=40),
         "x times 10 in three rows, upper": varied("x", 10, count=3),
         "x times 10 in three rows, lower": varied("x", 10, "lower", count=3),
         "two outputs, x times 0.1": varied("x", 0.1, outputs=2),

@@ -60,8 +60,7 @@ LONE_LEVEL = 0.002  # such a row is set aside if that fit gives its side of it l
 # The normal fit to the posterior is too narrow, and the posterior leans away from the data.
 WIDENING_INWARDS = 1.07
 WIDENING_OUTWARDS = 1.28
-HIGH_GAMMA_WIDENING = 0.6  # above a gamma of 3, the prior holds gamma back
-THIN_EDGE_WIDENING = 2.5  # depths may thin out faster than any power, as log-normal ones do
+THIN_EDGE_WIDENING = 2.0  # depths may thin out faster than any power, as log-normal ones do
 THINNING = 0.4, 1.2  # the range of `Curve.thinning` over which that widening grows
 UNRESOLVED = 0.06  # the splines' own error at a kink, as a share of their third differences
 BAND_WIDENING = 0.35  # over gamma squared: the sharper the edge, the longer the tails

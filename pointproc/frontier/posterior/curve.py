@@ -89,10 +89,9 @@ class Curve:
         steps = quantile * np.array(
             [[-calibration.WIDENING_INWARDS], [calibration.WIDENING_OUTWARDS]]
         )
-        high_gamma = calibration.HIGH_GAMMA_WIDENING * np.clip(self.gamma - 3, 0, 1)
         least, most = calibration.THINNING
         thin_edge = calibration.THIN_EDGE_WIDENING * (np.clip(self.thinning, least, most) - least)
-        stretch = np.array([[1], [1 + max(high_gamma, thin_edge)]])
+        stretch = np.array([[1], [1 + thin_edge]])
         by_gamma = by_gamma * stretch * special.exprel(stretch * steps * self.gamma_deviation)
         return steps * np.hypot(own, by_gamma)
 

@@ -14,6 +14,7 @@ from pointproc.frontier.posterior.propagation import Propagation
 
 _MOST_LONE = 8  # more rows than these are a part of the sample, and no accident
 _ROWS_FOR_EACH = 10  # of the rest, so that a small sample keeps enough of them
+_OVER_USUAL = 2.0  # the rule of thumb for a high leverage, which matters in a small sample
 _DEVIATIONS = 2.0  # a smaller move stays within the interval
 _LEARNING_STEPS = 4
 
@@ -39,9 +40,10 @@ def _lone_sites(state: Propagation, unlearnt: Prior) -> Booleans:
     precisions = np.full(len(design.weights), scale**-2)
     regression = Posterior(unlearnt, design.likelihood(precisions, np.zeros_like(precisions)))
     leverages = precisions * design.variances(regression.root)
+    usual = np.average(leverages, weights=design.weights)
     leverages[np.abs(state.cavities()[0] - state.mean) > calibration.CARRIED_MOVE * scale] = 1
     count = min(_MOST_LONE, len(leverages) // _ROWS_FOR_EACH)
     highest = np.argsort(-leverages, kind="stable")[:count]
     is_lone = np.zeros(len(leverages), dtype=bool)
-    is_lone[highest] = leverages[highest] > calibration.LONE_LEVERAGE
+    is_lone[highest] = leverages[highest] > max(calibration.LONE_LEVERAGE, _OVER_USUAL * usual)
     return is_lone
