@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _SCORED_QUANTILE = 0.99
 _MOST_NAMED = 10
 # Such as log_cost, ln(q), logY, lny and output_log, but not logins or catalog.
-_NAME_OF_A_LOG = re.compile(r"^(np\.)?(?i:log|ln)([\W_\d]|[A-Z][a-z]|[a-zA-Z]$)|[\W_](?i:log|ln)$")
+_NAME_OF_A_LOG = re.compile(r"^(np\.)?(?i:log|ln)([\W_\d]|[A-Z][a-z]|[yqcYQC]$)|[\W_](?i:log|ln)$")
 
 
 class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -199,6 +199,8 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self, ax: "Axes | None" = None, *, confidence_level: float = 0.95
     ) -> "Axes":
         """Draw the training units from the best to the worst, with any intervals and outliers.
+
+        An interval that reaches well past 1 is cut short.
 
         Parameters
         ----------

@@ -63,11 +63,17 @@ def ranking(ax: "Axes | None", table: Mapping[str, Any], names: Any, level: floa
     scores, places = table["efficiency"][order], np.arange(1, len(order) + 1)
     is_outlier = table.get("outlier", np.zeros(len(order), dtype=bool))[order]
     ax, shown = drawing.axes(ax, "efficiency", "units, from the best"), ~is_outlier
-    _dots(ax, np.c_[scores, places][shown])
+    # Marks and bars thin out with the number of units, so that neighbours do not run together.
+    size, is_crowded = float(np.clip(250 / len(order), 1.8, 5)), len(order) > _MOST_DOTS
+    dots = scores[shown], places[shown], "ko"
+    ax.plot(*dots, markersize=size, label="estimate", zorder=3, rasterized=is_crowded)
     if "low" in table:
-        ends = table["low"][order][shown], table["high"][order][shown]
+        # A unit that may be an outlier has a bar far past 1, which must not squash the rest.
+        top = 1.05 * scores[shown].max(initial=1)
+        ends = table["low"][order][shown], np.minimum(table["high"][order][shown], top)
         label = f"{100 * level:g}% interval"
-        ax.hlines(places[shown], *ends, color=drawing.COLOURS[0], alpha=0.4, label=label)
+        bars = ax.hlines(places[shown], *ends, color=drawing.COLOURS[0], alpha=0.4, label=label)
+        bars.set(linewidth=size / 2.5, rasterized=is_crowded)
         _mark_outliers(ax, np.ones(is_outlier.sum()), places[is_outlier])
         _legend(ax)
     if len(order) <= _MOST_LABELS:

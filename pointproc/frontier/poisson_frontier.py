@@ -39,7 +39,8 @@ class PoissonFrontier(RadialFrontier):
 
     Few points near a sharp edge look like noise around a lower one. Both are fitted and weighed by
     their evidence, so the intervals span both where the data cannot tell. Points too far beyond
-    the frontier for either, such as typos, are set aside.
+    the frontier for either, such as typos, are set aside. A row that carries the curve on its own,
+    as one with a mistyped input does, is judged by a fit without it, and the intervals span both.
 
     Parameters
     ----------

@@ -9,6 +9,7 @@ from pointproc.frontier import (
     GeffroyFrontier,
     KernelGeffroyFrontier,
 )
+from pointproc.frontier.envelopment import dominance
 from tests.helpers import close
 
 pytestmark = pytest.mark.filterwarnings("ignore:the programme is infeasible")
@@ -81,3 +82,12 @@ def test_kernel_geffroy_by_its_formula():
 def test_too_many_cells_are_refused():
     with pytest.raises(TooLarge, match="cells"):
         GeffroyFrontier(100).fit(np.eye(5), np.ones(5))
+
+
+@pytest.mark.parametrize("returns", ["variable", "constant"])
+def test_what_one_batch_of_programmes_learns_changes_no_later_one(returns, monkeypatch):
+    X, y = units("skewed", 50, 8, np.random.default_rng(0))
+    total = (np.ones((1, 50)), 1) if returns == "variable" else ()
+    expected = [-optimize.linprog(-y, X.T, x, *total).fun for x in X]
+    monkeypatch.setattr(dominance, "_CELLS_AT_ONCE", 20_000)
+    assert DataEnvelopment(returns=returns).fit(X, y).predict(X) == close(expected, rel=1e-7)

@@ -21,17 +21,15 @@ from pointproc.frontier import (
 )
 from tests.helpers import close
 
-each_kind = pytest.mark.parametrize(
-    "kind",
-    [
-        PoissonFrontier,
-        PowerKernelFrontier,
-        GeffroyFrontier,
-        KernelGeffroyFrontier,
-        FreeDisposalHull,
-        DataEnvelopment,
-    ],
-)
+KINDS = [
+    PoissonFrontier,
+    PowerKernelFrontier,
+    GeffroyFrontier,
+    KernelGeffroyFrontier,
+    FreeDisposalHull,
+    DataEnvelopment,
+]
+each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 def sample(n=80, dim=1):
@@ -43,7 +41,7 @@ def sample(n=80, dim=1):
 may_be_infeasible = pytest.mark.filterwarnings("ignore:the programme is infeasible")
 
 
-@each_kind
+@pytest.mark.parametrize("kind", [pytest.param(KINDS[0], marks=pytest.mark.slow), *KINDS[1:]])
 @may_be_infeasible
 def test_scikit_learns_checks(kind):
     check_estimator(kind(), on_skip=None)
@@ -146,6 +144,42 @@ def test_the_score_efficiency_and_shortfall_by_hand():
         model.efficiency([[2]], [-1])
     with pytest.raises(ValueError, match="both X and y"):
         model.efficiency([[2]])
+
+
+@pytest.mark.parametrize("kind", [PoissonFrontier, FreeDisposalHull])
+def test_a_ratio_of_logarithms_is_refused_where_the_sign_or_the_name_shows_it(kind):
+    X, y = sample(30)
+    logs = np.log(y)
+    model = kind().fit(X, logs)
+    with pytest.raises(ValueError, match=f"not logged, but row {y.argmin()} of the fit"):
+        model.efficiency_table(X[logs > 0], logs[logs > 0])
+    model.fit(X, pd.Series(logs + 9, name="log_output"))
+    with pytest.raises(ValueError, match="named 'log_output'"):
+        model.efficiency_table()
+    assert np.isfinite(model.shortfall()).all()
+
+
+def test_which_names_are_those_of_logarithms():
+    def is_refused(name):
+        try:
+            FreeDisposalHull().fit([[1], [2]], pd.Series([1, 2], name=name)).efficiency()
+        except ValueError:
+            return True
+        return False
+
+    assert all(map(is_refused, ["ln(q)", "lny", "logCost", "Log cost", "cost_ln", "log10_y"]))
+    assert not any(map(is_refused, ["logins", "LOGINS", "catalog", "logs", "kiln", "lng", "y"]))
+
+
+def test_plain_arrays_are_still_checked_at_prediction():
+    model = FreeDisposalHull().fit(*sample())
+    for bad, message in (
+        ([[np.nan]], "NaN"),
+        ([[1.0, 2]], "features"),
+        (np.ones((0, 1)), "0 sample"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            model.predict(np.array(bad))
 
 
 @may_be_infeasible

@@ -7,6 +7,7 @@ from examples import frontier_table
 from examples.benchmarks import frontier, frontier_accuracy, frontier_designs
 
 
+@pytest.mark.slow
 def test_a_cell_of_the_published_table():
     """The mean of 25 errors has a standard error near 3%, and ours are within 5% of the table."""
     law, rng = frontier_table.model("g1", "Beta(2, 2)", 2), np.random.default_rng(0)

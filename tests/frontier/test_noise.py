@@ -94,6 +94,7 @@ def test_a_shape_under_noise_holds_and_does_not_rise_to_envelop_the_data():
 def test_the_step_of_a_grid():
     values = np.random.default_rng(0).uniform(1, 9, 200)
     assert grid_step(values.round(1).astype(np.float32).astype(float)) == close(0.1, rel=1e-4)
+    assert grid_step((values / 2).round()) == grid_step(values[:15].round()) == 1
     assert grid_step(np.r_[values, values]) == grid_step(1.0 * (values > 5)) == 0
 
 

@@ -44,6 +44,7 @@ def test_intervals_cover_and_the_error_is_under_the_power_kernels(gamma):
     assert np.mean(widths) < 12 * ours  # 4.9 for an exact normal interval
 
 
+@pytest.mark.slow
 def test_intervals_have_their_width_to_within_a_fifth():
     """Central intervals are the most sensitive to width. The share below has an error of 0.016.
 

@@ -100,13 +100,14 @@ class Programmes:
         """Return some units' factors, and the peers that make much of some unit's last output."""
         factors, rows, peers = self._guess(X, Y), np.arange(len(X)), []
         # A solution far from 1 has lost digits, and is found again in its own scale.
-        for attempt in reversed(range(_RESCALINGS)):
+        for attempt in range(1, _RESCALINGS + 1):
             block = self._block(X[rows], Y[rows], factors[rows])
             solutions = _solve(block, block.radial_costs)
             found, made = solutions[:, -1], -block.entries[:, -1, :-1] * solutions[:, :-1]
             is_off = (found < 1e-3) | (found > 1e3)
             peers.append(np.flatnonzero((made[~is_off] > _CLEAR_SHARE).any(axis=0)))
-            is_off &= attempt > 0
+            # A factor that is twice zero is zero, and more scaling would only stall the solver.
+            is_off &= (attempt < _RESCALINGS) & ((attempt == 1) | (found > _NO_WEIGHT))
             factors[rows] *= np.where(is_off, np.maximum(found, 1e-4), np.maximum(found, 0))
             if not len(rows := rows[is_off]):
                 break
