@@ -73,7 +73,7 @@ def ranking(ax: "Axes | None", table: Mapping[str, Any], names: Any, level: floa
         ends = table["low"][order][shown], np.minimum(table["high"][order][shown], top)
         label = f"{100 * level:g}% interval"
         bars = ax.hlines(places[shown], *ends, color=drawing.COLOURS[0], alpha=0.4, label=label)
-        bars.set(linewidth=size / 2.5, rasterized=is_crowded)
+        bars.set(linewidth=size / 2.5, snap=False, rasterized=is_crowded)
         _mark_outliers(ax, np.ones(is_outlier.sum()), places[is_outlier])
         _legend(ax)
     if len(order) <= _MOST_LABELS:

@@ -29,7 +29,7 @@ _ATTEMPTS = [
 _INFEASIBLE = 2
 _LARGEST = 1e9  # of an entry
 _RESCALINGS = 3
-_NO_WEIGHT = 1e-9
+_NO_WEIGHT, _NO_FACTOR = 1e-9, 1e-7
 _CLEAR_SHARE = 0.01  # of an output: so much is no artefact of the solver's tolerances
 
 
@@ -106,8 +106,8 @@ class Programmes:
             found, made = solutions[:, -1], -block.entries[:, -1, :-1] * solutions[:, :-1]
             is_off = (found < 1e-3) | (found > 1e3)
             peers.append(np.flatnonzero((made[~is_off] > _CLEAR_SHARE).any(axis=0)))
-            # A factor that is twice zero is zero, and more scaling would only stall the solver.
-            is_off &= (attempt < _RESCALINGS) & ((attempt == 1) | (found > _NO_WEIGHT))
+            # What is still next to nothing is rounding, and more scaling would stall the solver.
+            is_off &= (attempt < _RESCALINGS) & ((attempt == 1) | (found > _NO_FACTOR))
             factors[rows] *= np.where(is_off, np.maximum(found, 1e-4), np.maximum(found, 0))
             if not len(rows := rows[is_off]):
                 break
