@@ -241,16 +241,8 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _inputs(self, X: ArrayLike) -> Floats:
         self._require_function()
-        if self._is_plain(X):  # scikit-learn's checks would take longer than a small prediction
-            return np.asarray(X)
         _refuse_unusable(X=X)
-        return validate_data(self, X, reset=False, dtype=np.float64)
-
-    def _is_plain(self, X: Any) -> bool:
-        """Return whether X is an array of finite floats, with columns like those of the fit."""
-        if type(X) is not np.ndarray or X.dtype != np.float64 or hasattr(self, "feature_names_in_"):
-            return False
-        return X.shape[1:] == (self.n_features_in_,) and len(X) > 0 and bool(np.isfinite(X).all())
+        return validate_data(self, X, reset=False, dtype=np.float64, skip_check_array=_is_plain(X))
 
     def _data(self, X: Any, y: Any, **options: Any) -> tuple[Floats, Floats]:
         require_same_index(X, y, "y")
@@ -262,6 +254,9 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
             self._output_columns = names
         elif names and self._output_columns and names != self._output_columns:
             raise ValueError(f"y has the columns {names}, and the fit had {self._output_columns}")
+        if _is_plain(X) and _is_plain(y, ndim=1) and len(X) == len(y) >= self._least_samples:
+            validate_data(self, X, reset=options["reset"], skip_check_array=True)
+            return X.copy(order="K"), y.copy()
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, copy=True, **options)
         return X, as_floats(y, "y")
 
@@ -357,6 +352,13 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
 def _index(*parts: Any) -> Any:
     """Return the index of the first pandas object, or None."""
     return next((part.index for part in parts if hasattr(part, "iloc")), None)
+
+
+def _is_plain(values: Any, ndim: int = 2) -> bool:
+    """Return whether scikit-learn's checks, which take longer than a small fit, can be skipped."""
+    if type(values) is not np.ndarray or values.dtype != np.float64 or values.ndim != ndim:
+        return False
+    return values.size > 0 and bool(np.isfinite(values).all())
 
 
 def _refuse_unusable(**arrays: Any) -> None:

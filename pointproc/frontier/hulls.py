@@ -190,7 +190,7 @@ class DataEnvelopment(FreeDisposalHull):
         mixed, rows = single.copy(), np.arange(len(X))
         if self._facets is not None:
             rows = np.flatnonzero((inputs.min(axis=0) <= X).all(axis=1) & (single != outputs[0]))
-            mixed[rows], is_resolved = self._facets(X[rows])
+            mixed[rows], is_resolved = self._facets(X[rows], ~np.isnan(single[rows]))
             rows = rows[~is_resolved]
         if len(rows):
             mixed[rows] = self._origin[1] + self._factors(X[rows], np.ones((len(rows), 1)))

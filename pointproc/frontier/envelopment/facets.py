@@ -29,16 +29,18 @@ class Facets:
         is_small = 0 < dim < min(_HULL_UNITS) or len(columns) <= _HULL_UNITS.get(dim, 0)
         self._facets = _facets(costs) if is_small else None
 
-    def __call__(self, X: Floats) -> tuple[Floats, Booleans]:
+    def __call__(self, X: Floats, is_feasible: Booleans) -> tuple[Floats, Booleans]:
         """Return the envelope, NaN if infeasible, at rows that afford each input's least value.
 
         Also return where that can be trusted: not next to a unit that is many decades larger.
+        The rows that are known to be feasible are not checked again.
         """
         if self._facets is None:
             return np.empty(len(X)), np.zeros(len(X), dtype=bool)
         capped = np.minimum(X, self._high[:-1])
         budgets = ((capped - self._low[:-1]) / self._span[:-1])[:, self._used]
-        values = -self._low[-1] - self._span[-1] * _loss_on_facets(self._facets, budgets)
+        losses = _loss_on_facets(self._facets, budgets, is_feasible)
+        values = -self._low[-1] - self._span[-1] * losses
         least_input = np.maximum(budgets, self._finest).min(axis=1)
         is_resolved = least_input * np.minimum(np.abs(values) / self._span[-1], 1) > _RESOLVED
         return np.where(np.isfinite(values), values, np.nan), is_resolved
@@ -58,12 +60,15 @@ def _facets(costs: Floats) -> Floats | None:
     return np.c_[-planes[:, :-1] - planes[:, -1:], planes[:, -1]]
 
 
-def _loss_on_facets(facets: Floats, budgets: Floats) -> Floats:
+def _loss_on_facets(facets: Floats, budgets: Floats, is_feasible: Booleans) -> Floats:
     is_roof = facets[:, -2] > _ROUNDING
     planes = np.c_[-facets[:, :-2], facets[:, -1]]
     roofs, walls = planes[is_roof] / facets[is_roof, -2:-1], planes[~is_roof]
     losses, budgets = np.empty(len(budgets)), np.c_[budgets, np.ones(len(budgets))]
     for rows in batches(len(budgets), len(facets)):
-        is_feasible = (budgets[rows] @ walls.T).max(axis=1) <= _ROUNDING
-        losses[rows] = np.where(is_feasible, (budgets[rows] @ roofs.T).max(axis=1), np.inf)
+        losses[rows] = (budgets[rows] @ roofs.T).max(axis=1)
+    unknown = np.flatnonzero(~is_feasible)
+    for rows in batches(len(unknown), len(facets)):
+        is_outside = (budgets[unknown[rows]] @ walls.T).max(axis=1) > _ROUNDING
+        losses[unknown[rows][is_outside]] = np.inf
     return np.maximum(losses, 0)
