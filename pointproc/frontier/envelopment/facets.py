@@ -7,7 +7,9 @@ from pointproc._util.checks import Booleans, Floats
 from pointproc.frontier.envelopment.dominance import batches
 
 _ROUNDING = 1e-12  # of each variable's range
-_RESOLVED = 1e-4  # the least share of a range that this rounding leaves eight digits
+# A facet's error is about 1e-16 over the product of two shares of a range: the row's least input,
+# and its output. Above this product, eight digits are left.
+_RESOLVED = 1e-7
 # The most undominated units for which the hull is quicker than linear programmes, by inputs.
 _HULL_UNITS = {5: 5000, 6: 1000, 7: 200}
 
@@ -27,18 +29,20 @@ class Facets:
         is_small = 0 < dim < min(_HULL_UNITS) or len(columns) <= _HULL_UNITS.get(dim, 0)
         self._facets = _facets(costs) if is_small else None
 
-    def __call__(self, X: Floats) -> tuple[Floats, Booleans]:
+    def __call__(self, X: Floats, is_feasible: Booleans) -> tuple[Floats, Booleans]:
         """Return the envelope, NaN if infeasible, at rows that afford each input's least value.
 
         Also return where that can be trusted: not next to a unit that is many decades larger.
+        The rows that are known to be feasible are not checked again.
         """
         if self._facets is None:
             return np.empty(len(X)), np.zeros(len(X), dtype=bool)
         capped = np.minimum(X, self._high[:-1])
         budgets = ((capped - self._low[:-1]) / self._span[:-1])[:, self._used]
-        values = -self._low[-1] - self._span[-1] * _loss_on_facets(self._facets, budgets)
-        is_resolved = (np.maximum(budgets, self._finest) > _RESOLVED).all(axis=1)
-        is_resolved &= np.abs(values) > _RESOLVED * self._span[-1]
+        losses = _loss_on_facets(self._facets, budgets, is_feasible)
+        values = -self._low[-1] - self._span[-1] * losses
+        least_input = np.maximum(budgets, self._finest).min(axis=1)
+        is_resolved = least_input * np.minimum(np.abs(values) / self._span[-1], 1) > _RESOLVED
         return np.where(np.isfinite(values), values, np.nan), is_resolved
 
 
@@ -56,12 +60,15 @@ def _facets(costs: Floats) -> Floats | None:
     return np.c_[-planes[:, :-1] - planes[:, -1:], planes[:, -1]]
 
 
-def _loss_on_facets(facets: Floats, budgets: Floats) -> Floats:
+def _loss_on_facets(facets: Floats, budgets: Floats, is_feasible: Booleans) -> Floats:
     is_roof = facets[:, -2] > _ROUNDING
     planes = np.c_[-facets[:, :-2], facets[:, -1]]
     roofs, walls = planes[is_roof] / facets[is_roof, -2:-1], planes[~is_roof]
     losses, budgets = np.empty(len(budgets)), np.c_[budgets, np.ones(len(budgets))]
     for rows in batches(len(budgets), len(facets)):
-        is_feasible = (budgets[rows] @ walls.T).max(axis=1) <= _ROUNDING
-        losses[rows] = np.where(is_feasible, (budgets[rows] @ roofs.T).max(axis=1), np.inf)
+        losses[rows] = (budgets[rows] @ roofs.T).max(axis=1)
+    unknown = np.flatnonzero(~is_feasible)
+    for rows in batches(len(unknown), len(facets)):
+        is_outside = (budgets[unknown[rows]] @ walls.T).max(axis=1) > _ROUNDING
+        losses[unknown[rows][is_outside]] = np.inf
     return np.maximum(losses, 0)
