@@ -1,5 +1,6 @@
 """Turn what users pass into float arrays and numbers, or say what is wrong with it."""
 
+import math
 import numbers
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
 
 
 MAX_BYTES = 2.4e9  # of one array
+_NOT_TABLES = (np.ndarray, tuple, list, float, numbers.Number)
 
 
 def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats:
@@ -33,7 +35,7 @@ def as_floats(values: ArrayLike, name: str, *, infinite: bool = False) -> Floats
 
 def as_table(values: Any) -> Any:
     """Return a table or a column of any dataframe library as a Narwhals table; else None."""
-    if isinstance(values, np.ndarray | numbers.Number | list | tuple):
+    if isinstance(values, _NOT_TABLES):
         return None
     import narwhals  # only users of tables pay for it
 
@@ -64,10 +66,11 @@ def _as_array(values: ArrayLike, name: str, infinite: bool) -> Floats:
         array = given.astype(float, casting=_casting(given))
     except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{name} must be an array of real numbers: {error}") from None
-    if np.isnan(array).any():
-        raise ValueError(f"{name} contains NaN")
-    if not infinite and np.isinf(array).any():
-        raise ValueError(f"{name} contains an infinite value")
+    if np.count_nonzero(np.isfinite(array)) < array.size:
+        if np.isnan(array).any():
+            raise ValueError(f"{name} contains NaN")
+        if not infinite:
+            raise ValueError(f"{name} contains an infinite value")
     return array
 
 
@@ -171,6 +174,8 @@ def as_count(value: Any, name: str, *, least: int = 0) -> int:
 
 def as_number(value: Any, name: str) -> float:
     """Return one finite float."""
+    if type(value) is float and math.isfinite(value):
+        return value
     number = as_floats(value, name)
     if number.ndim:
         raise ValueError(f"{name} must be one number, not {value!r}")

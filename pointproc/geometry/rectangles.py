@@ -86,7 +86,7 @@ class Rectangles:
 
     def clip(self, low: Floats, high: Floats) -> "Rectangles":
         """Return each rectangle's intersection with one more; some may be left without volume."""
-        return Rectangles(np.clip(self.low, low, high), np.clip(self.high, low, high))
+        return Rectangles(self.low.clip(low, high), self.high.clip(low, high))
 
     def minus(self, other: "Rectangles") -> "Rectangles":
         """Return what lies outside all of ``other``. Disjoint rectangles stay disjoint."""

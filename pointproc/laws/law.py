@@ -131,7 +131,8 @@ class Law(Measure):
             The probabilities.
         """
         logs = self.log_mass(at, offset, rtol=rtol)
-        return one_or_many(from_log(np.atleast_1d(logs)), np.ndim(logs) == 0)
+        masses = from_log(logs)
+        return masses if masses.ndim else masses.item()
 
     def cdf(self, points: ArrayLike, *, rtol: float = 1e-8) -> Any:
         """Return the distribution function, at one point or at the rows of an array.
@@ -449,6 +450,8 @@ class Law(Measure):
         """Return a point of the law's space, held exactly."""
         centre = Centre.of(at)
         require_dimension(len(centre), self.dim, "the centre")
+        if not any(map(is_rounded, centre.exact)):
+            return centre
         return Centre(tuple(map(_snap, centre.exact, self.bounds)))
 
     def __dir__(self) -> list[str]:

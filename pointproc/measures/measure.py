@@ -277,9 +277,8 @@ class Measure(ABC):
                 f"{self} has the free symbols {sorted(map(str, self.parameters))}, so it gives "
                 "no numbers; substitute values for them, or list them in the support"
             )
-        ends = zip(self.bounds, at.exact, strict=True)
-        low, high = np.array([[difference(end, x) for end in pair] for pair, x in ends]).T
-        return low, high
+        corners = _extent(self.bounds, at.exact).copy()
+        return corners[0], corners[1]
 
     def clipped(self, at: Centre, boxes: Rectangles) -> Rectangles:
         """Return the parts of some boxes that lie in the support."""
@@ -311,16 +310,19 @@ class Measure(ABC):
         An absolute error below ``exp(log_floor)`` is tolerated.
         """
         boxes = self.clipped(at, boxes)
+        solid = boxes.solid
+        count = np.count_nonzero(solid)
         logs = np.full(len(boxes), -np.inf)
-        if (solid := boxes.solid).any():
-            ends = at, boxes.low[solid], boxes.high[solid]
-            floors = np.full(solid.sum(), log_floor)
-            logs[solid] = (
-                self.log_box_to(*ends, floors) if log_floor > -np.inf else self.log_box(*ends)
-            )
-        if np.isnan(logs).any():
-            raise ValueError(f"{self} gave a box a mass that is negative or NaN")
-        if (logs == np.inf).any():
+        if count:
+            rows = slice(None) if count == len(boxes) else solid  # a slice copies nothing
+            ends = at, boxes.low[rows], boxes.high[rows]
+            if log_floor > -np.inf:
+                logs[rows] = self.log_box_to(*ends, np.full(count, log_floor))
+            else:
+                logs[rows] = self.log_box(*ends)
+        if not (logs < np.inf).all():
+            if np.isnan(logs).any():
+                raise ValueError(f"{self} gave a box a mass that is negative or NaN")
             raise InfiniteMass(f"{self} gives the set infinite mass")
         return logs
 
@@ -373,6 +375,12 @@ class Measure(ABC):
             f"{self} has no density, and this needs one. If it is a subclass of yours, "
             "define logpdf(points); counts and limits need only log_box(at, low, high)"
         )
+
+
+@lru_cache(maxsize=4096)
+def _extent(bounds: Bounds, at: tuple[sp.Expr, ...]) -> Floats:
+    axes = zip(bounds, at, strict=True)
+    return np.array([[difference(end, x) for end in ends] for ends, x in axes]).T
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,8 @@
 
 import hashlib
 import pickle
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -11,6 +12,7 @@ import sympy as sp
 from scipy import special, stats
 
 from pointproc._util.checks import Booleans, Floats, as_rows
+from pointproc._util.chunks import chunks
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles
@@ -18,6 +20,7 @@ from pointproc.laws.adapters.identity import description
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
 from pointproc.measures.integration.rays import Ray
+from pointproc.numerics import interpolation
 from pointproc.numerics.evaluation.logspace import EPSILON
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.quadrature.integrand import Integrand
@@ -28,6 +31,7 @@ _PLAIN_MASS = 1e-4
 _CENTRAL_LEVELS = np.array([0.03, 0.2, 0.4, 0.5, 0.7, 0.9, 0.97])
 _TAIL_LEVELS = np.array([1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
 _TRIAL_DRAWS = 2000
+_ROUNDING = 8 * EPSILON  # adding an offset to the centre, and then standardising it, may each round
 
 
 class _Audit(NamedTuple):
@@ -38,6 +42,19 @@ class _Audit(NamedTuple):
     cdf_is_exact: bool
     cdf_is_close: bool
     quantiles_agree: bool
+
+
+@np.errstate(all="ignore")
+def _log_differences(
+    cdf: Callable[[Floats], tuple[Floats, Floats]], low: Floats, high: Floats
+) -> Floats:
+    """Return the log masses of intervals from a cdf with errors; NaN where they lack the digits."""
+    # Intervals often share an end, such as the centre or infinity.
+    lows, highs = (x[:1] if len(x) > 1 and (x == x[0]).all() else x for x in (low, high))
+    levels, errors = cdf(np.concatenate([lows, highs]))
+    count = len(lows)
+    masses, error = levels[count:] - levels[:count], errors[count:] + errors[:count]
+    return np.where(masses > np.maximum(_PLAIN_MASS, 1e9 * error), np.log(masses), np.nan)
 
 
 class ScipyLaw(Frozen, Law):
@@ -101,30 +118,48 @@ class ScipyLaw(Frozen, Law):
         return self._distribution.sample((size, 1), rng=rng)
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            levels, errors = self._cdf(at, np.array([low[:, 0], high[:, 0]]))
-            masses = levels[1] - levels[0]
-            plain = (masses > _PLAIN_MASS) & (errors[0] + errors[1] < 1e-9 * masses)
-            logs = np.log(masses)
-        if not (plain := plain & self._audit.cdf_is_exact).all():
-            logs[~plain] = self._integrated(at, low[~plain], high[~plain])
+        logs = np.full(len(low), np.nan)
+        if self._audit.cdf_is_exact:
+            is_many = self._is_smooth and len(low) > interpolation.EVALUATIONS
+            cdf = self._looked_up_cdf if is_many else self._cdf
+            for rows in chunks(len(low), 2**15):
+                logs[rows] = _log_differences(partial(cdf, at), low[rows, 0], high[rows, 0])
+        if (left := np.isnan(logs)).any():
+            logs[left] = self._integrated(at, low[left], high[left])
         return logs
 
     def _cdf(self, at: Centre, offsets: Floats) -> tuple[Floats, Floats]:
         """Return the cdf, and how far the rounding of its argument can move it."""
         (start,), (stop,) = self.extent(at)
-        levels, errors = (offsets >= stop).astype(float), np.zeros(offsets.shape)
-        inner, shared = (start < offsets) & (offsets < stop), offsets == 0
-        own = inner & ~shared
-        steps = np.append(0, offsets[own])
-        x = at[0] + steps
-        # Forming the sum, and then standardising it, may each round.
-        slack = 8 * EPSILON * (np.abs(x) + abs(at[0]))
-        is_sound = self._trusts_cdf(x) & (np.minimum(steps - start, stop - steps) > 100 * slack)
-        moves = np.where(is_sound, slack * np.exp(self._distribution.logpdf(x)), np.inf)
-        for table, values in (levels, self._distribution.cdf(x)), (errors, moves):
-            table[inner & shared], table[own] = values[0], values[1:]
+        levels, errors = (offsets >= stop).astype(float), np.zeros(len(offsets))
+        if len(steps := offsets[inner := (start < offsets) & (offsets < stop)]):
+            x = at[0] + steps
+            slack = _ROUNDING * (np.abs(x) + abs(at[0]))
+            is_sound = self._trusts_cdf(x) & (np.minimum(steps - start, stop - steps) > 100 * slack)
+            levels[inner], moves = self._cdf_within(x, slack)
+            errors[inner] = np.where(is_sound, moves, np.inf)
         return levels, errors
+
+    def _cdf_within(self, x: Floats, slack: Floats) -> tuple[Floats, Floats]:
+        """Return SciPy's cdf, and how much it changes within some slack of each point."""
+        return self._distribution.cdf(x), slack * np.exp(self._distribution.logpdf(x))
+
+    def _looked_up_cdf(self, at: Centre, offsets: Floats) -> tuple[Floats, Floats]:
+        """Return :meth:`_cdf` from a table, wherever that is nearly as accurate."""
+        table, reach = self._table
+        levels, cells = table(at[0] + offsets)
+        by_cell = table.errors + table.slopes * _ROUNDING * (reach + abs(at[0]))
+        errors = by_cell.take(cells, mode="clip")
+        if len(left := np.flatnonzero(~(errors < 1e-12))):
+            levels[left], errors[left] = self._cdf(at, offsets[left])
+        return levels, errors
+
+    @cached_property
+    def _table(self) -> tuple[interpolation.Lookup, float]:
+        """The cdf on the bulk of the law, and how far from zero that reaches."""
+        bulk = self._median + 2 * self._spread * np.array([-1, 1])
+        low, high = bulk.clip(*self._quantiles[[0, -1]])
+        return interpolation.Lookup(self._distribution.cdf, low, high), max(-low, high)
 
     def _trusts_cdf(self, x: Floats) -> Booleans:
         return (self._quantiles[0] <= x) & (x <= self._quantiles[-1])
@@ -166,6 +201,10 @@ class ScipyLaw(Frozen, Law):
     def _median(self) -> float:
         return float(self._quantiles[self._levels == 0.5][0])
 
+    @property
+    def _spread(self) -> float:
+        return float(np.ptp(self._quantiles[np.isin(self._levels, _CENTRAL_LEVELS)]))
+
     @cached_property
     @np.errstate(all="ignore")
     def _audit(self) -> _Audit:
@@ -188,7 +227,7 @@ class ScipyLaw(Frozen, Law):
 
     def _places_to_audit(self) -> Floats:
         """Return the quantiles, and places ever nearer the median, where a cdf may underflow."""
-        spread = np.ptp(self._quantiles[np.isin(self._levels, _CENTRAL_LEVELS)])
+        spread = self._spread
         outside = self._distribution.cdf(self._median + spread * np.array([-8.0, 8.0]))
         if (np.abs(outside - 0.5) > 0.5 + 1e-6).any():
             raise ValueError(f"{self} is not a law on the line: its cdf leaves [0, 1]")
@@ -268,7 +307,14 @@ class ScipyFamily(ScipyLaw):
         return self._formula.knots(at)
 
     def _trusts_cdf(self, x: Floats) -> Booleans:
-        return np.ones(x.shape, dtype=bool)
+        return np.isfinite(x)
+
+    def _cdf_within(self, x: Floats, slack: Floats) -> tuple[Floats, Floats]:
+        if len(x) > 100:
+            return super()._cdf_within(x, slack)
+        # These families have quick formulas, so a second call to SciPy costs more than its points.
+        levels = self._distribution.cdf(np.concatenate([x, x + slack]))
+        return levels[: len(x)], np.abs(levels[len(x) :] - levels[: len(x)])
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self._formula.log_box(at, low, high)

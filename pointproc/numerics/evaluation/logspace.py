@@ -8,9 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pointproc._util.chunks import chunks
+
 EPSILON = float(np.finfo(float).eps)
 VAST_LOG = 1e11  # a number with such a logarithm has no digits, so only the logarithm's count
 _UNDERFLOW = 1e-307
+# What takes a number of each decade to 14 whole digits. Powers of ten are exact up to 1e22.
+_UP = np.array([np.nan, *(float(10 ** max(k, 0)) for k in range(22, -23, -1)), np.nan])
+_DOWN = _UP[::-1].copy()
+_DECADE_OF_ONE, _LOG10_E = 10, float(np.log10(np.e))
 
 
 class Signed(NamedTuple):
@@ -174,11 +180,14 @@ def log_range_sums(logs: Any, first: Any, stop: Any) -> Any:
 
 def from_log(logs: Any) -> Any:
     """Return the exponential to 14 digits, so that a mass of 3 prints as 3.0."""
+    logs = np.asarray(logs)
+    flat, values = logs.ravel(), np.empty(logs.size)
     with np.errstate(all="ignore"):
-        values = np.exp(logs)
-        places = 13 - np.floor(np.log10(values))
-        shift = 10.0 ** np.abs(places)  # exact up to 1e22
-        rounded = np.where(
-            places > 0, np.rint(values * shift) / shift, np.rint(values / shift) * shift
-        )
-    return np.where(np.abs(places) <= 22, rounded, values)
+        for rows in chunks(logs.size):
+            plain = np.exp(flat[rows])
+            # Whatever lies beyond the tables, NaN included, meets one of their ends.
+            decade = (flat[rows] * _LOG10_E + _DECADE_OF_ONE).astype(np.int64)
+            up, down = _UP.take(decade, mode="clip"), _DOWN.take(decade, mode="clip")
+            rounded = np.rint(plain * up / down) * down / up
+            values[rows] = np.where(np.isnan(rounded), plain, rounded)
+    return values.reshape(logs.shape)

@@ -283,6 +283,9 @@ class Centre:
         """
         if isinstance(at, Centre):
             return at
+        plain = at if type(at) is tuple else (at,)
+        if all(type(x) in (int, float) for x in plain):
+            return _plain_centre(*plain)
         if np.ndim(at) > 1:
             raise ValueError(f"a centre is one point, but this has shape {np.shape(at)}")
         coordinates = tuple(exact(x, "the centre") for x in (at if np.ndim(at) else [at]))
@@ -302,16 +305,18 @@ class Centre:
         Centre
             The origin.
         """
-        return cls((sp.S.Zero,) * dim)
+        return _plain_centre(*[0] * dim)
 
     @cached_property
     def tails(self) -> tuple[int, ...]:
         """The sign of each coordinate that is infinite, and zero for the others."""
         return tuple(int(sp.sign(x)) if x.is_infinite else 0 for x in self.exact)
 
-    @cached_property
+    @property
     def finite(self) -> "Centre":
         """The centre after y → -1/y on each infinite coordinate."""
+        if not any(self.tails):
+            return self
         return Centre(tuple(sp.S.Zero if x.is_infinite else x for x in self.exact))
 
     def subs(self, values: Mapping[sp.Symbol, sp.Expr]) -> "Centre":
@@ -340,3 +345,9 @@ class Centre:
 
     def __repr__(self) -> str:
         return repr(self.exact)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _plain_centre(*coordinates: float) -> Centre:
+    """Calls at the same Python numbers share one centre, and all that it has worked out."""
+    return Centre(tuple(exact(x, "the centre") for x in coordinates))
