@@ -1,7 +1,7 @@
 """The model that frontier estimators are studied under, as a law."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -76,8 +76,12 @@ class FrontierLaw(Law, DensityMeasure):
         self._g = curve.expr
         g, y = exact(frontier, "the frontier"), sp.Dummy("y")
         f = self.inputs.expr.xreplace(dict(zip(curve.variables, support, strict=True)))
-        below = f * self.gamma * (g - y) ** (self.gamma - 1) / g**self.gamma
-        super().__init__(sp.Piecewise((below, y < g), (0, True)), {**support, y: (0, sp.oo)})
+
+        def below(top: sp.Expr) -> sp.Expr:
+            share = self.gamma * (top - y) ** (self.gamma - 1) / top**self.gamma
+            return sp.Piecewise((f * share, y < top), (0, True))
+
+        super().__init__(_by_branch(below, g), {**support, y: (0, sp.oo)})
         self._text = f"FrontierLaw({g}, {dict(support)}, gamma={self.gamma}, density={f})"
         inside = spread(probes(curve.dim)[1:], *curve.extent(Centre.origin(curve.dim)))
         if not (self.frontier(inside) > 0).all():
@@ -110,8 +114,8 @@ class FrontierLaw(Law, DensityMeasure):
         return np.c_[inputs, self.frontier(inputs) * ratios]
 
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        """Integrate y in closed form where cubature would stall on a pole along the frontier."""
-        if self.gamma >= 1 or self._g.is_polynomial(*self.inputs.variables):
+        """Integrate y in closed form where cubature would stall on a pole along a surface."""
+        if self.dim == 2 or self.gamma >= 1 or self._g.is_polynomial(*self.inputs.variables):
             return super().log_box(at, low, high)
         support = dict(zip(self.inputs.variables, self.inputs.bounds, strict=True))
         logs = []
@@ -183,6 +187,13 @@ def _numerical(variables: tuple[sp.Symbol, ...], expr: sp.Expr) -> Any:
     return sp.lambdify(variables, expr, ["scipy", "numpy"])
 
 
+def _by_branch(formula: Callable[[sp.Expr], sp.Expr], g: sp.Expr) -> sp.Expr:
+    """Return ``formula(g)``. With g's choice of a branch outside, conditions stay simple."""
+    if isinstance(folded := sp.piecewise_fold(g), sp.Piecewise):
+        return sp.Piecewise(*((formula(branch), when) for branch, when in folded.args))
+    return formula(g)
+
+
 def _branch(expr: sp.Expr, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     """Return the smooth formula that holds around a point."""
     return expr.rewrite(sp.Piecewise).replace(
@@ -193,7 +204,10 @@ def _branch(expr: sp.Expr, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
 
 def _mass_below_plane(slopes: Sequence[sp.Expr], gamma: sp.Expr) -> sp.Expr:
     """Return the integral over [0, t] of ``max(slopes @ u, 0)**(gamma - 1)``."""
-    pairs = list(zip(slopes, directions(len(slopes)), strict=True))
+    # SymPy takes seconds to factor a polynomial in numbers such as exp(-144/25).
+    sizes = {x: sp.Dummy(positive=True) for x in slopes if not x.is_Rational and sp.sign(x).is_Integer}
+    named = [sp.sign(x) * sizes[x] if x in sizes else x for x in slopes]
+    pairs = list(zip(named, directions(len(slopes)), strict=True))
     rises = [slope * t for slope, t in pairs if slope != 0]
     power, total = gamma + len(rises) - 1, sp.S.Zero
     for corner in itertools.product((0, 1), repeat=len(rises)):
@@ -201,8 +215,6 @@ def _mass_below_plane(slopes: Sequence[sp.Expr], gamma: sp.Expr) -> sp.Expr:
         total += (-1) ** corner.count(0) * sp.Piecewise((height**power, height > 0), (0, True))
     if not total.has(sp.Piecewise):
         total = sp.factor(total)
-    return (
-        total
-        * sp.prod(t if slope == 0 else 1 / slope for slope, t in pairs)
-        / sp.rf(gamma, len(rises))
-    )
+    total *= sp.prod(t if slope == 0 else 1 / slope for slope, t in pairs)
+    values = {name: sp.sign(x) * x for x, name in sizes.items()}
+    return total.xreplace(values) / sp.rf(gamma, len(rises))

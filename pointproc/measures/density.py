@@ -7,7 +7,9 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Floats
+from pointproc._util.chunks import chunks
 from pointproc.geometry import Orthant, Rectangles
+from pointproc.measures.crossings import MOST_BOXES, crossings, unsolved_seams
 from pointproc.measures.formula_measure import SymbolicMeasure
 from pointproc.measures.integration.rays import Ray, on_knots, sides_of
 from pointproc.measures.integration.thin_ridges import require_visible_ridges, steep_ridges
@@ -75,6 +77,13 @@ class DensityMeasure(SymbolicMeasure):
             )  # else it may hang on the direction
             return np.select([is_settled, np.abs(change) > 0.1], [nearer, change * np.inf], np.nan)
 
+    def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
+        log_box = super().log_box
+        if unsolved_seams(self.expr, self.dim) and branches.may_blow_up_on_a_curve(self.expr):
+            groups = chunks(len(low), MOST_BOXES)  # beside a pole, the crossings must be known
+            return np.concatenate([np.empty(0), *(log_box(at, low[k], high[k]) for k in groups)])
+        return log_box(at, low, high)
+
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> list[Breaks]:
         found = [NO_BREAKS] * self.dim
         for axis, variable in enumerate(self.variables):
@@ -87,6 +96,8 @@ class DensityMeasure(SymbolicMeasure):
                     found[axis] |= on_side.breaks(near, far, room, effort).mapped(
                         partial(np.multiply, sign)
                     )
+        for seam in unsolved_seams(self.expr, self.dim) if len(boxes) <= MOST_BOXES else ():
+            found[0] |= Breaks(crossings(seam, at, boxes))
         if self.dim > 1 and branches.hides_curves(self.expr, self.variables):
             require_visible_ridges(self.expr, self.bounds, at, boxes)
             return merged([found, super().breaks(at, boxes, effort)])

@@ -144,7 +144,8 @@ def _check(
     match claim:
         case Rate():
             guard.confirm(rate := claim.subs(values), log_mass, may_hide_mass=has_ridge)
-            for term in ridges.curved_terms(measure.expr) if has_ridge else []:
+            centre = dict(zip(measure.variables, at.exact, strict=True))
+            for term in ridges.curved_terms(measure.expr, centre) if has_ridge else []:
                 _check_term(rate, term, measure, at, orthant)
         case NoMass():
             guard.confirm_no_mass(measure.dim, log_mass)

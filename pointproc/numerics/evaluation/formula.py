@@ -15,6 +15,7 @@ from scipy import special
 from pointproc._util.checks import Floats
 from pointproc.numerics.evaluation import logspace
 from pointproc.numerics.evaluation.floats import Rounded, evaluate_linear, floor, is_linear
+from pointproc.numerics.evaluation.increments import Increments, cancels_at_origin
 from pointproc.numerics.evaluation.logspace import EPSILON, VAST_LOG, Signed
 from pointproc.numerics.evaluation.precise import evaluate_precisely
 from pointproc.numerics.evaluation.special_functions import (
@@ -211,6 +212,7 @@ class _Evaluation:
         self, inputs: dict[sp.Expr, Signed], floats: dict[sp.Expr, Floats], quick: bool
     ) -> None:
         self.known, self.floats, self.quick = inputs, floats, quick
+        self.increments: Increments | None = None
 
     def of(self, expr: sp.Expr) -> Signed:
         if expr not in self.known:
@@ -246,18 +248,25 @@ class _Evaluation:
             case sp.Min():
                 return -reduce(logspace.maximum, (-self.of(arg) for arg in expr.args))
             case sp.Piecewise():
-                return self._choose(expr)
+                return self._choose(expr, [self.of(branch) for branch, _ in expr.args])
             case sp.Function() if all(map(_is_constant, expr.args[:-1])):
                 return self._apply(expr)
         return Signed(1.0, np.nan, np.inf)  # left to mpmath
 
     def _add(self, expr: sp.Add) -> Signed:
-        """Add in logarithms, which keep ``1 - z`` accurate; where that cancels, in plain floats."""
+        """Add in logarithms, which keep ``1 - z`` accurate; where that cancels, try another way."""
         total = logspace.add([self.of(term) for term in expr.args])
-        if self.floats and is_linear(expr) and (has_cancelled := ~(total.error < 1e-14)).any():
-            plain = Signed.of(*evaluate_linear(expr, self.floats))
-            is_better = has_cancelled & ~(total.error < plain.error)
-            return Signed(*map(partial(np.where, is_better), plain, total))
+        if self.floats and is_linear(expr):
+            if (has_cancelled := ~(total.error < 1e-14)).any():
+                plain = Signed.of(*evaluate_linear(expr, self.floats))
+                is_better = has_cancelled & ~(total.error < plain.error)
+                return Signed(*map(partial(np.where, is_better), plain, total))
+        elif np.any(total.error > 1e-12) and cancels_at_origin(expr):
+            self.increments = self.increments or Increments(self.of, self._choose)
+            other = self.increments.total(expr)
+            # Where neither has a digit, the logs are bounds, and the lower one says more.
+            is_better = other.log + np.log(other.error) < total.log + np.log(total.error)
+            return Signed(*map(partial(np.where, is_better), other, total))
         return total
 
     def _apply(self, call: sp.Expr) -> Signed:
@@ -306,15 +315,16 @@ class _Evaluation:
             )
         return Signed(*result)
 
-    def _choose(self, expr: sp.Piecewise) -> Signed:
+    def _choose(self, expr: sp.Piecewise, values: Sequence[Signed]) -> Signed:
+        """Return, from a value for each branch, that of the branch that holds."""
         chosen = Signed(1.0, np.nan)
-        for branch, condition in reversed(expr.args):
+        for value, (_, condition) in zip(values[::-1], expr.args[::-1], strict=True):
             holds, unsure = self._test(condition)
             sign, log, error = (
-                np.where(holds, new, old) for new, old in zip(self.of(branch), chosen, strict=True)
+                np.where(holds, new, old) for new, old in zip(value, chosen, strict=True)
             )
             if np.any(unsure):  # the value is then only known to be one of the two
-                log = np.where(unsure, np.maximum(self.of(branch).log, chosen.log), log)
+                log = np.where(unsure, np.maximum(value.log, chosen.log), log)
                 error = np.where(unsure, 1.0, error)
             chosen = Signed(sign, log, error)
         return chosen
@@ -328,7 +338,7 @@ class _Evaluation:
             combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
             return reduce(combine, holds), reduce(np.logical_or, unsure)
         if not condition.is_Relational:
-            return self._test(condition.to_nnf())
+            return self._test(branches.in_and_or(condition))
         margin = self.of(_margin(condition))
         side = np.where(margin.log > -np.inf, margin.sign, 0.0)
         return _COMPARISONS[condition.rel_op](side, 0), ~np.less(margin.error, 0.5)

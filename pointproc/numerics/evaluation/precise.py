@@ -25,6 +25,7 @@ from pointproc.numerics.symbolic.one_sided import substituted
 mp = mpmath.mp.clone()
 mp.prec = 53
 
+ACCURACY = 1e-14  # the relative error of a settled value
 _CHOOSING = 150  # operations that take as long as rebuilding a formula with its branches chosen
 _SLOW = (sp.Sum, sp.Integral, sp.meijerg)
 _MOST_BITS = 2**15
@@ -114,7 +115,7 @@ def _settle(expr: sp.Expr, point: _Point, first: int, log_floor: float) -> Any:
     while bits <= _MOST_BITS:
         with mp.workprec(bits):
             value, error = _ball(expr, point)
-        if error <= 1e-14 * abs(value) < mp.inf or mp.isnan(value):
+        if error <= ACCURACY * abs(value) < mp.inf or mp.isnan(value):
             return value
         if mp.log(abs(value) + error) < log_floor or _is_zero(expr, point, bits > first):
             return mp.mpf(0)

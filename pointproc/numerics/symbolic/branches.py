@@ -90,8 +90,15 @@ def holds(condition: sp.Basic, sign: Callable[[sp.Expr], int]) -> bool:
         combine = all if isinstance(condition, sp.And) else any
         return combine(holds(part, sign) for part in condition.args)
     if not condition.is_Relational:
-        return holds(condition.to_nnf(), sign)
+        return holds(in_and_or(condition), sign)
     return bool(condition.func(sign(choose(condition.lhs - condition.rhs, sign)), 0))
+
+
+@lru_cache(maxsize=1024)
+@locked
+def in_and_or(condition: sp.Basic) -> sp.Basic:
+    """Return a condition without negations and if-then-else."""
+    return condition.to_nnf()
 
 
 @lru_cache(maxsize=1024)

@@ -5,14 +5,14 @@ exactly, between the seams, and only the result is expanded.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import sympy as sp
 
 from pointproc.errors import RateUndecided
 from pointproc.numerics.symbolic import branches
-from pointproc.numerics.symbolic.one_sided import limit
+from pointproc.numerics.symbolic.one_sided import limit, substituted
 from pointproc.rates.symbolic.cones import Cone, directions
 from pointproc.rates.symbolic.expansion import S, Term, leading_term, on_cones, resolve, sign
 from pointproc.rates.symbolic.leading import dominant_term
@@ -33,25 +33,31 @@ def has_curved_seam(density: sp.Expr, dim: int) -> bool:
     return any(x for _, x in on_cones(dim, lambda cone: any(is_curved(s, cone) for s in seams)))
 
 
-def curved_terms(density: sp.Expr) -> list[sp.Expr]:
+def curved_terms(density: sp.Expr, at: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
     """Return the terms of a density that have a curve, each without its weight."""
-    terms = _terms(density)
+    terms = _terms(density, at)
     bare = (x.as_independent(*x.free_symbols, as_Add=False)[1] for x in terms if x.free_symbols)
     return [term for term in dict.fromkeys(bare) if branches.curves(term)] if len(terms) > 1 else []
 
 
-def _terms(expr: sp.Expr) -> list[sp.Expr]:
+def _terms(expr: sp.Expr, at: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
     """Return terms that add up to a formula, with the weights taken out of its branches."""
     if isinstance(expr, sp.Piecewise):
         terms = []
         for k, (branch, _) in enumerate(expr.args):
             only = sp.Piecewise(*((int(j == k), when) for j, (_, when) in enumerate(expr.args)))
-            terms += [term * only for term in _terms(branch)]
+            terms += [term * only for term in _terms(branch, at)]
         return terms
     if expr.is_Mul and len(sums := [x for x in expr.args if x.is_Add or x.is_Piecewise]) == 1:
         others = sp.Mul(*(x for x in expr.args if x != sums[0]))
-        return [term * others for term in _terms(sums[0])]
-    return [term for part in expr.args for term in _terms(part)] if expr.is_Add else [expr]
+        return [term * others for term in _terms(sums[0], at)]
+    if not expr.is_Add:
+        return [expr]
+    # Terms that cancel at the centre, as in the depth g(x) - y, would each outweigh their sum.
+    large = [x for x in expr.args if not branches.curves(x) and substituted(x, at).is_nonzero]
+    together = large if sp.expand_mul(substituted(sp.Add(*large), at)) == 0 else []
+    apart = [term for part in expr.args if part not in together for term in _terms(part, at)]
+    return [sp.Add(*together), *apart] if together else apart
 
 
 def section_term(density: sp.Expr, dim: int, axis: int) -> Term:
