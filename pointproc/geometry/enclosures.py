@@ -1,10 +1,12 @@
 """Interval arithmetic on SymPy conditions: which rectangles a set may meet, and boxes around it."""
 
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
+from scipy import special
 
 from pointproc._util.checks import Booleans, Floats
 from pointproc.geometry.order import orthants
@@ -13,7 +15,7 @@ from pointproc.geometry.rectangles import Rectangles
 Range: TypeAlias = tuple[Any, Any]  # the least and the greatest value on each rectangle
 
 _RISING = {sp.exp: np.exp, sp.log: np.log, sp.atan: np.arctan, sp.tanh: np.tanh, sp.sinh: np.sinh}
-_RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign}
+_RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign, sp.erf: special.erf}
 _STAIRS = np.r_[0, 2.0 ** np.arange(-4, 12), 2.0 ** np.arange(12, 1000, 4), np.inf]
 
 
@@ -37,13 +39,24 @@ def _is_plainly_positive(expr: sp.Expr) -> bool:
         return bool(range_of(expr, everywhere)[0] >= 0)
 
 
-def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
-    """Return bounds on a formula. Where nothing is known of a function, they are infinite."""
+def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range], rounding: float = 0.0) -> Range:
+    """Return bounds on a formula. Where nothing is known of a function, they are infinite.
+
+    Each step's result is widened by ``rounding`` of its size, and then also for underflow.
+    """
     if expr in sides:
         return sides[expr]
+    low, high = _last_step(expr, lambda part: range_of(part, sides, rounding))
+    if rounding:
+        low, high = (x + sign * (rounding * np.abs(x) + 1e-300) for x, sign in [(low, -1), (high, 1)])
+    return np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+
+
+def _last_step(expr: sp.Expr, bounds: Callable[[sp.Expr], Range]) -> Range:
     if expr.is_number:
-        return np.float64(expr), np.float64(expr)
-    parts = [range_of(x, sides) for x in expr.args if isinstance(x, sp.Expr)]
+        value = np.float64(expr if expr.is_extended_real is not False else np.nan)
+        return value, value
+    parts = [bounds(x) for x in expr.args if isinstance(x, sp.Expr)]
     low: Any = -np.inf
     high: Any = np.inf
     if expr.is_Add:
@@ -58,12 +71,46 @@ def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range]) -> Range:
     elif expr.is_Pow and expr.exp.is_number:
         low, high = _power(parts[0], float(expr.exp))
     elif expr.is_Pow:
-        low, high = range_of(sp.exp(expr.exp * sp.log(expr.base), evaluate=False), sides)
+        low, high = bounds(sp.exp(expr.exp * sp.log(expr.base), evaluate=False))
     elif expr.func in _RISING:
         low, high = map(_RISING[expr.func], parts[0])
-    elif isinstance(expr, sp.sin | sp.cos | sp.erf):
-        low, high = -1.0, 1.0
-    return np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+    elif isinstance(expr, sp.sin | sp.cos):
+        low, high = _wave(np.sin if isinstance(expr, sp.sin) else np.cos, parts[0])
+    elif isinstance(expr, sp.Piecewise):
+        low, high = _branches(expr, bounds)
+    return low, high
+
+
+def _wave(function: Callable[[Any], Any], angle: Range) -> Range:
+    """A wave bends by at most one, so it stays within width**2 / 8 of its chord."""
+    first, last = map(function, angle)
+    bulge = (angle[1] - angle[0]) ** 2 / 8
+    return np.fmax(np.minimum(first, last) - bulge, -1), np.fmin(np.maximum(first, last) + bulge, 1)
+
+
+def _branches(expr: sp.Piecewise, bounds: Callable[[sp.Expr], Range]) -> Range:
+    """Return the range over the branches that may be taken."""
+
+    def may_be_true(relation: Any) -> Any:
+        is_inequality = relation.rel_op not in ("==", "!=")
+        return bounds(relation.gts - relation.lts)[1] >= 0 if is_inequality else True
+
+    low, high, is_open = np.inf, -np.inf, np.True_
+    for branch, condition in expr.args:
+        holds, fails = (sp.to_nnf(x, simplify=False) for x in (condition, ~condition))
+        is_taken, (least, most) = is_open & _may_hold(holds, may_be_true), bounds(branch)
+        low = np.where(is_taken, np.minimum(low, least), low)
+        high = np.where(is_taken, np.maximum(high, most), high)
+        is_open = is_open & _may_hold(fails, may_be_true)
+    return np.where(is_open, -np.inf, low), np.where(is_open, np.inf, high)
+
+
+def _may_hold(condition: Any, may_be_true: Callable[[Any], Any]) -> Any:
+    """Return where a condition without negations may hold, given that for its relations."""
+    if isinstance(condition, sp.And | sp.Or):
+        combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
+        return reduce(combine, (_may_hold(x, may_be_true) for x in condition.args))
+    return may_be_true(condition) if condition.is_Relational else condition != sp.false
 
 
 def _product(one: Range, other: Range) -> Range:
@@ -119,21 +166,16 @@ class Enclosure:
     def may_meet(self, boxes: Rectangles) -> Booleans:
         """Return False for the rectangles that surely share no volume with the set."""
         ends = zip(boxes.low.T, boxes.high.T, strict=True)
-        found = self._may_hold(self.condition, dict(zip(self.variables, ends, strict=True)))
-        return found & boxes.solid
+        sides = dict(zip(self.variables, ends, strict=True))
+        return _may_hold(self.condition, partial(self._may_be_true, sides)) & boxes.solid
 
-    def _may_hold(self, condition: Any, sides: dict[sp.Symbol, Range]) -> Any:
-        if condition in self._forms:
-            # A margin that is zero throughout a rectangle holds on all of it, or on none.
-            ranges = [range_of(x, sides) for x in self._forms[condition]]
-            is_weak = condition.rel_op.endswith("=") and condition.has(
-                sp.Min, sp.Max, sp.floor, sp.sign
-            )
-            return reduce(np.logical_and, ((x > 0) | (is_weak & (x == 0)) for _, x in ranges))
-        if isinstance(condition, sp.And | sp.Or):
-            combine = np.logical_and if isinstance(condition, sp.And) else np.logical_or
-            return reduce(combine, (self._may_hold(x, sides) for x in condition.args))
-        return condition != sp.false
+    def _may_be_true(self, sides: dict[sp.Symbol, Range], relation: Any) -> Any:
+        # A margin that is zero throughout a rectangle holds on all of it, or on none.
+        ranges = [range_of(x, sides) for x in self._forms[relation]]
+        is_weak = relation.rel_op.endswith("=") and relation.has(
+            sp.Min, sp.Max, sp.floor, sp.sign, sp.Piecewise
+        )
+        return reduce(np.logical_and, ((x > 0) | (is_weak & (x == 0)) for _, x in ranges))
 
     def boxes(self) -> Rectangles:
         """Return disjoint rectangles, each in one orthant, that hold the set."""

@@ -205,7 +205,8 @@ class Law(Measure):
             The points themselves, and not offsets.
         """
         at = Centre(tuple(low if low.is_finite else sp.S.Zero for low, _ in self.bounds))
-        return np.asarray(at) + self.draw_in(at, *self.extent(at), size, rng)
+        offsets = self.draw_in(at, *self.extent(at), size, rng)
+        return np.asarray(at) + offsets if any(at) else offsets
 
     def quantile(self, levels: Floats) -> Floats:
         """Return the quantiles of a law on the line. Define this where there is a direct method.
@@ -265,7 +266,7 @@ class Law(Measure):
         (law, centre), box = self.seen_from(at), Rectangles.between(offsets)
         size = as_count(size, "size")
         require_memory(size * self.dim)
-        if law.log_masses(centre, box)[0] == -np.inf:
+        if not _has_mass(law, centre, tuple(offsets[0])):
             raise NoMass(f"{self} has no mass between {centre} and that plus {offsets[0]}")
         return law.draw_in(centre, box.low[0], box.high[0], size, np.random.default_rng(rng))
 
@@ -504,6 +505,12 @@ class MappedLaw(MappedMeasure, Law):
 @locked
 def _with_tails_at_zero(law: Law, tails: tuple[int, ...]) -> Law:
     return law.image(usual_maps(tails))
+
+
+@lru_cache(maxsize=256)
+def _has_mass(law: Law, at: Centre, offset: tuple[float, ...]) -> bool:
+    """Remembered, like the box's envelope: a few draws cost far less than its mass."""
+    return bool(law.log_masses(at, Rectangles.between(np.array([offset])))[0] > -np.inf)
 
 
 @locked

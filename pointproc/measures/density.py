@@ -10,6 +10,7 @@ from pointproc._util.checks import Floats
 from pointproc._util.chunks import chunks
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures.crossings import MOST_BOXES, crossings, unsolved_seams
+from pointproc.measures.draws.fitted_grid import MANY_DRAWS, squeeze_of
 from pointproc.measures.formula_measure import SymbolicMeasure
 from pointproc.measures.integration.rays import Ray, on_knots, sides_of
 from pointproc.measures.integration.thin_ridges import require_visible_ridges, steep_ridges
@@ -83,6 +84,13 @@ class DensityMeasure(SymbolicMeasure):
             groups = chunks(len(low), MOST_BOXES)  # beside a pole, the crossings must be known
             return np.concatenate([np.empty(0), *(log_box(at, low[k], high[k]) for k in groups)])
         return log_box(at, low, high)
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        if size >= MANY_DRAWS and (squeeze := squeeze_of(self, at, tuple(low), tuple(high))):
+            return squeeze.draw(size, rng)
+        return super().draw(at, low, high, size, rng)
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> list[Breaks]:
         found = [NO_BREAKS] * self.dim

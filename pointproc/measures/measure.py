@@ -351,7 +351,10 @@ class Measure(ABC):
         if size == 0:
             return np.empty((0, self.dim))
         low, high = np.clip([low, high], *self.extent(at))
-        return np.clip(self.draw(at, low, high, size, rng), low, high)
+        points = np.asarray(self.draw(at, low, high, size, rng))
+        if size > 1000 and all(map(_are_between, points.T, low, high)):  # a look costs less
+            return points
+        return points.clip(low, high)
 
     @final
     def require_density(self) -> None:
@@ -375,6 +378,10 @@ class Measure(ABC):
             f"{self} has no density, and this needs one. If it is a subclass of yours, "
             "define logpdf(points); counts and limits need only log_box(at, low, high)"
         )
+
+
+def _are_between(values: Floats, low: float, high: float) -> bool:
+    return bool(low <= values.min() and values.max() <= high)
 
 
 @lru_cache(maxsize=4096)

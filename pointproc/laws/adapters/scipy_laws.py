@@ -19,6 +19,7 @@ from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.adapters.identity import description
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
+from pointproc.measures.draws.fitted_grid import MANY_DRAWS
 from pointproc.measures.integration.rays import Ray
 from pointproc.numerics import interpolation
 from pointproc.numerics.evaluation.logspace import EPSILON
@@ -318,6 +319,12 @@ class ScipyFamily(ScipyLaw):
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
         return self._formula.log_box(at, low, high)
+
+    def draw(
+        self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
+    ) -> Floats:
+        draw = self._formula.draw if size >= MANY_DRAWS else super().draw
+        return draw(at, low, high, size, rng)
 
     def log_corner(self, at: Centre, orthant: Orthant, log_sides: Floats) -> Floats:
         return self._formula.log_corner(at, orthant, log_sides)

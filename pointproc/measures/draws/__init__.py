@@ -1,0 +1,1 @@
+"""Draws in bulk from a density that is a formula."""
