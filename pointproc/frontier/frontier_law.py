@@ -205,7 +205,9 @@ def _branch(expr: sp.Expr, point: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
 def _mass_below_plane(slopes: Sequence[sp.Expr], gamma: sp.Expr) -> sp.Expr:
     """Return the integral over [0, t] of ``max(slopes @ u, 0)**(gamma - 1)``."""
     # SymPy takes seconds to factor a polynomial in numbers such as exp(-144/25).
-    sizes = {x: sp.Dummy(positive=True) for x in slopes if not x.is_Rational and sp.sign(x).is_Integer}
+    sizes = {
+        x: sp.Dummy(positive=True) for x in slopes if not x.is_Rational and sp.sign(x).is_Integer
+    }
     named = [sp.sign(x) * sizes[x] if x in sizes else x for x in slopes]
     pairs = list(zip(named, directions(len(slopes)), strict=True))
     rises = [slope * t for slope, t in pairs if slope != 0]

@@ -10,7 +10,8 @@ import numpy as np
 from pointproc._util.checks import Booleans, Floats, as_count, as_positive
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.geometry.rectangles import Rectangles
-from pointproc.geometry.sets import Cube, CurvedRegion, Region, Tiles
+from pointproc.geometry.sets import Cube, CurvedRegion, Region
+from pointproc.geometry.tiles import Tiles
 
 
 class Where(Frozen, CurvedRegion):

@@ -48,7 +48,9 @@ def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range], rounding: float = 0.0
         return sides[expr]
     low, high = _last_step(expr, lambda part: range_of(part, sides, rounding))
     if rounding:
-        low, high = (x + sign * (rounding * np.abs(x) + 1e-300) for x, sign in [(low, -1), (high, 1)])
+        low, high = (
+            x + sign * (rounding * np.abs(x) + 1e-300) for x, sign in [(low, -1), (high, 1)]
+        )
     return np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
 
 

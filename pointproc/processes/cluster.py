@@ -10,7 +10,7 @@ from pointproc._util.checks import Floats, Integers, require_dimension
 from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles, Region, as_region
-from pointproc.geometry.sets import Span
+from pointproc.geometry.tiles import Span
 from pointproc.laws import Law, as_law
 from pointproc.measures import DensityMeasure
 from pointproc.measures.integration.weights import Factor, Weight

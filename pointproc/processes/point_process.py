@@ -24,7 +24,7 @@ from pointproc._util.chunks import even_shares
 from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import NoCompensator, NoDensity
 from pointproc.geometry import Ball, Box, Rectangles, Region, as_region
-from pointproc.geometry.sets import Span
+from pointproc.geometry.tiles import Span
 from pointproc.normalisation import Normalisation
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.count_laws import at_least, fewer_than, law_of_count

@@ -12,7 +12,7 @@ from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles, Where
 from pointproc.geometry.enclosures import range_of
-from pointproc.geometry.sets import Span
+from pointproc.geometry.tiles import Span
 from pointproc.laws.functions import structure
 from pointproc.laws.law import Law, MappedLaw
 from pointproc.measures import Support

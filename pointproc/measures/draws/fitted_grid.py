@@ -53,7 +53,9 @@ def squeeze_of(
 
 
 @np.errstate(all="ignore")
-def _on_grid(density: SymbolicMeasure, at: Centre, box: Rectangles, edges: Floats) -> Squeeze | None:
+def _on_grid(
+    density: SymbolicMeasure, at: Centre, box: Rectangles, edges: Floats
+) -> Squeeze | None:
     """Return the squeeze with one row of edges per axis, unless it is too loose to help."""
     if not (np.diff(edges) > 0).all():
         return None

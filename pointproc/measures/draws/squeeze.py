@@ -83,7 +83,9 @@ class Squeeze:
             self._place(self._table.take(slots, mode="clip").astype(np.int64), points[rows], rng)
         doubtful = np.flatnonzero(~is_kept)
         for rows in chunks(len(doubtful), 2**16):
-            points[doubtful[rows]], is_kept[doubtful[rows]] = self._judged(rows.stop - rows.start, rng)
+            points[doubtful[rows]], is_kept[doubtful[rows]] = self._judged(
+                rows.stop - rows.start, rng
+            )
         return points, is_kept
 
     def _judged(self, size: int, rng: np.random.Generator) -> tuple[Floats, Booleans]:

@@ -7,7 +7,7 @@ import sympy as sp
 
 from pointproc.errors import NoDensity
 from pointproc.geometry import Rectangles, Region
-from pointproc.geometry.sets import Tiles
+from pointproc.geometry.tiles import Tiles
 from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight, Weight, as_weight
 from pointproc.measures.measure import Measure
