@@ -5,16 +5,20 @@ import itertools
 import subprocess
 import sys
 import warnings
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import sympy as sp
 from scipy import integrate, optimize, stats
+from scipy.stats import sampling
 from statsmodels.distributions.copula import api as peers
 
 import pointproc as pp
 from examples.benchmarks.jobs import job
+from examples.frontier_table import FRONTIERS
+from pointproc.frontier import FrontierLaw
 
 rng = np.random.default_rng(0)
 x, y = sp.symbols("x y")
@@ -22,6 +26,10 @@ SQUARE = {x: (0, 1), y: (0, 1)}
 SUM = pp.DensityLaw(x + y, SQUARE)
 FRESH = itertools.count(2)  # a new parameter each time, so that no cache answers
 IMPORTS = "import numpy, scipy.stats, sympy"
+FIRST_RATE = (
+    "from sympy.abc import x, y; import pointproc as pp; "
+    "pp.DensityLaw(x + y, {x: (0, 1), y: (0, 1)}).rate((0, 0), (1, 1))"
+)
 
 
 def python(code):
@@ -56,13 +64,13 @@ def _(size):
 
 @job("the first derivation, in a new process", "`integrate`, `leadterm`")
 def _(size):
-    start = "from sympy.abc import x, y, h; "
-    ours = (
-        "import pointproc as pp; pp.DensityLaw(x + y, {x: (0, 1), y: (0, 1)}).rate((0, 0), (1, 1))"
-    )
-    return python(start + ours), python(
-        start + "(x + y).integrate((x, 0, h), (y, 0, h)).leadterm(h)"
-    )
+    by_hand = "from sympy.abc import x, y, h; (x + y).integrate((x, 0, h), (y, 0, h)).leadterm(h)"
+    return python(FIRST_RATE), python(by_hand)
+
+
+@job("the same, beside the imports alone", f"`{IMPORTS}`")
+def _(size):
+    return python(FIRST_RATE), python(IMPORTS)
 
 
 @job("building a `DensityLaw`", "`sympy.integrate` of its total")
@@ -102,6 +110,89 @@ def _(size):
     return (
         lambda: pp.copulas.Clayton(1 + sp.S.One / next(FRESH)).rate((1, 1), (-1, -1)),
         lambda: cdf(1 + sp.S.One / next(FRESH)),
+    )
+
+
+@job("a weighted rate", "`integrate`, `leadterm`, given the weights")
+def _(size):
+    h = sp.Symbol("h", positive=True)
+
+    def formula(a):
+        return (x + a * y**2) * 6 / (3 + 2 * a)
+
+    return (
+        lambda: pp.DensityLaw(formula(next(FRESH)), SQUARE).rate((0, 0), (1, 1), "auto"),
+        lambda: sp.integrate(formula(next(FRESH)), (x, 0, h**2), (y, 0, h)).leadterm(h),
+    )
+
+
+for name, gamma in itertools.product(FRONTIERS, (2, 0.5)):
+
+    @job(f"the limit of `FrontierLaw` on {name}, gamma = {gamma}")
+    def _(size, frontier=FRONTIERS[name], gamma=gamma):
+        def limit():
+            at = sp.Rational(1, 5) + sp.Rational(1, 20 * next(FRESH))
+            pp.PoissonLimit(FrontierLaw(frontier, {x: (0, 1)}, gamma), (at, frontier.subs(x, at)))
+
+        return (limit,)
+
+
+@job("`MaximaLimit` of a SciPy law, with its norming")
+def _(size):
+    return (lambda: pp.MaximaLimit(stats.t(2 + 1 / next(FRESH))).norming(10**6),)
+
+
+@job("`MaximaLimit.cdf` at n = 10^6", "a power of `cdf`", (1, 10**5))
+def _(size):
+    limit, levels = pp.MaximaLimit(stats.norm()), rng.gumbel(size=size)
+
+    def by_hand():
+        shift = stats.norm.isf(1e-6)
+        return np.exp(10**6 * stats.norm.logcdf(shift + levels * 1e-6 / stats.norm.pdf(shift)))
+
+    return lambda: limit.cdf(levels, n=10**6), by_hand
+
+
+@job("`pushforward`, in closed form", "`sympy.integrate` of the convolution")
+def _(size):
+    def ours():
+        pp.ProductLaw([stats.expon(), stats.expon(scale=next(FRESH))]).pushforward(x + y, (x, y))
+
+    def by_hand():
+        scale = next(FRESH)
+        sp.integrate(sp.exp(-x - (y - x) / scale) / scale, (x, 0, y))
+
+    return ours, by_hand
+
+
+@job("`cdf` of a `pushforward` with no formula", "`dblquad`", (1, 20))
+def _(size):
+    law = SUM.pushforward(y + sp.exp(x) + x, (x, y))
+
+    def levels():  # new ones each time, since masses are remembered
+        return rng.uniform(1.5, 4, size)
+
+    def by_hand():
+        for level in levels()[:3]:
+            integrate.dblquad(np.add, 0, 1, 0, lambda u, t=level: np.clip(t - np.exp(u) - u, 0, 1))
+
+    return lambda: law.cdf(levels()), quietly(by_hand), min(1, 3 / size)
+
+
+@job("`mass` of a `Where`", "`dblquad`")
+def _(size):
+    def by_hand():
+        power = 1 + 1 / next(FRESH)
+        integrate.dblquad(np.add, 0, 1, 0, lambda u: u**power)
+
+    return lambda: SUM.mass(pp.Where(y < x ** (1 + sp.S.One / next(FRESH)), (x, y))), by_hand
+
+
+@job("`mass` of a `Ball` in the plane", "`dblquad`")
+def _(size):
+    return (
+        lambda: SUM.mass(pp.Ball(0.8 + 0.01 / next(FRESH), dim=2)),
+        lambda: integrate.dblquad(np.add, 0, 0.8, 0, lambda u: np.sqrt(0.64 - u**2)),
     )
 
 
@@ -153,10 +244,26 @@ def _(size):
     return lambda: SUM.sample(size, rng=rng), rejection
 
 
+@job("`sample`, a density with a tail and a pole", "inversion in NumPy", (100, 10**6))
+def _(size):
+    law = pp.DensityLaw(sp.exp(-x) / (2 * sp.sqrt(y)), {x: (0, sp.oo), y: (0, 1)})
+    return lambda: law.sample(size, rng=rng), lambda: np.column_stack(
+        [-np.log(rng.random(size)), rng.random(size) ** 2]
+    )
+
+
 @job("`sample_box`, a normal tail", "`truncnorm.rvs`", (100, 10**6))
 def _(size):
     law = pp.as_law(stats.norm())
     return lambda: law.sample_box(8, 1, size, rng=rng), lambda: stats.truncnorm.rvs(8, 9, size=size)
+
+
+@job("`sample`, a density on the line", "`NumericalInversePolynomial`, set up", (100, 10**6))
+def _(size):
+    law = pp.DensityLaw((1 + sp.sin(x) ** 2) / (3 * sp.pi), {x: (0, 2 * sp.pi)})
+    density = SimpleNamespace(pdf=lambda u: 1 + np.sin(u) ** 2)
+    sampler = sampling.NumericalInversePolynomial(density, domain=(0, 2 * np.pi), random_state=rng)
+    return lambda: law.sample(size, rng=rng), lambda: sampler.rvs(size)
 
 
 for family in pp.copulas.Gaussian(0.5), pp.copulas.Gumbel(2), pp.copulas.Galambos(1):

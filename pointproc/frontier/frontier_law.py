@@ -142,7 +142,8 @@ class FrontierLaw(Law, DensityMeasure):
         *x, y = centre.exact
         top = self._g.xreplace(self._at(x))
         is_close = top.is_finite and y.is_number and abs(y - top).evalf() < 1e-14 * abs(top)
-        return Centre((*x, top)) if is_close and y.is_Rational and is_rounded(y) else centre
+        has_floats = any(map(is_rounded, y.atoms(sp.Rational)))
+        return Centre((*x, top)) if is_close and has_floats else centre
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         """Use the closed form at the frontier, where the general engine can be slow."""

@@ -16,6 +16,7 @@ Range: TypeAlias = tuple[Any, Any]  # the least and the greatest value on each r
 
 _RISING = {sp.exp: np.exp, sp.log: np.log, sp.atan: np.arctan, sp.tanh: np.tanh, sp.sinh: np.sinh}
 _RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign, sp.erf: special.erf}
+_RUNGS = 16  # places tried at once; a call costs far more than its rectangles
 _STAIRS = np.r_[0, 2.0 ** np.arange(-4, 12), 2.0 ** np.arange(12, 1000, 4), np.inf]
 
 
@@ -208,17 +209,24 @@ class Enclosure:
         sizes = np.abs([boxes.near, boxes.far])
         for axis in 2 * list(range(len(self.variables))):
             for face in (1, 0):
-                # Bisect the floats in their order, between a cut that is safe and one that is not.
-                safe, unsafe = (sizes[k, :, axis].view(np.int64).copy() for k in (face, 1 - face))
-                for _ in range(20):
-                    middle = safe // 2 + unsafe // 2
-                    cut = sizes.copy()
-                    cut[1 - face, :, axis] = middle.view(np.float64)
-                    is_met = self.may_meet(Rectangles.between(*(cut * signs)))
-                    safe, unsafe = np.where(is_met, safe, middle), np.where(is_met, middle, unsafe)
-                sizes[face, :, axis] = _widened(safe.view(np.float64), sizes[face, :, axis], face)
+                safe = self._deepest_cut(sizes, signs, face, axis)
+                sizes[face, :, axis] = _widened(safe, sizes[face, :, axis], face)
         boxes = Rectangles.between(*(sizes * signs))
         return boxes[self.may_meet(boxes)]
+
+    def _deepest_cut(self, sizes: Floats, signs: Floats, face: int, axis: int) -> Floats:
+        """Search the floats in their order, between a cut that is safe and one that is not."""
+        safe, unsafe = (sizes[k, :, axis].view(np.int64) for k in (face, 1 - face))
+        cuts, signs = sizes.repeat(_RUNGS - 1, axis=1), signs.repeat(_RUNGS - 1, axis=0)
+        rows = np.arange(len(safe))
+        for _ in range(5):
+            steps = np.trunc((unsafe - safe) / _RUNGS).astype(np.int64)
+            ladder = np.c_[safe[:, None] + steps[:, None] * np.arange(_RUNGS), unsafe]
+            cuts[1 - face, :, axis] = ladder[:, 1:-1].ravel().view(np.float64)
+            is_met = self.may_meet(Rectangles.between(*(cuts * signs))).reshape(-1, _RUNGS - 1)
+            rung = np.logical_and.accumulate(~is_met, axis=1).sum(axis=1)
+            safe, unsafe = ladder[rows, rung], ladder[rows, rung + 1]
+        return safe.view(np.float64)
 
 
 def _widened(found: Floats, before: Floats, is_far: int) -> Floats:

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 import sympy as sp
-from scipy import integrate, stats
+from scipy import integrate, optimize, stats
 
 import pointproc as pp
 from pointproc.frontier import FrontierLaw
@@ -74,3 +74,20 @@ def test_two_inputs():
 def test_bad_models_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         FrontierLaw(*arguments)
+
+
+@pytest.mark.parametrize("gamma", [0.5, 2])
+def test_the_limit_under_a_frontier_that_no_formula_inverts(gamma):
+    frontier = (1 + sp.sin(3 * x)) * (2 - sp.exp(-8 * x**2))
+    g = sp.lambdify(x, frontier)
+    limit = pp.PoissonLimit(FrontierLaw(frontier, UNIT, gamma), (0.3, g(0.3)))
+    assert {rate.index for rate in limit.rates.values()} == {1 + sp.Rational(gamma)}
+    side = limit.scale(1000, (1, 1))
+
+    def share(u):
+        above = np.maximum(1 - (g(0.3) + np.array([0, side])) / g(u), 0) ** gamma
+        return above[0] - above[1]
+
+    kink = optimize.brentq(lambda u: g(u) - g(0.3) - side, 0.3, 0.3 + side, xtol=1e-15)
+    mass, _ = integrate.quad(share, 0.3, 0.3 + side, points=[kink], epsabs=0, epsrel=1e-10)
+    assert mass == close(1e-3)
