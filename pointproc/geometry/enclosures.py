@@ -98,7 +98,9 @@ def _branches(expr: sp.Piecewise, bounds: Callable[[sp.Expr], Range]) -> Range:
         is_inequality = relation.rel_op not in ("==", "!=")
         return bounds(relation.gts - relation.lts)[1] >= 0 if is_inequality else True
 
-    low, high, is_open = np.inf, -np.inf, np.True_
+    low: Any = np.inf
+    high: Any = -np.inf
+    is_open = np.True_
     for branch, condition in expr.args:
         holds, fails = (sp.to_nnf(x, simplify=False) for x in (condition, ~condition))
         is_taken, (least, most) = is_open & _may_hold(holds, may_be_true), bounds(branch)

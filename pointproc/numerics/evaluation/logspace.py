@@ -16,7 +16,7 @@ _UNDERFLOW = 1e-307
 # What takes a number of each decade to 14 whole digits. Powers of ten are exact up to 1e22.
 _UP = np.array([np.nan, *(float(10 ** max(k, 0)) for k in range(22, -23, -1)), np.nan])
 _DOWN = _UP[::-1].copy()
-_DECADE_OF_ONE, _LOG10_E = 10, float(np.log10(np.e))
+_DECADE_OF_ONE, _LOG10_E = 10, 1 / float(np.log(10))
 
 
 class Signed(NamedTuple):

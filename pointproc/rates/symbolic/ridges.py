@@ -5,7 +5,7 @@ exactly, between the seams, and only the result is expanded.
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -33,14 +33,14 @@ def has_curved_seam(density: sp.Expr, dim: int) -> bool:
     return any(x for _, x in on_cones(dim, lambda cone: any(is_curved(s, cone) for s in seams)))
 
 
-def curved_terms(density: sp.Expr, at: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
+def curved_terms(density: sp.Expr, at: dict[sp.Expr, sp.Expr]) -> list[sp.Expr]:
     """Return the terms of a density that have a curve, each without its weight."""
     terms = _terms(density, at)
     bare = (x.as_independent(*x.free_symbols, as_Add=False)[1] for x in terms if x.free_symbols)
     return [term for term in dict.fromkeys(bare) if branches.curves(term)] if len(terms) > 1 else []
 
 
-def _terms(expr: sp.Expr, at: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
+def _terms(expr: sp.Expr, at: dict[sp.Expr, sp.Expr]) -> list[sp.Expr]:
     """Return terms that add up to a formula, with the weights taken out of its branches."""
     if isinstance(expr, sp.Piecewise):
         terms = []
