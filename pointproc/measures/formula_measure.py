@@ -91,6 +91,8 @@ class SymbolicMeasure(Frozen, Measure):
 
     def bare(self, values: Mapping[sp.Symbol, Any]) -> Any:
         """Return the measure alone, with values for some parameters and without a law's checks."""
+        if not values and type(self) is self._kind:
+            return self
         return self._substituted(self._kind, values)
 
     @locked

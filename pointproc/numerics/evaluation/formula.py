@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from mpmath import libmp
 from scipy import special
 
 from pointproc._util.checks import Floats
@@ -75,7 +76,7 @@ class Formula:
                 self.expr
             )
         shape = np.broadcast_shapes(*(np.shape(x.log) for x in inputs))
-        return Signed(*(np.broadcast_to(part, shape) for part in value))
+        return Signed(*(_with_shape(part, shape) for part in value))
 
     def refine(
         self, rough: Signed, inputs: Sequence[Signed], log_floor: Any, floats: Sequence[Floats] = ()
@@ -123,6 +124,11 @@ class Formula:
             ]
             found.append(np.reshape(values, (-1, 2))[rows])
         return np.prod(found, axis=0)[:, 0], np.sum(found, axis=0)[:, 1]
+
+
+def _with_shape(values: Any, shape: tuple[int, ...]) -> Any:
+    has_it = isinstance(values, np.ndarray) and values.shape == shape
+    return values if has_it else np.broadcast_to(values, shape)
 
 
 _PERIODS = {sp.floor: sp.S.One, sp.sin: 2 * sp.pi, sp.cos: 2 * sp.pi}
@@ -190,6 +196,10 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
 @lru_cache(maxsize=4096)
 @locked
 def _constant(number: sp.Expr) -> Signed:
+    if number.is_Rational and number.p:  # the commonest kind needs none of SymPy's machinery
+        size = libmp.from_rational(abs(number.p), number.q, 103, "n")
+        log = libmp.to_float(libmp.mpf_log(size, 103), rnd="n")
+        return Signed(1.0 if number.p > 0 else -1.0, log, EPSILON * abs(log))
     value = evaluate(number)
     if not value.is_extended_real:
         return Signed(1.0, np.nan)

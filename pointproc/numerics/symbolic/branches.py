@@ -116,6 +116,7 @@ def independent_factors(
     return groups
 
 
+@lru_cache(maxsize=1024)
 def may_blow_up_on_a_curve(expr: sp.Expr) -> bool:
     """Return whether a root, denominator or logarithm involves several variables."""
     return bool(_singular_bases(expr))
@@ -127,13 +128,14 @@ def _singular_bases(expr: sp.Expr) -> list[sp.Expr]:
     return [base for base in bases if len(base.free_symbols) > 1]
 
 
-def seams(expr: sp.Expr) -> set[sp.Expr]:
+@lru_cache(maxsize=1024)
+def seams(expr: sp.Expr) -> frozenset[sp.Expr]:
     """Return expressions that vanish where the formula changes branch."""
     found = {relation.lhs - relation.rhs for relation in expr.atoms(sp.core.relational.Relational)}
     found |= {call.args[0] for call in expr.atoms(*_PIECED)}
     for call in expr.atoms(sp.Min, sp.Max):
         found |= {a - b for a, b in itertools.combinations(call.args, 2)}
-    return {factor for seam in found for case in cases(seam) for factor in _factors(case)}
+    return frozenset(x for seam in found for case in cases(seam) for x in _factors(case))
 
 
 def solved_seams(expr: sp.Expr, variable: sp.Symbol) -> set[sp.Expr]:

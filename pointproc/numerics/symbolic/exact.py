@@ -190,6 +190,8 @@ def printed(value: object) -> str:
 @locked
 def evaluate(number: sp.Expr) -> sp.Expr:
     """Return a number to 30 digits, however much cancels in it."""
+    if number.is_Rational:
+        return number.evalf(30)
     for digits in (100, 12_000):
         coarse, fine = number.evalf(30, maxn=digits), number.evalf(40, maxn=digits + 50)
         if not fine.is_finite or abs(fine - coarse) <= 1e-25 * abs(fine):
