@@ -131,7 +131,7 @@ for name, gamma in itertools.product(FRONTIERS, (2, 0.5)):
     @job(f"the limit of `FrontierLaw` on {name}, gamma = {gamma}")
     def _(size, frontier=FRONTIERS[name], gamma=gamma):
         def limit():
-            at = sp.Rational(1, 5) + sp.Rational(1, 20 * next(FRESH))
+            at = sp.Rational(1, 5) + sp.Rational(1, 7 * next(FRESH))
             pp.PoissonLimit(FrontierLaw(frontier, {x: (0, 1)}, gamma), (at, frontier.subs(x, at)))
 
         return (limit,)
