@@ -8,7 +8,7 @@ from pointproc.copulas.copula import Rotated
 from pointproc.copulas.family import Family, as_dimension
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.symbolic.cones import directions

@@ -13,7 +13,7 @@ from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.sides import Sides, log_of
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_add
 from pointproc.numerics.symbolic.exact import Centre
 

@@ -24,8 +24,8 @@ from pointproc.copulas.elliptical.student import Student
 from pointproc.copulas.extreme_value import husler_reiss
 from pointproc.copulas.extreme_value.husler_reiss import HuslerReiss
 from pointproc.copulas.extreme_value.tawn import Tawn
-from pointproc.laws.elliptical.arithmetic import ARRAYS
 from pointproc.laws.elliptical.line import Line
+from pointproc.numerics.evaluation.arithmetic import ARRAYS
 from pointproc.numerics.evaluation.logspace import softplus
 
 _NODES = chebyshev.chebpts1(28)

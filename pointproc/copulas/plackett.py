@@ -15,7 +15,7 @@ from pointproc.copulas._backend.plain import in_unit
 from pointproc.copulas._backend.sides import log_of
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter, within_cube
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate, volume_rate
 from pointproc.rates.rate import undecided

@@ -14,6 +14,7 @@ from sklearn.metrics import mean_pinball_loss
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pointproc._util.checks import Floats, as_floats, as_table, column_names, require_same_index
+from pointproc._util.progress import progress
 from pointproc.frontier import frontier_plots
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Frontier(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """1 for a boundary above the data, and -1 for one below."""
         return 1
 
+    @progress("fitting")
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Estimate the frontier.
 

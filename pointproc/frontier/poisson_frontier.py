@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from pointproc._util.checks import Floats, as_floats, as_labels, require_same_index
+from pointproc._util.progress import progress
 from pointproc.errors import TooLarge
 from pointproc.frontier import frontier_plots
 from pointproc.frontier.posterior import folds
@@ -124,6 +125,7 @@ class PoissonFrontier(RadialFrontier):
     def _sign(self) -> int:
         return self._estimate.link.sign
 
+    @progress("fitting")
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Estimate the frontier.
 

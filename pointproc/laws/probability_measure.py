@@ -78,7 +78,8 @@ class ProbabilityMeasure(Measure):
             if isinstance(offset, Region):
                 return log_mass_of(law, centre, as_region(offset, self.dim))
             offsets, single = as_rows(offset, self.dim, "offset")
-            return one_or_many(law.log_masses(centre, Rectangles.between(offsets)), single)
+            boxes = Rectangles.between(_reaching_ends(offsets, law, centre))
+            return one_or_many(law.log_masses(centre, boxes), single)
 
     @final
     def mass(self, at: Any, offset: ArrayLike | Region | None = None, *, rtol: float = 1e-8) -> Any:
@@ -243,3 +244,15 @@ class ProbabilityMeasure(Measure):
 def _has_mass(law: Measure, at: Centre, offset: tuple[float, ...]) -> bool:
     """Remembered, like the box's envelope: a few draws cost far less than its mass."""
     return bool(law.log_masses(at, Rectangles.between(np.array([offset])))[0] > -np.inf)
+
+
+def _reaching_ends(offsets: Floats, law: Measure, at: Centre) -> Floats:
+    """Return offsets in which ``end - at``, as floats round it, reaches that end of the support.
+
+    The centre stands for a decimal, so it could otherwise stop just short of a tail that matters.
+    """
+    if all(x.is_Integer for x in at.exact):
+        return offsets
+    for end, distance in zip(law.extent(Centre.origin(law.dim)), law.extent(at), strict=True):
+        offsets = np.where((offsets == end - at) & (offsets != 0), distance, offsets)
+    return offsets

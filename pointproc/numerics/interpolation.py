@@ -1,58 +1,79 @@
 """A smooth function of one variable, looked up faster than it can be computed.
 
-SciPy's ``PPoly`` searches for each point's piece, which costs as much as a special function, and
-it keeps no errors. Here the cells are equal, so one multiplication finds them.
+SciPy's ``PPoly`` searches for each point's piece, which costs as much as a special function.
+Here the cells are equal, so one multiplication finds them. Callers silence NumPy's warnings.
 """
 
+import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
-from pointproc._util.checks import Floats, Integers
+from pointproc._util.checks import Floats
+from pointproc._util.frozen import cached_property
 
-CELLS = 2**10
-_DEGREE = 6
-# The ends are among the nodes, so a kink cannot hide beyond the last one.
-_NODES = (1 + chebyshev.chebpts2(_DEGREE + 1)) / 2
-_CHECKS = np.array([0.03, 0.37, 0.84])
-_CAUTION = 8  # between the checks, the misfit is less than this many times theirs
-EVALUATIONS = CELLS * (len(_NODES) + len(_CHECKS))
+_PANELS, _NODES, _CELLS = 32, chebyshev.chebpts1(16), 384  # the last two are per panel
+TOLERANCE = 5e-14
 
 
-class Lookup:
-    """A polynomial on each of many equal cells between ``low`` and ``high``.
+@cache
+def _to_cubics() -> Floats:
+    """Return the linear map from values at a panel's nodes to the coefficients in its cells."""
+    shares, degree = (chebyshev.chebpts1(4) + 1) / 2, len(_NODES) - 1
+    places = 2 * (np.arange(_CELLS)[:, None] + shares) / _CELLS - 1
+    to_series = np.linalg.inv(chebyshev.chebvander(_NODES, degree))
+    to_values = chebyshev.chebvander(places, degree) @ to_series
+    return (np.linalg.inv(polynomial.polyvander(shares, 3)) @ to_values).reshape(-1, len(_NODES))
 
-    Attributes
-    ----------
-    errors : ndarray
-        A cautious estimate of the absolute error in each cell.
-    slopes : ndarray
-        A bound on the size of the derivative in each cell.
 
-    Both have one more entry at each end, which is NaN and serves all points beyond that end.
+class Table:
+    """A smooth function between ``-reach`` and ``reach``, as a cubic in each of many equal cells.
+
+    The function is interpolated in a few panels, and the cubics follow those interpolants. Both
+    err most at a panel's ends. A panel gives NaN unless the error there is within the tolerance,
+    relative to the value or to ``floor``. So does any point out of reach.
     """
 
-    def __init__(self, function: Callable[[Floats], Floats], low: float, high: float) -> None:
-        width = (high - low) / CELLS
-        self._start, self._cells_per_unit = low - width, 1 / width
-        places = low + width * (np.arange(CELLS) + np.r_[_NODES, _CHECKS][:, None])
-        values, checks = np.split(function(places.ravel()).reshape(places.shape), [len(_NODES)])
-        terms = np.linalg.solve(polynomial.polyvander(_NODES, _DEGREE), values - values[0])
-        terms[0] += values[0]
-        misfits = np.abs(polynomial.polyvander(_CHECKS, _DEGREE) @ terms - checks).max(axis=0)
-        self._terms = np.pad(terms[::-1], [(0, 0), (1, 1)], constant_values=np.nan)
-        self.errors = np.pad(_CAUTION * misfits, 1, constant_values=np.nan)
-        slopes = np.arange(_DEGREE + 1) @ np.abs(terms) / width
-        self.slopes = np.pad(slopes, 1, constant_values=np.nan)
+    def __init__(self, function: Callable[[Floats], Floats], reach: float, floor: float) -> None:
+        shares = np.r_[0, (_NODES + 1) / 2, 1]
+        values = function(reach * (2 * (np.arange(_PANELS)[:, None] + shares) / _PANELS - 1))
+        ends, first = values[:, [0, -1]], values[:, :1]
+        cubics = ((values[:, 1:-1] - first) @ _to_cubics().T).reshape(_PANELS, _CELLS, 4)
+        cubics[..., 0] += first
+        errors = np.column_stack([cubics[:, 0, 0], cubics[:, -1].sum(axis=1)]) - ends
+        cubics[~(np.abs(errors) < TOLERANCE * (floor + np.abs(ends))).all(axis=1)] = np.nan
+        self._cubics = np.pad(cubics.reshape(-1, 4), [(1, 1), (0, 0)], constant_values=np.nan)
+        self._middle, self._scale = len(self._cubics) // 2, _PANELS * _CELLS / (2 * reach)
 
-    def __call__(self, x: Floats) -> tuple[Floats, Integers]:
-        """Return the values, which are NaN beyond the ends, and the cells that they came from."""
-        position = ((x - self._start) * self._cells_per_unit).clip(0, CELLS + 1)
-        cells = position.astype(np.int64)
-        position -= cells
-        values = self._terms[0].take(cells, mode="clip")
-        for term in self._terms[1:]:
-            values *= position
-            values += term.take(cells, mode="clip")
-        return values, cells
+    @cached_property
+    def steepest(self) -> float:
+        """A bound on the slope, wherever the table has values."""
+        rises = np.abs(self._cubics) @ np.arange(4)
+        return float(np.nanmax(rises, initial=0) * self._scale)
+
+    def __call__(self, x: Floats) -> Floats:
+        """Return the values."""
+        x = x * self._scale
+        whole = np.floor(x)
+        x -= whole
+        # Whatever index a vast or infinite point is given, it is clipped to an end.
+        cells = (whole + self._middle).astype(np.intp)
+        cubics = self._cubics.take(cells, axis=0, mode="clip")
+        values = cubics[..., 3] * x
+        for power in (2, 1):  # Horner's rule, in place
+            values += cubics[..., power]
+            values *= x
+        values += cubics[..., 0]
+        return values
+
+    def at(self, x: float) -> float:
+        """Return the value at one point."""
+        x *= self._scale
+        whole = math.floor(x)
+        if not -self._middle <= whole < self._middle:
+            return math.nan
+        x -= whole
+        a, b, c, d = self._cubics[whole + self._middle].tolist()
+        return float(a + x * (b + x * (c + x * d)))

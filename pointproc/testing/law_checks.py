@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from pointproc._util.checks import Floats, Seed
+from pointproc._util.progress import progress
 from pointproc.errors import AccuracyError, NoMass, NotRegularlyVarying, RateUndecided
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law, as_law
@@ -22,6 +23,7 @@ _LEVELS = np.array([1e-9, 1e-6, 1e-3, 0.02, 0.1, 0.2, 0.3, 0.4, 0.5])
 _SIDES = (0.3, 1e-6, 1e-40)
 
 
+@progress("checking")
 def check_law(law: Any, rng: Seed = 0) -> None:
     """Raise an ``AssertionError`` unless a law is consistent with itself.
 

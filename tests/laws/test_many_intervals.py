@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import pointproc as pp
-from pointproc.numerics.interpolation import EVALUATIONS, Lookup
+from pointproc.numerics.interpolation import Table
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from pointproc.numerics.interpolation import EVALUATIONS, Lookup
     ids=lambda value: getattr(getattr(value, "dist", None), "name", None),
 )
 def test_masses_are_the_differences_of_the_levels(frozen, at):
-    levels = np.random.default_rng(0).uniform(0.001, 0.999, 2 * EVALUATIONS)
+    levels = np.random.default_rng(0).uniform(0.001, 0.999, 20_000)
     offsets = frozen.ppf(levels) - at
     expected = np.abs(frozen.cdf(at + offsets) - frozen.cdf(at))
     is_wide = expected > 1e-5  # where the subtraction has the digits to judge by
@@ -34,8 +34,9 @@ def test_a_table_owns_up_to_a_kink_and_knows_nothing_beyond_its_ends():
     def function(x):
         return np.sin(x) + np.abs(x - 0.123) ** 1.5
 
-    table, x = Lookup(function, -1, 1), np.random.default_rng(0).uniform(-1, 1, 10**5)
-    values, cells = table(x)
-    assert (np.abs(values - function(x)) <= table.errors[cells] + 1e-14).all()
-    assert np.median(table.errors[cells]) < 1e-13
-    assert np.isnan(table(np.array([-np.inf, -1.001, 1.001, np.inf]))[0]).all()
+    table, x = Table(function, 1, floor=1), np.random.default_rng(0).uniform(-1, 1, 10**5)
+    with np.errstate(invalid="ignore"):
+        errors, beyond = np.abs(table(x) - function(x)), table(np.array([-np.inf, -1.001, 1.001]))
+    assert np.nanmax(errors) < 1e-13
+    assert 0 < np.isnan(errors).mean() < 0.1
+    assert np.isnan(beyond).all()

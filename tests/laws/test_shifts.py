@@ -95,3 +95,9 @@ def test_an_integral_across_a_mapped_jump_between_two_floats():
     N = pp.integral(x < 4.913000006e27, pp.PoissonProcess(Step().mapped({x: x**3})))
     with pytest.raises(pp.AccuracyError, match="density jumps"):
         N.mean(pp.increment(4.913000001e27, 4.913000008e27))
+
+
+def test_an_offset_that_was_subtracted_from_an_end_reaches_it():
+    """As decimals, 0.9999 + (1 - 0.9999) is 1e-17 short of 1, which holds 5% of the box's mass."""
+    law = pp.as_law(stats.beta(1, 0.1))
+    assert law.mass(0.9999, 1 - 0.9999) == close(1e-4**0.1)

@@ -21,9 +21,9 @@ from pointproc.copulas._backend.validity import require_copula
 from pointproc.copulas.tails import TailCoefficients
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws import Law
-from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.measures import CdfMeasure, Measure, Support
 from pointproc.measures.integration.rays import Ray
+from pointproc.numerics.evaluation.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.numerics.evaluation.tolerance import FULL_ACCURACY, tolerance
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.quadrature.integrand import Integrand

@@ -17,7 +17,7 @@ from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas._backend.plain import PairFormula
 from pointproc.copulas._backend.sides import Sides, log_of
 from pointproc.errors import AccuracyError
-from pointproc.laws.elliptical.arithmetic import ARRAYS
+from pointproc.numerics.evaluation.arithmetic import ARRAYS
 from pointproc.numerics.evaluation.logspace import log_subtract, softplus
 from pointproc.numerics.quadrature.rows import draw_under, log_integrals_by_row
 

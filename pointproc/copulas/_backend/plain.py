@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pointproc._util.checks import Floats, Integers, as_rows
 from pointproc._util.chunks import chunks
-from pointproc.laws.elliptical.arithmetic import FLOATS, OUT_OF_RANGE, Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import FLOATS, OUT_OF_RANGE, Arithmetic, Values
 
 PairFormula: TypeAlias = Callable[[Values, Values, Arithmetic], Values]
 

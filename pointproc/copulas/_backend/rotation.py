@@ -14,10 +14,10 @@ from pointproc.copulas._backend.interface import Backend, Reflected
 from pointproc.copulas._backend.plain import PairFormula
 from pointproc.copulas._backend.sides import Sides
 from pointproc.geometry import Orthant
-from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.measures import CdfMeasure
 from pointproc.measures.cumulative import mass_between
 from pointproc.measures.linear_image import LinearImage
+from pointproc.numerics.evaluation.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.rates import Rate
 

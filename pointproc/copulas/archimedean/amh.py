@@ -13,7 +13,7 @@ from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.archimedean.generator import Archimedean
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import Family, as_parameter
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_add, softplus
 
 

@@ -15,8 +15,8 @@ from pointproc.copulas.archimedean.frailty import Frailty
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.family import DEPTH, as_parameter, at_centre, in_symbols, is_below
 from pointproc.errors import NoMass
-from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.measures import DensityMeasure, Measure
+from pointproc.numerics.evaluation.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_expm1, log_exponential_below, softplus
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.rejection import by_rejection

@@ -20,7 +20,7 @@ from pointproc.copulas.archimedean.frailty import (
     next_coefficients,
 )
 from pointproc.copulas.family import as_parameter
-from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import (
     log_add,
     log_expm1,

@@ -15,7 +15,7 @@ from pointproc.copulas._backend.sides import log_depth
 from pointproc.copulas.archimedean.corners import Far, LogisticFamily
 from pointproc.copulas.archimedean.frailty import Frailty, log_polynomial, next_coefficients
 from pointproc.copulas.family import is_below
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.symbolic.exact import power
 

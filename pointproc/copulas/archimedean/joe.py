@@ -18,7 +18,7 @@ from pointproc.copulas.archimedean.frailty import (
     log_polynomial,
     next_coefficients,
 )
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_expm1, log_log1p, log_one_minus_exp
 from pointproc.numerics.evaluation.precise import mp
 from pointproc.numerics.symbolic.exact import power

@@ -17,11 +17,11 @@ from pointproc.copulas.family import Family, as_dimension, as_parameter, within_
 from pointproc.errors import RateUndecided, TooLarge
 from pointproc.geometry import Rectangles
 from pointproc.laws.elliptical import EllipticalLaw
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.laws.elliptical.boxes import Standard
 from pointproc.laws.elliptical.line import Intervals, Line
 from pointproc.laws.elliptical.tabulated import Tabulated, tabulated
 from pointproc.laws.elliptical.wedges import Wedges
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre, evaluate, exact
 from pointproc.rates import Rate
 from pointproc.rates.rate import undecided

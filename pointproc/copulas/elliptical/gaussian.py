@@ -11,8 +11,8 @@ from pointproc._util.checks import Floats
 from pointproc.copulas.copula import Ranges
 from pointproc.copulas.elliptical.correlation import Elliptical, Place
 from pointproc.errors import RateUndecided
-from pointproc.laws.elliptical.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.laws.elliptical.quadrant import central_rise, log_quadrant
+from pointproc.numerics.evaluation.arithmetic import ARRAYS, Arithmetic, Values
 from pointproc.numerics.symbolic.exact import power
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.rate import SIDE

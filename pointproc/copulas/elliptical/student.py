@@ -11,9 +11,9 @@ from pointproc.copulas.copula import Ranges
 from pointproc.copulas.elliptical.correlation import Elliptical, Place
 from pointproc.copulas.family import as_parameter, is_below
 from pointproc.errors import RateUndecided
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.laws.elliptical.boxes import Standard
 from pointproc.laws.elliptical.line import Intervals
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import power
 from pointproc.rates import Rate, rate_of, volume_rate
 from pointproc.rates.symbolic.primitives import over_far_sides

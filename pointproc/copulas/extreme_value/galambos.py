@@ -7,7 +7,7 @@ from pointproc._util.checks import Floats
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.extreme_value.pickands import SmoothFamily, Spectral
 from pointproc.copulas.family import is_below
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_expm1, log_log1p, log_one_minus_exp, softplus
 from pointproc.numerics.symbolic.exact import power
 from pointproc.rates import Rate, rate_of

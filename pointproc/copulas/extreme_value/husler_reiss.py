@@ -8,8 +8,8 @@ from pointproc._util.checks import Floats
 from pointproc.copulas._backend.interface import Backend
 from pointproc.copulas.extreme_value.pickands import SmoothFamily, Spectral
 from pointproc.errors import VanishesRapidly
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
 from pointproc.laws.elliptical.tabulated import tabulated
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.evaluation.logspace import log_subtract
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.rate import SIDE

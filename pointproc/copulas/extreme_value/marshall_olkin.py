@@ -10,7 +10,7 @@ from pointproc.copulas.extreme_value.shocks import CommonShock
 from pointproc.copulas.family import DEPTH, as_parameter
 from pointproc.errors import NoMass
 from pointproc.geometry import Orthant
-from pointproc.laws.elliptical.arithmetic import Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import Arithmetic, Values
 from pointproc.numerics.symbolic.exact import Centre, evaluate, power
 from pointproc.rates import Rate, rate_of
 from pointproc.rates.symbolic.cones import directions

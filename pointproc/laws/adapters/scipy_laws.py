@@ -31,6 +31,7 @@ from pointproc.numerics.symbolic.exact import Centre, exact
 _PLAIN_MASS = 1e-4
 _CENTRAL_LEVELS = np.array([0.03, 0.2, 0.4, 0.5, 0.7, 0.9, 0.97])
 _TAIL_LEVELS = np.array([1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
+_WORTH_A_TABLE = 10_000  # intervals
 _TRIAL_DRAWS = 2000
 _ROUNDING = 8 * EPSILON  # adding an offset to the centre, and then standardising it, may each round
 
@@ -121,7 +122,7 @@ class ScipyLaw(Frozen, Law):
     def log_box(self, at: Centre, low: Floats, high: Floats) -> Floats:
         logs = np.full(len(low), np.nan)
         if self._audit.cdf_is_exact:
-            is_many = self._is_smooth and len(low) > interpolation.EVALUATIONS
+            is_many = self._is_smooth and len(low) > _WORTH_A_TABLE
             cdf = self._looked_up_cdf if is_many else self._cdf
             for rows in chunks(len(low), 2**15):
                 logs[rows] = _log_differences(partial(cdf, at), low[rows, 0], high[rows, 0])
@@ -147,20 +148,22 @@ class ScipyLaw(Frozen, Law):
 
     def _looked_up_cdf(self, at: Centre, offsets: Floats) -> tuple[Floats, Floats]:
         """Return :meth:`_cdf` from a table, wherever that is nearly as accurate."""
-        table, reach = self._table
-        levels, cells = table(at[0] + offsets)
-        by_cell = table.errors + table.slopes * _ROUNDING * (reach + abs(at[0]))
-        errors = by_cell.take(cells, mode="clip")
-        if len(left := np.flatnonzero(~(errors < 1e-12))):
+        table, middle, reach = self._table
+        levels = table(at[0] - middle + offsets)
+        rounding = table.steepest * _ROUNDING * (abs(at[0]) + abs(middle) + reach)
+        errors = np.full(len(levels), error := 2 * interpolation.TOLERANCE + rounding)
+        if len(left := np.flatnonzero(np.isnan(levels) | (error > 1e-12))):
             levels[left], errors[left] = self._cdf(at, offsets[left])
         return levels, errors
 
     @cached_property
-    def _table(self) -> tuple[interpolation.Lookup, float]:
-        """The cdf on the bulk of the law, and how far from zero that reaches."""
+    def _table(self) -> tuple[interpolation.Table, float, float]:
+        """The cdf on the bulk of the law, with the middle of that and its half-width."""
         bulk = self._median + 2 * self._spread * np.array([-1, 1])
         low, high = bulk.clip(*self._quantiles[[0, -1]])
-        return interpolation.Lookup(self._distribution.cdf, low, high), max(-low, high)
+        middle, reach = (high + low) / 2, (high - low) / 2
+        table = interpolation.Table(lambda x: self._distribution.cdf(middle + x), reach, floor=1)
+        return table, middle, reach
 
     def _trusts_cdf(self, x: Floats) -> Booleans:
         return (self._quantiles[0] <= x) & (x <= self._quantiles[-1])

@@ -5,13 +5,13 @@ import numpy as np
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.chunks import alike, chunks
 from pointproc._util.frozen import cached_property
-from pointproc.laws.elliptical.arithmetic import ARRAYS
 from pointproc.laws.elliptical.latent import Chain, ChainToQuadrant, Factor, Latent
 from pointproc.laws.elliptical.line import Intervals, Places
 from pointproc.laws.elliptical.minimax_tilting import log_tilted_mass
 from pointproc.laws.elliptical.quadrant import log_quadrant, log_student_rise
 from pointproc.laws.elliptical.standard import StandardVector
 from pointproc.laws.elliptical.wedges import MOST_DF, Wedges
+from pointproc.numerics.evaluation.arithmetic import ARRAYS
 from pointproc.numerics.evaluation.tolerance import allowed_error
 from pointproc.numerics.quadrature.rows import log_integrals_by_row
 

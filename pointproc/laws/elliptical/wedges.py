@@ -18,7 +18,7 @@ import numpy as np
 from scipy import special
 from scipy.special import cython_special
 
-from pointproc.laws.elliptical.arithmetic import ARRAYS, FLOATS, Arithmetic, Values
+from pointproc.numerics.evaluation.arithmetic import ARRAYS, FLOATS, Arithmetic, Values
 
 _TURN = 2 * math.pi
 _MOST_SUMMED = 60  # degrees of freedom; past them, quadrature is faster than the closed form
