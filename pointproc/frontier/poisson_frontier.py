@@ -173,8 +173,9 @@ class PoissonFrontier(RadialFrontier):
         shape = directions[self._used], bend * self._used.any()
         inputs, outputs = self._columns(inputs[rows]), outputs[rows]
         with _THREADS.limit(limits=1, user_api="blas"):
-            self.inflation_ = folds.inflation(order, inputs, link.heights(outputs))
-            dealt = folds.folds(order, self.inflation_)
+            heights = link.heights(outputs)
+            self.inflation_ = folds.inflation(order, inputs, heights)
+            dealt = folds.folds(order, self.inflation_, inputs, heights)
             self._estimate = Estimate(inputs, outputs, link, noise, dealt, shape)
         likeliest = self._estimate.posterior.likeliest
         self.noise_, self.outliers_ = self._estimate.noise, rows[self._estimate.is_outlier]

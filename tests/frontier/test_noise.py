@@ -130,3 +130,13 @@ def test_with_no_sign_of_inefficiency_the_interval_reaches_the_regression(skew):
     low, high = model.predict_interval([[5]], 0.999)
     assert low < 2 * 5**0.7 < high
     assert (model.efficiency_interval().high >= 1).all()
+
+
+def test_a_panel_gives_the_same_scores_in_any_order_and_under_any_labels():
+    rng, firms = np.random.default_rng(0), np.arange(25).repeat(4)
+    X = rng.uniform(1, 10, (100, 1))
+    y = X[:, 0] ** 0.7 * np.exp(-rng.exponential(0.3, 25)[firms] + rng.normal(0, 0.03, 100))
+    model, rows = PoissonFrontier().fit(X, y, groups=firms), rng.permutation(100)
+    shuffled = PoissonFrontier().fit(X[rows], y[rows], groups=-firms[rows])
+    assert model.inflation_ > 2
+    np.testing.assert_allclose(shuffled.efficiency(), model.efficiency()[rows], atol=1e-5)

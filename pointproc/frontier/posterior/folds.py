@@ -13,9 +13,10 @@ from pointproc.frontier.posterior.basis import Basis
 from pointproc.frontier.posterior.initial_fit import InitialFit, is_far_beyond, standard
 from pointproc.frontier.posterior.sites import spread_out
 from pointproc.inference.dependence import Order
+from pointproc.inference.samples.prepared import own_order
 
 LEAST_ROWS = 5
-_MOST_FOLDS = 6
+_MOST_FOLDS = 16
 _PILOT_ROWS = 1000
 _PILOT_FINENESS = 0.2  # too coarse to follow single units
 
@@ -36,7 +37,7 @@ def inflation(order: Order, inputs: Floats, heights: Floats) -> float:
     return order.inflation(scores)
 
 
-def folds(order: Order, factor: float) -> Integers:
+def folds(order: Order, factor: float, inputs: Floats, heights: Floats) -> Integers:
     """Deal the rows out to about ``factor`` folds. Those beyond the first few get -1."""
     count = int(np.ceil(factor - 0.3))
     if order.n < LEAST_ROWS * count:
@@ -48,10 +49,13 @@ def folds(order: Order, factor: float) -> Integers:
     turns = np.arange(order.n)
     if order.groups is not None:
         # Each group's rows go round the folds, from a different start, so no fold is one year.
-        sizes = np.bincount(order.groups)
-        by_group = np.argsort(order.groups, kind="stable")
+        # The rows' values set their turns, since neither their order nor their labels may matter.
+        by_value = np.lexsort([heights, *inputs.T[own_order(np.sort(inputs.T))]])
+        _, firsts = np.unique(order.groups[by_value], return_index=True)
+        groups = firsts.argsort().argsort()[order.groups]
+        sizes, by_group = np.bincount(groups), by_value[np.argsort(groups[by_value], kind="stable")]
         turns[by_group] = turns - np.repeat(sizes.cumsum() - sizes, sizes)
-        turns += order.groups
+        turns += groups
     fitted, numbers = min(count, _MOST_FOLDS), np.full(count, -1)
     numbers[np.arange(fitted) * count // fitted] = np.arange(fitted)
     return numbers[turns % count]
