@@ -2,13 +2,10 @@
 
 from pointproc.measures.integration.weights import Weight
 from pointproc.processes.cluster import ClusterProcess
-from pointproc.processes.compensators.filtrations import (
-    Filtration,
-    JointFiltration,
-    MinimalFiltration,
-    PoissonFiltration,
-)
+from pointproc.processes.compensators.filtrations import Filtration
 from pointproc.processes.compensators.hazard_measures import Hazard
+from pointproc.processes.compensators.joint_filtration import JointFiltration
+from pointproc.processes.compensators.own_filtrations import MinimalFiltration, PoissonFiltration
 from pointproc.processes.compensators.star_compensator import StarCompensator
 from pointproc.processes.empirical import EmpiricalPointProcess, SampleProcess, SingleJumpProcess
 from pointproc.processes.hawkes import HawkesProcess

@@ -16,7 +16,8 @@ from pointproc.normalisation import Normalisation, Scale
 from pointproc.normalisation.normalisation import without_marks
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.compensators.at_risk import FilteredProcess
-from pointproc.processes.compensators.filtrations import Filtration, MinimalFiltration
+from pointproc.processes.compensators.filtrations import Filtration
+from pointproc.processes.compensators.own_filtrations import MinimalFiltration
 from pointproc.processes.simulation.partition import Patch, patches
 from pointproc.processes.simulation.realisations import Realisations
 from pointproc.processes.simulation.sources import IidSource, Source

@@ -14,7 +14,7 @@ from pointproc.errors import AccuracyError, TooLarge
 from pointproc.geometry import Box, Region, as_region
 from pointproc.measures.integration.weights import Weight
 from pointproc.numerics.quadrature.breaks import repeated
-from pointproc.processes.compensators.filtrations import MinimalFiltration
+from pointproc.processes.compensators.own_filtrations import MinimalFiltration
 from pointproc.processes.memory.batches import Batch, BatchSource, require_few_points
 from pointproc.processes.memory.between_events import integrate_stretches
 from pointproc.processes.memory.histories import Histories, require_after_start

@@ -9,7 +9,7 @@ from pointproc._util.checks import as_positive
 from pointproc.laws import as_law
 from pointproc.measures import DensityMeasure, Measure
 from pointproc.processes.compensators.at_risk import FilteredProcess
-from pointproc.processes.compensators.filtrations import PoissonFiltration
+from pointproc.processes.compensators.own_filtrations import PoissonFiltration
 from pointproc.processes.simulation.sources import PoissonSource, Source
 
 

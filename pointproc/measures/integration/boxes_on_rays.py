@@ -132,6 +132,11 @@ def tabulate(
     low, high = start.min(axis=0), (start + width).max(axis=0)
     table = Table(integrand, low, high, edges_within(breaks, start, width))
     table.refine_for(start, start + width)
+    return as_separable(table, ray, at, low, high)
+
+
+def as_separable(table: Table, ray: Ray, at: Centre, low: Floats, high: Floats) -> Separable:
+    """Return the same from a table that spans a box on the ray."""
     anchor = ray.anchor.offset_from(at)
 
     def features(axis: int, v: Floats) -> Floats:

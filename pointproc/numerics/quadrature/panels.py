@@ -27,8 +27,13 @@ class Rule:
 
     nodes: Floats
     weights: Floats
-    tail: Floats  # maps values to the two highest Legendre coefficients, which gauge the error
+    coefficients: Floats  # maps values to Legendre coefficients
     _antiderivatives: Floats
+
+    @property
+    def tail(self) -> Floats:
+        """The map to the two highest coefficients, which gauge the error."""
+        return self.coefficients[-2:]
 
     def weights_up_to(self, u: Floats) -> Floats:
         """Return the weights that integrate over [0, u], with one row for each u."""
@@ -53,7 +58,7 @@ def rule_of(size: int, inset: float = INSET) -> Rule:
     x = np.r_[-edge, legendre.Legendre.basis(degree).deriv().roots().real, edge]
     coefficients = np.linalg.inv(legendre.legvander(x, degree)).astype(float)
     antiderivatives = legendre.legint(coefficients, lbnd=-1, scl=0.5)
-    return Rule((x + 1) / 2, coefficients[0], coefficients[-2:], antiderivatives)
+    return Rule((x + 1) / 2, coefficients[0], coefficients, antiderivatives)
 
 
 def place(start: Floats, stop: Floats, u: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """Integrate one smooth function over very many boxes, from one shared grid of its values."""
 
+import copy
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -7,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers
-from pointproc._util.chunks import chunks
+from pointproc._util.chunks import alike, chunks
 from pointproc.errors import AccuracyError
 from pointproc.numerics.quadrature import panels
 from pointproc.numerics.quadrature.cubature import TOLERANCE
@@ -18,6 +20,8 @@ _MOST_PANELS = 200
 _MOST_ROUNDS = 60
 _NODES_PER_CALL = 2**18
 _CHUNK = 2**22
+_UNDERFLOW = 1e-300  # of the largest value
+_MOST_PRODUCTS = 2**24  # in a contraction that is not worth sharing
 
 
 @dataclass(frozen=True)
@@ -63,33 +67,73 @@ class Table:
         self._logs = self._evaluate([(edges[:-1], edges[1:]) for edges in self._edges])
         self._summarise()
 
+    def times(self, product: Integrand) -> "Table":
+        """Return the table of the integrand times a smooth factor, on the same panels."""
+        table = copy.copy(self)
+        table._integrand, table._edges = product, list(self._edges)
+        table._logs = table._evaluate([(edges[:-1], edges[1:]) for edges in self._edges])
+        table._summarise()
+        return table
+
     def refine_for(self, low: Floats, high: Floats) -> None:
         """Split panels until the integrals over these boxes are accurate, or raise."""
         for _ in range(_MOST_ROUNDS):
             with np.errstate(all="ignore"):
                 sizes = np.abs(self._integrals(low, high))
                 shares = [part / sizes[:, None] for part in self._errors(low, high)]
-            rough_boxes = np.hstack(shares).sum(axis=1) > TOLERANCE
-            if not rough_boxes.any():
+            if not self._split_worst(shares):
                 return
-            worst = [part[rough_boxes].max(axis=0) for part in shares]
-            bar = min(TOLERANCE / (2 * self._dim), max(part.max() for part in worst) / 2)
-            for axis, part in enumerate(worst):
-                if (part > bar).any():
-                    self._split(axis, np.flatnonzero(part > bar))
-            self._summarise()
         raise AccuracyError("the table does not converge")
+
+    @np.errstate(all="ignore")
+    def split_for(self, low: Floats, high: Floats, log_allowed: Floats) -> bool:
+        """Refine once, towards an allowed error for each box; return whether anything changed."""
+        sizes = np.exp(log_allowed - self.log_scale).clip(1e-300) / TOLERANCE
+        return self._split_worst([part / sizes[:, None] for part in self._errors(low, high)])
+
+    def _split_worst(self, shares: Sequence[Floats]) -> bool:
+        """Split the panels that bring most relative error to the boxes that have too much."""
+        if not (rough_boxes := np.hstack(shares).sum(axis=1) > TOLERANCE).any():
+            return False
+        worst = [part[rough_boxes].max(axis=0) for part in shares]
+        bar = min(TOLERANCE / (2 * self._dim), max(part.max() for part in worst) / 2)
+        for axis, part in enumerate(worst):
+            if (part > bar).any():
+                self._split(axis, np.flatnonzero(part > bar))
+        self._summarise()
+        return True
 
     def log_integrals(self, low: Floats, high: Floats) -> Floats:
         """Return the log integral over each box, or NaN where it may be inaccurate."""
-        logs = np.empty(len(low))
+        logs, log_errors = self.log_estimates(low, high)
+        is_trusted = (log_errors <= np.log(TOLERANCE) + logs) & (logs > self.log_scale - 644)
+        return np.where(is_trusted, logs, np.nan)
+
+    @np.errstate(all="ignore")
+    def log_estimates(self, low: Floats, high: Floats) -> Floats:
+        """Return two rows: the log integral over each box, and the log of its error."""
+        found = np.empty((2, len(low)))
         for rows in chunks(len(low), _CHUNK // max(*self.values.shape, self._tails[0][0].size)):
-            with np.errstate(all="ignore"):
-                values = self._integrals(low[rows], high[rows])
-                errors = sum(part.sum(axis=1) for part in self._errors(low[rows], high[rows]))
-                trusted = (errors <= TOLERANCE * values) & (values > 1e-280)
-                logs[rows] = np.where(trusted, np.log(values) + self.log_scale, np.nan)
-        return logs
+            found[0, rows] = self._integrals(low[rows], high[rows])
+            found[1, rows] = sum(part.sum(axis=1) for part in self._errors(low[rows], high[rows]))
+        found[1] += np.maximum(-found[0], 0) + _UNDERFLOW
+        return np.log(np.abs(found)) + self.log_scale
+
+    def on_grid(self, lows: Sequence[Floats], highs: Sequence[Floats]) -> tuple[Floats, Floats]:
+        """Return the integrals over all products of one interval from each axis, and their errors.
+
+        Both are in units of ``exp(log_scale)``. An axis whose intervals are all one has length 1.
+        """
+        ends = [
+            (low[:1], high[:1])
+            if (low == low[0]).all() and (high == high[0]).all()
+            else (low, high)
+            for low, high in zip(lows, highs, strict=True)
+        ]
+        weights = [self.weights(axis, *pair) for axis, pair in enumerate(ends)]
+        overlaps = [self._overlaps(axis, *pair) for axis, pair in enumerate(ends)]
+        errors = reduce(np.add, self._tails) + _UNDERFLOW
+        return _on_grid(self.values, weights), _on_grid(errors, overlaps)
 
     def weights(self, axis: int, low: Floats | float, high: Floats) -> Floats:
         """Return the weights on this axis's nodes that integrate over each ``[low, high]``."""
@@ -119,17 +163,19 @@ class Table:
             weights.append(self.weights(axis, low[first, axis], high[first, axis]))
             rows.append(row)
         if np.prod([float(len(part)) for part in weights]) > 64 * len(low):
-            return contract(self.values, [w[row] for w, row in zip(weights, rows, strict=True)])
-        grid = reduce(lambda core, w: np.tensordot(core, w, (0, 1)), weights, self.values)
-        return grid[tuple(rows)]
+            factors = [w[row] for w, row in zip(weights, rows, strict=True)]
+            return _contract_in_groups(self.values, factors, self._dim)
+        return _on_grid(self.values, weights)[tuple(rows)]
+
+    def _overlaps(self, axis: int, low: Floats, high: Floats) -> Floats:
+        """Return the share of each panel's error that each interval takes."""
+        lower, upper = self._fractions(axis, low, high)
+        # However little of a panel is used, its rounding error stays.
+        return np.where(lower < upper, np.maximum(upper - lower, 0.05), 0.0)
 
     def _errors(self, low: Floats, high: Floats) -> list[Floats]:
         """Return, per axis, the error that each of its panels brings to each box."""
-        overlaps = []
-        for axis in range(self._dim):
-            lower, upper = self._fractions(axis, low[:, axis], high[:, axis])
-            # However little of a panel is used, its rounding error stays.
-            overlaps.append(np.where(lower < upper, np.maximum(upper - lower, 0.05), 0.0))
+        overlaps = [self._overlaps(k, low[:, k], high[:, k]) for k in range(self._dim)]
         return [
             overlaps[axis]
             * contract(np.moveaxis(tail, axis, -1), overlaps[:axis] + overlaps[axis + 1 :])
@@ -189,6 +235,38 @@ def _panel_maxima(values: Floats, axes: Iterable[int], size: int) -> Floats:
     for axis in axes:
         values = _by_panel(values, axis, size).max(axis=axis + 1)
     return values
+
+
+def _on_grid(core: Floats, factors: Sequence[Floats]) -> Floats:
+    """Contract each axis of the core with every row of its factor, the shortest factor first."""
+    for axis in np.argsort([len(factor) for factor in factors], kind="stable").tolist():
+        core = _along(factors[axis], core, axis)
+    return core
+
+
+def _along(matrix: Floats, values: Floats, axis: int) -> Floats:
+    """Apply a matrix along one axis, without moving the values about in memory."""
+    before, after = values.shape[:axis], values.shape[axis + 1 :]
+    if not after:
+        return (values.reshape(-1, values.shape[-1]) @ matrix.T).reshape(*before, -1)
+    stacked = values.reshape(math.prod(before), values.shape[axis], -1)
+    return (matrix @ stacked).reshape(*before, -1, *after)
+
+
+def _contract_in_groups(core: Floats, factors: Sequence[Floats], axes_left: int) -> Floats:
+    """Return :func:`contract`. Boxes that end in the same panels share the sum over those between."""
+    if not axes_left or core.size * len(factors[0]) < _MOST_PRODUCTS or core.ndim < 3:
+        return contract(core, factors)
+    axis, totals = core.ndim - axes_left, np.empty(len(factors[0]))
+    is_used = factors[axis] != 0
+    for _, rows in alike(np.column_stack([is_used.argmax(axis=1), is_used.sum(axis=1)])):
+        own = [factor[rows] for factor in factors]
+        varies = (own[axis] != own[axis][0]).any(axis=0)
+        shared = _along(own[axis][:1] * ~varies, core, axis)
+        smaller = np.concatenate([core.compress(varies, axis), shared], axis)
+        own[axis] = np.column_stack([own[axis][:, varies], np.ones(len(rows))])
+        totals[rows] = _contract_in_groups(smaller, own, axes_left - 1)
+    return totals
 
 
 def distinct_rows(*columns: Floats) -> tuple[Integers, Integers]:

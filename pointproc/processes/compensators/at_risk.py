@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.chunks import chunks
 from pointproc._util.frozen import Frozen
 from pointproc.errors import AccuracyError
@@ -18,6 +18,7 @@ from pointproc.measures.integration.weights import PositiveWeight, Weight, signe
 from pointproc.processes.compensators.filtrations import Filtration
 from pointproc.processes.compensators.hazard_measures import ConstantHazard, Hazard
 from pointproc.processes.compensators.stopped_sums import sum_stopped
+from pointproc.processes.compensators.tabulated_hazard import TabulatedHazard
 from pointproc.processes.measure_process import MeasureProcess
 from pointproc.processes.paths.path import Path, common_region
 from pointproc.processes.paths.point_path import PointPath
@@ -157,9 +158,35 @@ class CompensatorPath(Path):
             box, point = np.nonzero((exits > near[:, None]).all(axis=2) & ~through)
             starts = np.r_[near[whole], near[box]] * orthant
             stops = np.r_[far[whole], np.minimum(far[box], exits[point])] * orthant
-            hazards = np.exp(hazard.log_on(Rectangles.between(starts, stops)))
+            wanted = Rectangles.between(starts, stops)
+            if isinstance(hazard, TabulatedHazard):
+                hazards = self._from_tables(hazard, wanted, through, box, point)
+            else:
+                hazards = np.exp(hazard.log_on(wanted))
             shares = np.zeros(through.shape)
             shares[whole] = through[whole] * hazards[: len(whole), None]
             shares[box, point] = hazards[len(whole) :]
             values[:, columns] = self._drawn.total(shares.T)
         return values
+
+    def _from_tables(
+        self,
+        hazard: TabulatedHazard,
+        wanted: Rectangles,
+        through: Booleans,
+        box: Integers,
+        point: Integers,
+    ) -> Floats:
+        """Return H of the whole rectangles, and then of the parts that single points add.
+
+        A part's error matters only beside what the points that outlast its rectangle add.
+        """
+        whole, stops_inside = through.any(axis=1), np.zeros(through.shape)
+        stops_inside[box, point] = 1
+        outlasting, stopping = (self._drawn.total(x.T) for x in (through, stops_inside))
+        logs = np.full(len(through), -np.inf)
+        logs[whole] = hazard.log_on(wanted[: whole.sum()], within=wanted)
+        with np.errstate(divide="ignore"):
+            log_floors = logs + np.log((outlasting / np.maximum(stopping, 1)).min(axis=0))
+        parts = hazard.log_on(wanted[whole.sum() :], log_floors[box], within=wanted)
+        return np.exp(np.r_[logs[whole], parts])

@@ -63,12 +63,7 @@ class IntegratedHazard(Hazard):
         return self._weighted.log_integrals(boxes)
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
-        sizes, dim = np.abs(corners), corners.shape[1]
-        ends = zip(sizes.min(axis=0), sizes.max(axis=0), strict=True)
-        most = int(_MOST_RUNGS ** (1 / dim))
-        ladders = [np.geomspace(a, b, min(most, 2 + int(np.log2(b / a)))) for a, b in ends]
-        rungs = np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, dim) * np.sign(corners[0])
-        return self._weighted.antiderivative(rungs)
+        return self._weighted.antiderivative(rungs_between(corners))
 
     @property
     def _weighted(self) -> WeightedMeasure:
@@ -77,6 +72,15 @@ class IntegratedHazard(Hazard):
     def _log_factor(self, offsets: Floats) -> Floats:
         log_risk = self.log_risk(offsets)
         return np.where(log_risk > -np.inf, -log_risk, -np.inf)  # where R is 0, so is dF
+
+
+def rungs_between(corners: Floats) -> Floats:
+    """Return a grid, even in logarithms, from the least to the largest corner on each axis."""
+    sizes, dim = np.abs(corners), corners.shape[1]
+    ends = zip(sizes.min(axis=0), sizes.max(axis=0), strict=True)
+    most = int(_MOST_RUNGS ** (1 / dim))
+    ladders = [np.geomspace(a, b, min(most, 2 + int(np.log2(b / a)))) for a, b in ends]
+    return np.stack(np.meshgrid(*ladders), axis=-1).reshape(-1, dim) * np.sign(corners[0])
 
 
 class LineHazard(IntegratedHazard):

@@ -1,0 +1,184 @@
+"""dF / R from tables, where R is made of the masses of boxes and each of those is costly.
+
+That is so across a curved seam, and in three or four dimensions. Tables of the density give R
+everywhere at once, and tables of the quotient give H. What they cannot vouch for is integrated.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from pointproc._util.checks import Floats
+from pointproc.errors import AccuracyError
+from pointproc.geometry import Rectangles
+from pointproc.measures import Measure
+from pointproc.measures.integration.shared_tables import SharedTables, kinks_of_futures
+from pointproc.numerics.quadrature.cubature import TOLERANCE
+from pointproc.numerics.quadrature.table import Separable
+from pointproc.numerics.symbolic.exact import Centre
+from pointproc.processes.compensators.hazard_measures import (
+    Hazard,
+    IntegratedHazard,
+    rungs_between,
+)
+
+_MOST_PASSES = 8
+_NODES_PER_REFINEMENT = 100
+_FAR = 1000  # times the hull; no seam is looked at beyond
+
+
+class Future(NamedTuple):
+    """One term of R(u): the mass from ``stretch * u`` to ``end``, which are offsets from ``at``."""
+
+    measure: Measure
+    at: Centre
+    stretch: Floats
+    end: Floats
+
+    def beyond(self, u: Floats) -> Rectangles:
+        """Return its box at each u, within the support."""
+        return self.measure.clipped(self.at, Rectangles.between(self.stretch * u, self.end))
+
+
+def hazard_of_futures(
+    careful: IntegratedHazard, futures: Sequence[Future], log_outside: float
+) -> Hazard:
+    """Return the quickest form of a hazard whose R is ``exp(log_outside)`` plus some futures."""
+    measure = careful.measure
+    if measure.dim in (3, 4) or (measure.dim == 2 and measure.has_curved_seams):
+        return TabulatedHazard(careful, futures, log_outside) if measure.has_density else careful
+    return careful
+
+
+class TabulatedHazard(Hazard):
+    """A hazard that keeps its tables for as long as they span the boxes that it is asked about."""
+
+    def __init__(
+        self, careful: IntegratedHazard, futures: Sequence[Future], log_outside: float
+    ) -> None:
+        self._careful, self._futures, self._log_outside = careful, futures, log_outside
+        self._hull: Rectangles | None = None
+        self._tables: SharedTables | None = None
+
+    def log_on(
+        self,
+        boxes: Rectangles,
+        log_floors: Floats | float = -np.inf,
+        within: Rectangles | None = None,
+    ) -> Floats:
+        """Return log H, whose error matters only beside its sum with ``exp(log_floors)``.
+
+        ``within`` holds all the boxes that this and later calls ask about.
+        """
+        logs = np.full(len(boxes), np.nan)
+        if len(boxes) and (tables := self._tables_for(boxes if within is None else within)):
+            logs = tables.log_integrals(boxes, log_floors)
+        if (is_left := np.isnan(logs)).any():
+            logs[is_left] = self._careful.log_on(boxes[is_left])
+        return logs
+
+    def separable(self, corners: Floats) -> Sequence[Separable]:
+        rungs = Rectangles.between(rungs_between(corners))
+        if corners.shape[1] > 2 and (tables := self._tables_for(rungs)):
+            if not np.isnan(tables.log_integrals(rungs)).any():
+                return tables.separable()
+        return self._careful.separable(corners)
+
+    def _tables_for(self, boxes: Rectangles) -> SharedTables | None:
+        low, high = boxes.low.min(axis=0, keepdims=True), boxes.high.max(axis=0, keepdims=True)
+        if self._hull is None or (low < self._hull.low).any() or (high > self._hull.high).any():
+            self._hull, self._tables = Rectangles(low, high), None
+            with suppress(AccuracyError):
+                self._tables = self._tabulate(self._hull)
+        return self._tables
+
+    def _tabulate(self, hull: Rectangles) -> SharedTables:
+        measure, at = self._careful.measure, self._careful.at
+        if not (hull := measure.clipped(at, hull)).solid.all() or np.isinf(hull.far).any():
+            raise AccuracyError("a table of the hazard needs a bounded box with volume")
+        risk = _Risk(self._careful, self._futures, self._log_outside, hull)
+        if measure.dim > 2:
+            return SharedTables.of(measure, at, hull).times(lambda u: -risk.log_on_grid(u))
+        density = SharedTables.of(measure, at, hull, risk.kinks())
+        _require_mass(density.log_integrals(hull), measure.log_masses(at, hull))
+        return density.times(lambda u: -risk.log_at(u))
+
+
+class _Risk:
+    """R within a hull, from a table of each future."""
+
+    def __init__(
+        self,
+        careful: IntegratedHazard,
+        futures: Sequence[Future],
+        log_outside: float,
+        hull: Rectangles,
+    ) -> None:
+        self._careful, self._log_outside, self._hull = careful, log_outside, hull
+        self._futures = [x for x in futures if x.beyond(hull.near).solid.all()]
+        self._log_largest = float(careful.log_risk(hull.near)[0])
+        if self._log_largest == -np.inf:
+            raise AccuracyError("nothing is at risk in this box")
+        self._tables: list[SharedTables] = []
+        if hull.low.shape[1] == 2 and any(np.isinf(x.beyond(hull.near).far).any() for x in futures):
+            return  # no table follows a seam without end, so each R is integrated
+        self._tables = [
+            SharedTables.of(x.measure, x.at, x.beyond(hull.near)) for x in self._futures
+        ]
+        _require_mass(self._tabulated(hull.near), np.array([self._log_largest]))
+
+    def kinks(self) -> list[Floats]:
+        """Return the offsets on each axis at which seams leave R less than smooth."""
+        found, reach = [np.empty((2, 0))], _FAR * np.abs(self._hull.far[0])
+        for future in self._futures:
+            box = future.beyond(self._hull.near)
+            limit = np.where(np.isinf(box.far[0]), reach * future.stretch, np.inf)
+            places = kinks_of_futures(future.measure, future.at, box.clip(-limit, limit))
+            found.append([x / a for x, a in zip(places, future.stretch, strict=True)])
+        return [np.concatenate(axis) for axis in zip(*found, strict=True)]
+
+    def _tabulated(self, u: Floats) -> Floats:
+        logs = np.full(len(u), self._log_outside)
+        for future, tables in zip(self._futures, self._tables, strict=True):
+            with np.errstate(invalid="ignore"):
+                logs = np.logaddexp(logs, tables.log_integrals(future.beyond(u), self._log_floor))
+        return logs
+
+    @property
+    def _log_floor(self) -> float:
+        return self._log_outside - np.log(max(len(self._futures), 1))
+
+    def log_at(self, columns: Sequence[Floats]) -> Floats:
+        """Return log R at points in the plane, which are given by two arrays that broadcast."""
+        first, second = np.broadcast_arrays(*columns)
+        u = np.column_stack([first.ravel(), second.ravel()])
+        logs = self._tabulated(u) if self._tables else np.full(len(u), np.nan)
+        if (is_left := np.isnan(logs)).any():
+            logs[is_left] = self._careful.log_risk(u[is_left])
+        return np.where(logs > -np.inf, logs, np.inf).reshape(first.shape)  # where R is 0, so is dF
+
+    def log_on_grid(self, columns: Sequence[Floats]) -> Floats:
+        """Return log R on an open grid."""
+        ticks = [x.ravel() for x in columns]
+        for _ in range(_MOST_PASSES):
+            risk, error = np.exp(self._log_outside - self._log_largest), np.array(0.0)
+            for future, tables in zip(self._futures, self._tables, strict=True):
+                own = [a * x for a, x in zip(future.stretch, ticks, strict=True)]
+                masses, errors = tables.beyond_grid(own, future.end, self._log_largest)
+                risk, error = risk + masses, error + errors
+            if not len(rough := np.flatnonzero(~(error < 1.5 * TOLERANCE * risk))):
+                return np.log(risk) + self._log_largest
+            chosen = rough[np.linspace(0, len(rough) - 1, _NODES_PER_REFINEMENT).astype(int)]
+            places = np.unravel_index(chosen, risk.shape)
+            u = np.column_stack([x[k] for x, k in zip(ticks, places, strict=True)])
+            for future, tables in zip(self._futures, self._tables, strict=True):
+                tables.refine_for(future.beyond(u), np.full(len(u), self._log_floor))
+        raise AccuracyError("the tables cannot give R to enough digits")
+
+
+def _require_mass(tabulated: Floats, careful: Floats) -> None:
+    """Tables must find all the mass: none in a ridge between their nodes, or without a density."""
+    if not np.allclose(tabulated, careful, rtol=1e-14, atol=2 * TOLERANCE):
+        raise AccuracyError("the tables miss some of the mass")
