@@ -39,6 +39,7 @@ class _OnRay:
     low: Floats
     high: Floats
     density: Integrand
+    breaks: Sequence[Floats]
     table: Table | Slices
 
     def ends(self, axis: int, one: Floats, other: Floats) -> tuple[Floats, Floats]:
@@ -81,11 +82,11 @@ class SharedTables:
         hull, parts = measure.clipped(at, hull), []
         if (hull.high - hull.low < _NARROW * np.abs(hull.near)).any():
             raise AccuracyError("the box is too narrow for a table")
+        is_exact = not measure.resolution(at, hull.near).any()  # else it is a plain function
         for ray, _, start, width in parts_of(measure, at, hull):
             density, anchor = measure.integrand(ray), ray.anchor.offset_from(at)
             breaks = list(finder(measure, ray)(start, start + width, EFFORTS[0]))
-            is_blurred = any(breaks) and measure.resolution(at, hull.near).any()
-            if is_blurred or not all(axis.is_complete for axis in breaks):
+            if (any(breaks) and not is_exact) or not all(axis.is_complete for axis in breaks):
                 raise AccuracyError("a table needs to know where every jump is")
             if kinks:
                 axes = zip(ray.signs, kinks, anchor, strict=True)
@@ -94,12 +95,12 @@ class SharedTables:
             edges = edges_within(breaks, start + 1e-12 * np.minimum(width, 1), width * (1 - 2e-12))
             low, high = start[0], (start + width)[0]
             if not density.cuts:
-                table: Table | Slices = Table(density, low, high, edges)
+                table: Table | Slices = Table(density, low, high, edges, is_analytic=is_exact)
             elif len(at) == 2 and np.isfinite(high).all():
                 table = Slices.of(density, low, high, edges)
             else:
                 raise AccuracyError("a table follows seams only in a bounded box of the plane")
-            parts.append(_OnRay(ray, anchor, low, high, density, table))
+            parts.append(_OnRay(ray, anchor, low, high, density, edges, table))
         return cls(at, parts)
 
     def times(self, log_factor: Callable[[Sequence[Floats]], Floats]) -> "SharedTables":
@@ -160,18 +161,30 @@ class SharedTables:
                     break
         return logs
 
-    def beyond_grid(self, ticks: Sequence[Floats], end: Floats, log_unit: float) -> list[Floats]:
-        """Return the integrals from each point of a grid to one corner, and their errors.
+    def beyond_grid(
+        self, ticks: Sequence[Floats], end: Floats, log_unit: float, *, errors: bool = False
+    ) -> Floats:
+        """Return the integrals from each point of a grid to one corner, or else their errors.
 
         They are in units of ``exp(log_unit)``.
         """
-        sums = [np.zeros([len(x) for x in ticks]) for _ in range(2)]
+        total = np.zeros([len(x) for x in ticks])
         for part, table in self._plain_tables():
             lows, highs = zip(*map(part.ends, range(len(end)), ticks, end), strict=True)
             if all((low < high).any() for low, high in zip(lows, highs, strict=True)):
-                for total, term in zip(sums, table.on_grid(lows, highs), strict=True):
-                    total += term * np.exp(table.log_scale - log_unit)
-        return sums
+                term = table.errors_on_grid(lows, highs) if errors else table.on_grid(lows, highs)
+                total += term * np.exp(table.log_scale - log_unit)
+        return total
+
+    @property
+    def borders(self) -> list[Floats]:
+        """The offsets, per axis, at which the tables end or the density has a break."""
+        found: list[list[Floats]] = [[np.empty(0)] for _ in self._at]
+        for part in self._parts:
+            for k, places in enumerate(found):
+                r = np.r_[part.low[k], part.breaks[k], part.high[k]]
+                places.append(part.anchor[k] + part.ray.signs[k] * r)
+        return list(map(np.concatenate, found))
 
     def separable(self) -> list[Separable]:
         """Return terms that add up to the integral over [0, v]."""

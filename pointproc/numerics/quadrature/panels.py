@@ -55,8 +55,17 @@ def rule_of(size: int, inset: float = INSET) -> Rule:
     """Return the rule with this many nodes, whose end nodes lie ``inset`` inside."""
     degree = size - 1
     edge = 1 - 2 * inset
-    x = np.r_[-edge, legendre.Legendre.basis(degree).deriv().roots().real, edge]
-    coefficients = np.linalg.inv(legendre.legvander(x, degree)).astype(float)
+    return _rule_at(np.r_[-edge, legendre.Legendre.basis(degree).deriv().roots().real, edge])
+
+
+@cache
+def gauss_rule(size: int) -> Rule:
+    """Return the rule at Gauss's nodes, for a function that has no jump or spike to step over."""
+    return _rule_at(legendre.leggauss(size)[0])
+
+
+def _rule_at(x: Floats) -> Rule:
+    coefficients = np.linalg.inv(legendre.legvander(x, len(x) - 1)).astype(float)
     antiderivatives = legendre.legint(coefficients, lbnd=-1, scl=0.5)
     return Rule((x + 1) / 2, coefficients[0], coefficients, antiderivatives)
 

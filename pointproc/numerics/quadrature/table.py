@@ -1,7 +1,6 @@
 """Integrate one smooth function over very many boxes, from one shared grid of its values."""
 
 import copy
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -9,9 +8,10 @@ from functools import reduce
 import numpy as np
 
 from pointproc._util.checks import Floats, Integers
-from pointproc._util.chunks import alike, chunks
+from pointproc._util.chunks import chunks
 from pointproc.errors import AccuracyError
 from pointproc.numerics.quadrature import panels
+from pointproc.numerics.quadrature.contractions import along, contract, contract_in_groups, on_grid
 from pointproc.numerics.quadrature.cubature import TOLERANCE
 from pointproc.numerics.quadrature.integrand import Integrand
 
@@ -20,8 +20,8 @@ _MOST_PANELS = 200
 _MOST_ROUNDS = 60
 _NODES_PER_CALL = 2**18
 _CHUNK = 2**22
+_NEARLY_ONE = 0.999
 _UNDERFLOW = 1e-300  # of the largest value
-_MOST_PRODUCTS = 2**24  # in a contraction that is not worth sharing
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,25 @@ class Table:
         The box that the table spans.
     breaks : sequence of ndarray
         For each axis, the places inside the box at which a panel must end.
+    is_analytic : bool
+        Whether the integrand is known to have no kink between the breaks, which allows a closer
+        bound on the error, and so fewer panels.
     """
 
     def __init__(
-        self, integrand: Integrand, low: Floats, high: Floats, breaks: Sequence[Floats]
+        self,
+        integrand: Integrand,
+        low: Floats,
+        high: Floats,
+        breaks: Sequence[Floats],
+        *,
+        is_analytic: bool = False,
     ) -> None:
+        self._is_analytic = is_analytic
         self._integrand, self._low, self._dim = integrand, low, len(low)
         self._rule = panels.rule_for(self._dim)
+        if is_analytic:
+            self._rule = panels.gauss_rule(len(self._rule.nodes))
         with np.errstate(all="ignore"):
             self._log_unit = panels.log_unit(np.log(low), np.log(high - low))
         self._edges = [np.array([-np.inf, 0, *[np.inf][: int(end == np.inf)]]) for end in high]
@@ -119,21 +131,25 @@ class Table:
         found[1] += np.maximum(-found[0], 0) + _UNDERFLOW
         return np.log(np.abs(found)) + self.log_scale
 
-    def on_grid(self, lows: Sequence[Floats], highs: Sequence[Floats]) -> tuple[Floats, Floats]:
-        """Return the integrals over all products of one interval from each axis, and their errors.
+    def on_grid(self, lows: Sequence[Floats], highs: Sequence[Floats]) -> Floats:
+        """Return the integrals over all products of one interval from each axis.
 
-        Both are in units of ``exp(log_scale)``. An axis whose intervals are all one has length 1.
+        They are in units of ``exp(log_scale)``. An axis whose intervals are all one has length 1.
         """
-        ends = [
-            (low[:1], high[:1])
-            if (low == low[0]).all() and (high == high[0]).all()
-            else (low, high)
-            for low, high in zip(lows, highs, strict=True)
-        ]
-        weights = [self.weights(axis, *pair) for axis, pair in enumerate(ends)]
-        overlaps = [self._overlaps(axis, *pair) for axis, pair in enumerate(ends)]
-        errors = reduce(np.add, self._tails) + _UNDERFLOW
-        return _on_grid(self.values, weights), _on_grid(errors, overlaps)
+        weights = []
+        for axis, (low, high) in enumerate(zip(lows, highs, strict=True)):
+            count = 1 if (low == low[0]).all() and (high == high[0]).all() else len(low)
+            weights.append(self.weights(axis, low[:count], high[:count]))
+        return on_grid(self.values, weights)
+
+    def errors_on_grid(self, lows: Sequence[Floats], highs: Sequence[Floats]) -> Floats:
+        """Return the errors of :meth:`on_grid`."""
+        overlaps, errors = list(map(self._overlaps, range(self._dim), lows, highs)), []
+        for axis, own in enumerate(overlaps):
+            for tail, is_used in (self._tails[axis], own < 1), (self._whole_tails[axis], own == 1):
+                factors = [*overlaps[:axis], own * is_used, *overlaps[axis + 1 :]]
+                errors.append(on_grid(tail, factors))
+        return reduce(np.add, errors) + _UNDERFLOW
 
     def weights(self, axis: int, low: Floats | float, high: Floats) -> Floats:
         """Return the weights on this axis's nodes that integrate over each ``[low, high]``."""
@@ -164,23 +180,29 @@ class Table:
             rows.append(row)
         if np.prod([float(len(part)) for part in weights]) > 64 * len(low):
             factors = [w[row] for w, row in zip(weights, rows, strict=True)]
-            return _contract_in_groups(self.values, factors, self._dim)
-        return _on_grid(self.values, weights)[tuple(rows)]
+            return contract_in_groups(self.values, factors, self._dim)
+        return on_grid(self.values, weights)[tuple(rows)]
 
     def _overlaps(self, axis: int, low: Floats, high: Floats) -> Floats:
         """Return the share of each panel's error that each interval takes."""
         lower, upper = self._fractions(axis, low, high)
+        if self._is_analytic:  # its errors are means over whole cells
+            return np.where(lower < upper, np.where(upper - lower < 1, _NEARLY_ONE, 1.0), 0.0)
         # However little of a panel is used, its rounding error stays.
         return np.where(lower < upper, np.maximum(upper - lower, 0.05), 0.0)
 
     def _errors(self, low: Floats, high: Floats) -> list[Floats]:
         """Return, per axis, the error that each of its panels brings to each box."""
         overlaps = [self._overlaps(k, low[:, k], high[:, k]) for k in range(self._dim)]
-        return [
-            overlaps[axis]
-            * contract(np.moveaxis(tail, axis, -1), overlaps[:axis] + overlaps[axis + 1 :])
-            for axis, tail in enumerate(self._tails)
-        ]
+        errors = []
+        for axis, own in enumerate(overlaps):
+            others = overlaps[:axis] + overlaps[axis + 1 :]
+            error = contract(np.moveaxis(self._tails[axis], axis, -1), others)
+            if self._is_analytic:
+                whole = contract(np.moveaxis(self._whole_tails[axis], axis, -1), others)
+                error = np.where(own == 1, whole, error)
+            errors.append(own * error)
+        return errors
 
     def _split(self, axis: int, chosen: np.ndarray) -> None:
         edges, size = self._edges[axis], len(self._rule.nodes)
@@ -207,7 +229,9 @@ class Table:
                 log_r.append(np.logaddexp(np.log(low), unit + log_w.ravel()))
                 slopes.append(unit + slope.ravel())
             logs = np.array(reduce(np.add, np.ix_(*slopes)))
-            for rows in chunks(len(logs), _NODES_PER_CALL // logs[0].size):
+            # An integrand that is itself read off a table shares work among more nodes.
+            at_once = _NODES_PER_CALL * (8 if self._is_analytic else 1)
+            for rows in chunks(len(logs), at_once // logs[0].size):
                 logs[rows] += self._integrand(np.ix_(log_r[0][rows], *log_r[1:]))
         if not (logs < np.inf).all():
             raise AccuracyError("the integrand is infinite or NaN inside the table")
@@ -218,55 +242,48 @@ class Table:
         self.log_scale = max(float(self._logs.max()), -1e308)
         self.values = np.exp(self._logs - self.log_scale)
         size, axes = len(self._rule.nodes), range(self._dim)
-        rounding = 1e-14 * _panel_maxima(self.values, axes, size)
-        self._tails = []
+        by_cell = self._panel_means if self._is_analytic else self._panel_maxima
+        rounding = 1e-14 * by_cell(self.values, axes)
+        self._tails, self._whole_tails = [], []
         for axis in axes:
             lines = _by_panel(self.values, axis, size)
-            tails = np.abs(np.tensordot(self._rule.tail, lines, (1, axis + 1))).sum(axis=0)
             others = [other for other in axes if other != axis]
-            self._tails.append(_panel_maxima(tails, others, size) + rounding)
+            last = self._rule.coefficients[[-2, -1, -6, -5] if self._is_analytic else [-2, -1]]
+            sizes = np.abs(np.moveaxis(along(last, lines, axis + 1), axis + 1, 0))
+            partial = whole = by_cell(sizes[0] + sizes[1], others)
+            if self._is_analytic:
+                earlier = by_cell(sizes[2] + sizes[3], others)
+                partial, whole = self._extrapolated(axis, partial, earlier)
+            self._tails.append(partial + rounding)
+            self._whole_tails.append(whole + rounding)
+
+    def _panel_maxima(self, values: Floats, axes: Iterable[int]) -> Floats:
+        for axis in axes:
+            values = _by_panel(values, axis, len(self._rule.nodes)).max(axis=axis + 1)
+        return values
+
+    def _panel_means(self, values: Floats, axes: Iterable[int]) -> Floats:
+        for axis in axes:
+            lines = _by_panel(values, axis, len(self._rule.nodes))
+            values = along(self._rule.weights[None], lines, axis + 1).squeeze(axis + 1)
+        return values
+
+    def _extrapolated(self, axis: int, tails: Floats, earlier: Floats) -> tuple[Floats, Floats]:
+        """Return the errors on part of each panel and on all of it, where its series falls fast.
+
+        The series of an analytic function goes on falling as it did over its last four terms. A
+        term beyond the last integrates to under a fiftieth of its size on any interval, and on the
+        whole panel the rule is exact to twice the degree. An end panel may hold a pole.
+        """
+        fall = tails / np.maximum(earlier, 1e-300)
+        is_inner = np.isfinite(np.diff(self._edges[axis]))
+        is_fast = (fall < 0.2) & is_inner.reshape(-1, *[1] * (self._dim - 1 - axis))
+        partial, whole = np.where(is_fast, 0.05, 1), np.where(is_fast, 0.25 * fall**2, 1)
+        return tails * partial, tails * whole
 
 
 def _by_panel(values: Floats, axis: int, size: int) -> Floats:
     return values.reshape(*values.shape[:axis], -1, size, *values.shape[axis + 1 :])
-
-
-def _panel_maxima(values: Floats, axes: Iterable[int], size: int) -> Floats:
-    for axis in axes:
-        values = _by_panel(values, axis, size).max(axis=axis + 1)
-    return values
-
-
-def _on_grid(core: Floats, factors: Sequence[Floats]) -> Floats:
-    """Contract each axis of the core with every row of its factor, the shortest factor first."""
-    for axis in np.argsort([len(factor) for factor in factors], kind="stable").tolist():
-        core = _along(factors[axis], core, axis)
-    return core
-
-
-def _along(matrix: Floats, values: Floats, axis: int) -> Floats:
-    """Apply a matrix along one axis, without moving the values about in memory."""
-    before, after = values.shape[:axis], values.shape[axis + 1 :]
-    if not after:
-        return (values.reshape(-1, values.shape[-1]) @ matrix.T).reshape(*before, -1)
-    stacked = values.reshape(math.prod(before), values.shape[axis], -1)
-    return (matrix @ stacked).reshape(*before, -1, *after)
-
-
-def _contract_in_groups(core: Floats, factors: Sequence[Floats], axes_left: int) -> Floats:
-    """Return :func:`contract`. Boxes that end in the same panels share the sum over those between."""
-    if not axes_left or core.size * len(factors[0]) < _MOST_PRODUCTS or core.ndim < 3:
-        return contract(core, factors)
-    axis, totals = core.ndim - axes_left, np.empty(len(factors[0]))
-    is_used = factors[axis] != 0
-    for _, rows in alike(np.column_stack([is_used.argmax(axis=1), is_used.sum(axis=1)])):
-        own = [factor[rows] for factor in factors]
-        varies = (own[axis] != own[axis][0]).any(axis=0)
-        shared = _along(own[axis][:1] * ~varies, core, axis)
-        smaller = np.concatenate([core.compress(varies, axis), shared], axis)
-        own[axis] = np.column_stack([own[axis][:, varies], np.ones(len(rows))])
-        totals[rows] = _contract_in_groups(smaller, own, axes_left - 1)
-    return totals
 
 
 def distinct_rows(*columns: Floats) -> tuple[Integers, Integers]:
@@ -279,21 +296,3 @@ def distinct_rows(*columns: Floats) -> tuple[Integers, Integers]:
                 column = codes * float(len(codes)) + np.unique(column, return_inverse=True)[1]
             _, first, codes = np.unique(column, return_index=True, return_inverse=True)
     return first, codes
-
-
-def contract(core: Floats, factors: Sequence[Floats]) -> Floats:
-    """Return ``sum(core[a, b, ...] * factors[0][i, a] * factors[1][i, b] * ...)`` for each i.
-
-    Axes of the core beyond the factors are kept, flattened into one.
-    """
-    if not factors:
-        return core.reshape(1, -1)
-    kept = core.size // int(np.prod(core.shape[: len(factors)]))
-    result = np.empty((len(factors[0]), kept))
-    for rows in chunks(len(result), _CHUNK // core[0].size):
-        partial = factors[0][rows] @ core.reshape(len(core), -1)
-        for factor in factors[1:]:
-            stacked = partial.reshape(len(partial), factor.shape[1], -1)
-            partial = np.einsum("ia,iab->ib", factor[rows], stacked)
-        result[rows] = partial
-    return result[:, 0] if core.ndim == len(factors) else result

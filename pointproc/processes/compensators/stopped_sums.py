@@ -10,7 +10,8 @@ import numpy as np
 from pointproc._util.checks import Booleans, Floats
 from pointproc._util.chunks import chunks
 from pointproc.geometry import sum_below
-from pointproc.numerics.quadrature.table import Separable, contract
+from pointproc.numerics.quadrature.contractions import contract
+from pointproc.numerics.quadrature.table import Separable
 
 _CHUNK = 2**23
 

@@ -6,6 +6,7 @@ everywhere at once, and tables of the quotient give H. What they cannot vouch fo
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -81,9 +82,9 @@ class TabulatedHazard(Hazard):
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
         rungs = Rectangles.between(rungs_between(corners))
-        if corners.shape[1] > 2 and (tables := self._tables_for(rungs)):
-            if not np.isnan(tables.log_integrals(rungs)).any():
-                return tables.separable()
+        tables = self._tables_for(rungs) if corners.shape[1] > 2 else None
+        if tables and not np.isnan(tables.log_integrals(rungs)).any():
+            return tables.separable()
         return self._careful.separable(corners)
 
     def _tables_for(self, boxes: Rectangles) -> SharedTables | None:
@@ -98,27 +99,20 @@ class TabulatedHazard(Hazard):
         measure, at = self._careful.measure, self._careful.at
         if not (hull := measure.clipped(at, hull)).solid.all() or np.isinf(hull.far).any():
             raise AccuracyError("a table of the hazard needs a bounded box with volume")
-        risk = _Risk(self._careful, self._futures, self._log_outside, hull)
-        if measure.dim > 2:
-            return SharedTables.of(measure, at, hull).times(lambda u: -risk.log_on_grid(u))
+        risk = _Risk(self._futures, self._log_outside, hull)
         density = SharedTables.of(measure, at, hull, risk.kinks())
         _require_mass(density.log_integrals(hull), measure.log_masses(at, hull))
-        return density.times(lambda u: -risk.log_at(u))
+        log_risk = risk.log_at if measure.dim == 2 else risk.log_on_grid
+        return density.times(lambda u: -log_risk(u))
 
 
 class _Risk:
     """R within a hull, from a table of each future."""
 
-    def __init__(
-        self,
-        careful: IntegratedHazard,
-        futures: Sequence[Future],
-        log_outside: float,
-        hull: Rectangles,
-    ) -> None:
-        self._careful, self._log_outside, self._hull = careful, log_outside, hull
+    def __init__(self, futures: Sequence[Future], log_outside: float, hull: Rectangles) -> None:
+        self._log_outside, self._hull = log_outside, hull
         self._futures = [x for x in futures if x.beyond(hull.near).solid.all()]
-        self._log_largest = float(careful.log_risk(hull.near)[0])
+        self._log_largest = float(self._integrated(hull.near)[0])
         if self._log_largest == -np.inf:
             raise AccuracyError("nothing is at risk in this box")
         self._tables: list[SharedTables] = []
@@ -130,14 +124,23 @@ class _Risk:
         _require_mass(self._tabulated(hull.near), np.array([self._log_largest]))
 
     def kinks(self) -> list[Floats]:
-        """Return the offsets on each axis at which seams leave R less than smooth."""
-        found, reach = [np.empty((2, 0))], _FAR * np.abs(self._hull.far[0])
-        for future in self._futures:
-            box = future.beyond(self._hull.near)
-            limit = np.where(np.isinf(box.far[0]), reach * future.stretch, np.inf)
-            places = kinks_of_futures(future.measure, future.at, box.clip(-limit, limit))
+        """Return the offsets on each axis at which R may be less than smooth."""
+        found = [[np.empty(0)] * self._hull.low.shape[1]]
+        for k, future in enumerate(self._futures):
+            places = self._turns_of(future) if len(future.end) == 2 else self._tables[k].borders
             found.append([x / a for x, a in zip(places, future.stretch, strict=True)])
         return [np.concatenate(axis) for axis in zip(*found, strict=True)]
+
+    def _turns_of(self, future: Future) -> list[Floats]:
+        box = future.beyond(self._hull.near)
+        reach = _FAR * np.abs(self._hull.far[0]) * future.stretch
+        limit = np.where(np.isinf(box.far[0]), reach, np.inf)
+        return kinks_of_futures(future.measure, future.at, box.clip(-limit, limit))
+
+    def _integrated(self, u: Floats) -> Floats:
+        floor = self._log_outside + np.log(1e-12)
+        terms = (x.measure.log_masses(x.at, x.beyond(u), floor) for x in self._futures)
+        return reduce(np.logaddexp, terms, np.full(len(u), self._log_outside))
 
     def _tabulated(self, u: Floats) -> Floats:
         logs = np.full(len(u), self._log_outside)
@@ -156,26 +159,32 @@ class _Risk:
         u = np.column_stack([first.ravel(), second.ravel()])
         logs = self._tabulated(u) if self._tables else np.full(len(u), np.nan)
         if (is_left := np.isnan(logs)).any():
-            logs[is_left] = self._careful.log_risk(u[is_left])
+            logs[is_left] = self._integrated(u[is_left])
         return np.where(logs > -np.inf, logs, np.inf).reshape(first.shape)  # where R is 0, so is dF
 
     def log_on_grid(self, columns: Sequence[Floats]) -> Floats:
         """Return log R on an open grid."""
         ticks = [x.ravel() for x in columns]
+        # The errors vary slowly, so some of the nodes can speak for all.
+        some = [np.r_[x[:-1:3], x[-1]] for x in ticks]
+        outside = np.exp(self._log_outside - self._log_largest)
         for _ in range(_MOST_PASSES):
-            risk, error = np.exp(self._log_outside - self._log_largest), np.array(0.0)
-            for future, tables in zip(self._futures, self._tables, strict=True):
-                own = [a * x for a, x in zip(future.stretch, ticks, strict=True)]
-                masses, errors = tables.beyond_grid(own, future.end, self._log_largest)
-                risk, error = risk + masses, error + errors
+            risk, error = outside + self._on_grid(some), self._on_grid(some, errors=True)
             if not len(rough := np.flatnonzero(~(error < 1.5 * TOLERANCE * risk))):
-                return np.log(risk) + self._log_largest
+                return np.log(outside + self._on_grid(ticks)) + self._log_largest
             chosen = rough[np.linspace(0, len(rough) - 1, _NODES_PER_REFINEMENT).astype(int)]
             places = np.unravel_index(chosen, risk.shape)
-            u = np.column_stack([x[k] for x, k in zip(ticks, places, strict=True)])
+            u = np.column_stack([x[k] for x, k in zip(some, places, strict=True)])
             for future, tables in zip(self._futures, self._tables, strict=True):
                 tables.refine_for(future.beyond(u), np.full(len(u), self._log_floor))
         raise AccuracyError("the tables cannot give R to enough digits")
+
+    def _on_grid(self, ticks: Sequence[Floats], *, errors: bool = False) -> Floats:
+        terms = [np.zeros([len(x) for x in ticks])] if not self._futures else []
+        for future, tables in zip(self._futures, self._tables, strict=True):
+            own = [a * x for a, x in zip(future.stretch, ticks, strict=True)]
+            terms.append(tables.beyond_grid(own, future.end, self._log_largest, errors=errors))
+        return reduce(np.add, terms)
 
 
 def _require_mass(tabulated: Floats, careful: Floats) -> None:
