@@ -148,9 +148,10 @@ class _RayIntegrand(Integrand):
             self.cuts.append([])
             for place in places:
                 local = place.xreplace(shift) - ray.anchor.exact[k]
-                locate = partial(self._cut, Formula(local, x[:k] + near + far), k)
+                formula = Formula(local, x[:k] + near + far)
+                locate, estimate = (partial(f, formula, k) for f in (self._cut, self._rough_cut))
                 is_seam = not place.has(*near, *far)
-                self.cuts[k].append(cut := Cut(locate, is_seam, is_seam and has_poles))
+                self.cuts[k].append(cut := Cut(locate, is_seam, is_seam and has_poles, estimate))
                 self._seams[cut] = k, local
 
     def __call__(self, log_r: Sequence[Floats], hints: Hints = NO_HINTS) -> Floats:
@@ -183,13 +184,26 @@ class _RayIntegrand(Integrand):
         log_start: Sequence[Floats],
         log_width: Sequence[Floats],
     ) -> Floats:
-        log_stop = list(map(np.logaddexp, log_start, log_width))
-        inputs = [x for logs in (log_r, log_start, log_stop) for x in self._offsets(logs)]
+        inputs = self._cut_inputs(log_r, log_start, log_width)
         rough = formula.estimate(inputs)
         real = rough.log < np.inf  # a seam need not meet every line
         rough = rough._replace(error=np.where(real, rough.error, 0.0))
         cut = formula.refine(rough, inputs, np.minimum(log_width[axis], 0) - _DEEPEST_CUT)
         return np.where(real & (cut.sign == self._ray.signs[axis]), cut.log, -np.inf)
+
+    def _rough_cut(
+        self, formula: Formula, axis: int, *where: Sequence[Floats]
+    ) -> tuple[Floats, Floats]:
+        cut = formula.estimate(self._cut_inputs(*where))
+        real = cut.log < np.inf
+        is_ahead = real & (cut.sign == self._ray.signs[axis])
+        return np.where(is_ahead, cut.log, -np.inf), np.where(real, cut.error, 0.0)
+
+    def _cut_inputs(
+        self, log_r: Sequence[Floats], log_start: Sequence[Floats], log_width: Sequence[Floats]
+    ) -> list[Signed]:
+        log_stop = list(map(np.logaddexp, log_start, log_width))
+        return [x for logs in (log_r, log_start, log_stop) for x in self._offsets(logs)]
 
     def _offsets(self, logs: Sequence[Floats]) -> list[Signed]:
         return [Signed(float(sign), log) for sign, log in zip(self._ray.signs, logs, strict=False)]

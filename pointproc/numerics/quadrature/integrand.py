@@ -15,12 +15,14 @@ class Cut:
 
     ``log_r`` locates it, from the earlier coordinates and the box's log start and log width on
     every axis. A seam is the integrand's own, and not a projection of the box's sides.
-    With ``is_pole``, panels grade towards it from both sides.
+    With ``is_pole``, panels grade towards it from both sides. ``estimate`` takes the same
+    arguments, and gives what floats alone can tell of log r, with a bound on its relative error.
     """
 
     log_r: Callable[[Sequence[Floats], Sequence[Floats], Sequence[Floats]], Floats]
     is_seam: bool = False
     is_pole: bool = False
+    estimate: Callable[..., tuple[Floats, Floats]] | None = None
 
 
 @dataclass(frozen=True)
