@@ -10,9 +10,11 @@ from scipy import stats
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, require_dimension
 from pointproc.diagnostics.setting import events_of, process_of
-from pointproc.geometry import Rectangles, as_orthant
+from pointproc.geometry import as_orthant
 from pointproc.laws import as_law
+from pointproc.numerics.quadrature import runs
 from pointproc.processes import PointProcess, StarCompensator
+from pointproc.processes.compensators.hazard_measures import along
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -113,18 +115,25 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
             )
         clock = StarCompensator(law).observe(times).on_boxes(times[:, None])[0]
         residuals = np.diff(clock, prepend=0)
-    test = stats.kstest(residuals, "expon")
-    return TimeChange(residuals, float(test.statistic), float(test.pvalue))
+    statistic = _distance_from_exponential(residuals)
+    return TimeChange(residuals, statistic, float(stats.kstwo.sf(statistic, len(residuals))))
+
+
+def _distance_from_exponential(residuals: Floats) -> float:
+    """Return Kolmogorov and Smirnov's statistic; ``kstest`` takes ten times as long."""
+    count = len(residuals)
+    excess = -np.expm1(-np.sort(residuals).clip(0)) - np.arange(count) / count
+    return float(max(excess.max(), 1 / count - excess.min()))
 
 
 def _residuals_of_draws(sample: ArrayLike, law: Any, at: Any, sign: int) -> Floats:
     require_dimension((law := as_law(law)).dim, 1, "the law of a time change")
     process, points = process_of(sample, law, at, sign)
-    ahead = np.sort(sign * process.observe(points).points[:, 0])
-    if not len(ahead := ahead[ahead >= 0]):
+    compensator = StarCompensator(process).observe(points)  # refuses points outside the support
+    ahead = np.sort(sign * compensator.points[:, 0])
+    if not len(ahead := ahead[np.searchsorted(ahead, 0) :]):
         raise ValueError(f"no point lies beyond {process.at} in the direction {sign}")
     # Between two points, everyone who is still at risk adds what a lone survivor would.
-    gaps = Rectangles.between(sign * np.r_[0, ahead[:-1]][:, None], sign * ahead[:, None])
-    StarCompensator(process).observe(points)  # refuses points outside the support
-    hazards = np.exp(process.filtration.hazard(process, (sign,)).log_on(gaps))
+    between = along(process.filtration.hazard(process, (sign,)), sign)
+    hazards = runs.of_intervals(between, np.append(0, ahead[:-1]), ahead)
     return hazards * np.arange(len(ahead), 0.0, -1)

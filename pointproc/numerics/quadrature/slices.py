@@ -19,11 +19,12 @@ from pointproc.errors import AccuracyError
 from pointproc.numerics.evaluation.logspace import EPSILON, log_range_sums
 from pointproc.numerics.quadrature import panels
 from pointproc.numerics.quadrature.cubature import TOLERANCE
-from pointproc.numerics.quadrature.integrand import Integrand
+from pointproc.numerics.quadrature.integrand import Cut, Integrand
 
 _NODES = 17
 _ACROSS = panels.rule_of(_NODES, 1e-3)  # the map of x squares this distance from an end
 _OUTER = panels.rule_of(_NODES, 1e-6)
+_ROUNDING_OF_A_CUT = 1e-14
 _MOST_CELLS = 1500
 _MOST_HALVINGS = 24
 _BOXES_AT_ONCE = 2**13
@@ -32,17 +33,44 @@ _INTERVALS_AT_ONCE = 2**9
 
 @np.errstate(all="ignore")
 def _cuts(integrand: Integrand, low: Floats, high: Floats, x: Floats | None = None) -> list[Floats]:
-    """Return where seams cut boxes: along the first axis or, at each x, along the second."""
+    """Return where seams cut one box: along the first axis or, at each x, along the second."""
     earlier = [] if x is None else [np.log(x)]
-    sides = list(np.log(low).T), list(np.log(high - low).T)
-    shape = len(low) if x is None else x.shape
-    cuts = integrand.cuts[len(earlier)]
-    return [np.broadcast_to(np.exp(cut.log_r(earlier, *sides)), shape) for cut in cuts]
+    places = (cut.log_r(earlier, *_log_sides(low, high)) for cut in integrand.cuts[len(earlier)])
+    return [np.broadcast_to(np.exp(logs), 1 if x is None else x.shape) for logs in places]
+
+
+def _log_sides(low: Floats, high: Floats) -> tuple[list[Floats], list[Floats]]:
+    return list(np.log(np.atleast_2d(low)).T), list(np.log(np.atleast_2d(high - low)).T)
+
+
+def _crossings(integrand: Integrand, low: Floats, high: Floats) -> list[Floats]:
+    """Return where the seams cross the sides of boxes. Quadrature makes up for any rounding."""
+    sides = _log_sides(low, high)
+    cuts = (cut for cut in integrand.cuts[0] if not cut.is_seam)
+    places = (x.estimate([], *sides)[0] if x.estimate else x.log_r([], *sides) for x in cuts)
+    return [np.broadcast_to(np.exp(logs), len(low)) for logs in places]
+
+
+def _heights(cut: Cut, low: Floats, high: Floats, x: Floats) -> tuple[Floats, Floats]:
+    """Return a seam's height in a box at each x, and a bound on its error."""
+    sides, log_x = _log_sides(low, high), np.log(x)
+    if cut.estimate is None:
+        logs, errors = cut.log_r([log_x], *sides), np.array(_ROUNDING_OF_A_CUT)
+    else:
+        logs, errors = cut.estimate([log_x], *sides)
+    y = np.broadcast_to(np.exp(logs), x.shape).clip(low[1], high[1])
+    errors = np.broadcast_to(errors, x.shape)
+    doubts = errors * y
+    # High precision is slow, and is not needed where a seam only grazes zero.
+    if (is_lost := ~((errors < 0.01) & (doubts < 1e-9 * high[1]))).any():
+        y[is_lost] = np.exp(cut.log_r([log_x[is_lost]], *sides)).clip(low[1], high[1])
+        doubts[is_lost] = _ROUNDING_OF_A_CUT * y[is_lost]
+    return y, doubts
 
 
 def _strips(integrand: Integrand, low: Floats, high: Floats, breaks: Floats) -> Floats:
     """Return the values of x between which no seam begins, ends or crosses another in a box."""
-    places = np.concatenate([breaks, *_cuts(integrand, low[None], high[None])])
+    places = np.concatenate([breaks, *_cuts(integrand, low, high)])
     margin = 1e-13 * high[0]
     places = np.unique(places[(low[0] + margin < places) & (places < high[0] - margin)])
     return np.r_[low[0], places[np.diff(places, prepend=-np.inf) > margin], high[0]]
@@ -56,7 +84,7 @@ def turning_places(integrand: Integrand, low: Floats, high: Floats) -> list[Floa
     strips, levels = _strips(integrand, low, high, np.empty(0)), []
 
     def height(x: Floats, seam: int, sign: float = 1.0) -> Floats:
-        heights = _cuts(integrand, low[None], high[None], np.atleast_1d(x))[seam]
+        heights = _cuts(integrand, low, high, np.atleast_1d(x))[seam]
         return sign * heights.clip(low[1], high[1])
 
     seams = range(len(integrand.cuts[1]))
@@ -105,13 +133,16 @@ class _Piece:
         self._known: dict[tuple[float, ...], Floats] = {}
         self._tabulate()
 
-    def _slice(self, t: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return x, and the two ends of the slice there."""
+    def _slice(self, t: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Return x, the two ends of the slice there, and how far off they may be."""
         x = self.low[0] + (self.high[0] - self.low[0]) * np.sin(np.pi / 2 * t) ** 2
-        seams = _cuts(self.integrand, self.low[None], self.high[None], x)
-        ordered = np.sort(seams, axis=0) if len(seams) > 1 else seams
-        ends = [np.zeros_like(x), *ordered, np.full_like(x, np.inf)][self.rank : self.rank + 2]
-        return x, ends[0].clip(self.low[1], self.high[1]), ends[1].clip(self.low[1], self.high[1])
+        seams = [_heights(cut, self.low, self.high, x) for cut in self.integrand.cuts[1]]
+        heights = [y for y, _ in seams]
+        ordered = np.sort(heights, axis=0) if len(seams) > 1 else heights
+        ends = [np.full_like(x, self.low[1]), *ordered, np.full_like(x, self.high[1])]
+        bottom, top = ends[self.rank : self.rank + 2]
+        doubts = (np.where((y == bottom) | (y == top), doubt, 0.0) for y, doubt in seams)
+        return x, bottom, top, sum(doubts, np.zeros_like(x))
 
     def _t_of(self, x: Floats) -> Floats:
         x = x.clip(self.low[0], self.high[0])
@@ -121,11 +152,11 @@ class _Piece:
         """Return the log integrand at the nodes of cells, given as rows (t0, t1, s0, s1)."""
         t = cells[:, :1] + np.diff(cells[:, :2]) * _ACROSS.nodes
         s = cells[:, 2:3] + np.diff(cells[:, 2:]) * self.upwards.nodes
-        x, bottom, top = (part[..., None] for part in self._slice(t))
-        if not (is_open := top - bottom > 1e-12 * top).any():
+        x, bottom, top, doubt = (part[..., None] for part in self._slice(t))
+        margin = 3e-13 * top + 2 * doubt  # rounding must not carry a node over a seam
+        if not (is_open := top - bottom > 3 * margin).any():
             return np.full((len(cells), _NODES, _NODES), -np.inf)
-        # Rounding must not carry a node over a seam.
-        y = (bottom + (top - bottom) * s[:, None]).clip(bottom * (1 + 3e-13), top * (1 - 3e-13))
+        y = (bottom + (top - bottom) * s[:, None]).clip(bottom + margin, top - margin)
         logs = self.integrand([np.log(x), np.log(np.where(is_open, y, self.high[1]))])
         return np.where(np.broadcast_to(is_open, y.shape), logs, -np.inf)
 
@@ -139,8 +170,10 @@ class _Piece:
         new = [cell for cell in cells if cell not in self._known]
         self._known.update(zip(new, self._log_values(np.array(new)), strict=True))
         logs = np.array([self._known[cell] for cell in cells])
-        if not (logs < np.inf).all():
-            raise AccuracyError("the integrand is infinite or NaN inside the table")
+        is_unknown = np.isnan(logs)
+        if (logs == np.inf).any() or is_unknown.all(axis=(1, 2)).any():
+            raise AccuracyError("the integrand is infinite or unknown inside the table")
+        logs = np.where(is_unknown, np.nanmax(logs, axis=(1, 2), keepdims=True), logs)
         self.is_empty = bool(logs.max() == -np.inf)
         top = max(float(logs.max()), -1e308)
         self.log_scale = top + np.log(self.high - self.low).sum()
@@ -148,6 +181,8 @@ class _Piece:
         series = _ACROSS.coefficients @ values @ self.upwards.coefficients.T
         sizes, self._peaks = np.abs(series), values.max(axis=(2, 3))
         self._tails = [sizes[:, :, -2:].sum(axis=(2, 3)), sizes[..., -2:].sum(axis=(2, 3))]
+        # A cell with a value that the integrand could not give is split until no box needs it.
+        self._tails[1] += self._peaks * is_unknown.any(axis=(1, 2)).reshape(self._peaks.shape)
         # A polynomial density needs few terms.
         rows, columns = np.nonzero((sizes > 1e-14 * self._peaks[..., None, None]).any(axis=(0, 1)))
         series = series[:, :, : rows.max(initial=0) + 1, : columns.max(initial=0) + 1]
@@ -178,7 +213,7 @@ class _Piece:
     ) -> Floats:
         """Return the value, two errors and the cover, for each interval of t and range of y."""
         t = start[:, None] + (stop - start)[:, None] * _OUTER.nodes
-        _, bottom, top = self._slice(t)
+        _, bottom, top, doubt = self._slice(t)
         lower, upper = np.maximum(bottom, floor[:, None]), np.minimum(top, ceiling[:, None])
         is_met, height = lower < upper, top - bottom
         first, last = (np.where(is_met, (y - bottom) / height, 0.0) for y in (lower, upper))
@@ -188,8 +223,8 @@ class _Piece:
             if (on := s > 0).any():
                 totals, peaks = self._up_to(columns[on], t[on], s[on])
                 values[on] += sign * totals
-                blur = (2 + np.abs(np.log(self.high[1]))) * y[on] / height[on]
-                rounding[on] += EPSILON * (4 * np.abs(totals) + peaks * blur)
+                blur = (2 * EPSILON * y[on] + doubt[on]) / height[on]
+                rounding[on] += 4 * EPSILON * np.abs(totals) + peaks * blur
         area = (stop - start)[:, None] * np.pi / 2 * np.sin(np.pi * t)
         area *= height / (self.high[1] - self.low[1])
         weights, values = area * np.abs(_OUTER.weights), area * values
@@ -284,13 +319,14 @@ class Slices:
     def times(self, product: Integrand) -> "Slices":
         """Return the tables of the integrand times a factor that is smooth within each piece.
 
-        The factor may have a pole on a seam, so the nodes keep further from those.
+        The factor may have a pole on a seam, so the nodes keep further from those. It may be NaN
+        next to one.
         """
         pieces = [replace(x, integrand=product, upwards=_ACROSS) for x in self._pieces]
         return Slices(product, pieces)
 
     def _parts(self, low: Floats, high: Floats) -> Iterator[tuple[_Piece, _Parts]]:
-        crossings = _cuts(self._integrand, low, high)
+        crossings = _crossings(self._integrand, low, high)
         return ((piece, piece.parts(low, high, crossings)) for piece in self._pieces)
 
     @np.errstate(all="ignore")

@@ -16,8 +16,13 @@ from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles, Region, as_region, by_orthant
 from pointproc.measures.integration.weights import PositiveWeight, Weight, signed_integral
 from pointproc.processes.compensators.filtrations import Filtration
-from pointproc.processes.compensators.hazard_measures import ConstantHazard, Hazard
-from pointproc.processes.compensators.stopped_sums import sum_stopped
+from pointproc.processes.compensators.hazard_measures import ConstantHazard, Hazard, along
+from pointproc.processes.compensators.stopped_sums import (
+    is_plane_grid,
+    sum_along_line,
+    sum_on_grid,
+    sum_stopped,
+)
 from pointproc.processes.compensators.tabulated_hazard import TabulatedHazard
 from pointproc.processes.measure_process import MeasureProcess
 from pointproc.processes.paths.path import Path, common_region
@@ -86,11 +91,9 @@ class CompensatorPath(Path):
     def _exits(self, orthant: Orthant) -> Floats:
         """Return the exits as unsigned offsets; zero for a placeholder that stands for no one."""
         exits = self._filtration.exits(self._process, self._drawn, orthant)
-        cell_counts = self._drawn.cell_counts
-        present = np.r_[
-            cell_counts.any(axis=0), np.ones(len(exits) - cell_counts.shape[1], dtype=bool)
-        ]
-        return np.where(present[:, None], exits, 0) * self._process.local_map.scale_in(orthant)
+        offsets = exits * self._process.local_map.scale_in(orthant)
+        offsets[: self._drawn.placeholders][~self._drawn.cell_counts.any(axis=0)] = 0
+        return offsets
 
     def on_sets(self, sets: Sequence[Region], f: Weight | None = None) -> NDArray[Any]:
         parts = [region.rectangles for region in sets]
@@ -99,7 +102,25 @@ class CompensatorPath(Path):
         return np.column_stack([part.sum(axis=1) for part in np.split(values, stops[:-1], axis=1)])
 
     def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
+        if self.dim == 1 and f is None:
+            return self._on_line(corners[:, 0])
         return self._on_rectangles(Rectangles.between(corners), f, self._from_the_centre)
+
+    def _on_line(self, t: Floats) -> Floats:
+        """Return the values on intervals from the centre."""
+        values = np.zeros((self._drawn.size, len(t)))
+        for sign in 1, -1:
+            scale = self._process.local_map.scale_in((sign,))[0]
+            if not scale or not (is_ahead := (sizes := sign * scale * t) > 0).any():
+                continue
+            hazard = self._filtration.hazard(self._process, (sign,))
+            if not isinstance(hazard, ConstantHazard) and sizes.max() == np.inf:
+                self._process.require_density_on(Rectangles.between(t[sizes == np.inf, None]), None)
+            rows = slice(None) if is_ahead.all() else is_ahead
+            values[:, rows] = sum_along_line(
+                along(hazard, sign), self._exits((sign,))[:, 0], self._drawn, sizes[rows]
+            )
+        return values
 
     def _on_rectangles(
         self,
@@ -135,21 +156,28 @@ class CompensatorPath(Path):
         count = at_risk.sum() / self._drawn.size
         if count * len(sizes) > 2**self.dim * (count + len(sizes)):
             sizes = np.minimum(sizes, exits[at_risk].max(axis=0))
+            groups = [
+                (exits[rows[keep]] * orthant, weights[keep])
+                for rows, weights in self._drawn.replications()
+                for keep in [at_risk[rows] & (weights > 0)]
+            ]
             with suppress(AccuracyError):  # the pairs are integrated one by one instead
                 terms = hazard.separable(np.r_[sizes, exits[at_risk]] * orthant)
-                groups = [
-                    (exits[rows[keep]] * orthant, weights[keep])
-                    for rows, weights in self._drawn.replications()
-                    for keep in [at_risk[rows] & (weights > 0)]
-                ]
                 parts = (sum_stopped(term, groups, sizes * orthant) for term in terms)
                 return sum(parts, np.zeros((len(groups), len(sizes))))
+            if isinstance(hazard, TabulatedHazard) and is_plane_grid(sizes):
+                hazard.span(Rectangles.between(sizes * orthant))
+                return sum_on_grid(hazard, groups, sizes * orthant)
         return self._pairwise(orthant, boxes, hazard)
 
     def _pairwise(self, orthant: Orthant, boxes: Rectangles, hazard: Hazard) -> Floats:
         """Add, over the points, the hazard of the part of each rectangle before their exit."""
         exits = self._exits(orthant)
         values = np.empty((self._drawn.size, len(boxes)))
+        if isinstance(hazard, TabulatedHazard):
+            reach = exits[(exits > 0).all(axis=1)].max(axis=0, initial=0) * orthant
+            needed = boxes.clip(np.minimum(reach, 0), np.maximum(reach, 0))
+            hazard.span(needed[needed.solid])
         for columns in chunks(len(boxes), _PAIRS_PER_CALL // max(1, len(exits))):
             chunk = boxes[columns]
             near, far = np.abs(chunk.near), np.abs(chunk.far)
@@ -185,8 +213,8 @@ class CompensatorPath(Path):
         stops_inside[box, point] = 1
         outlasting, stopping = (self._drawn.total(x.T) for x in (through, stops_inside))
         logs = np.full(len(through), -np.inf)
-        logs[whole] = hazard.log_on(wanted[: whole.sum()], within=wanted)
+        logs[whole] = hazard.log_on(wanted[: whole.sum()])
         with np.errstate(divide="ignore"):
             log_floors = logs + np.log((outlasting / np.maximum(stopping, 1)).min(axis=0))
-        parts = hazard.log_on(wanted[whole.sum() :], log_floors[box], within=wanted)
+        parts = hazard.log_on(wanted[whole.sum() :], log_floors[box])
         return np.exp(np.r_[logs[whole], parts])

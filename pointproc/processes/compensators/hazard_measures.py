@@ -15,6 +15,7 @@ from pointproc.measures import Measure
 from pointproc.measures.integration.weighted import WeightedMeasure
 from pointproc.measures.integration.weights import PositiveWeight
 from pointproc.numerics.evaluation.logspace import log_log1p
+from pointproc.numerics.quadrature.runs import Between
 from pointproc.numerics.quadrature.table import Separable
 from pointproc.numerics.symbolic.exact import Centre
 
@@ -45,6 +46,19 @@ class Hazard(ABC):
         raise AccuracyError("this hazard has no separable form")
 
 
+def along(hazard: Hazard, sign: int) -> Between:
+    """Return H on one side of a line, as a function of the distances of intervals' two ends."""
+
+    def between(near: Floats, far: Floats) -> Floats:
+        values, is_open = np.zeros(len(far)), near < far
+        if is_open.any():
+            ends = sign * near[is_open, None], sign * far[is_open, None]
+            values[is_open] = np.exp(hazard.log_on(Rectangles.between(*ends)))
+        return values
+
+    return between
+
+
 @dataclass(frozen=True)
 class IntegratedHazard(Hazard):
     """The one formula, by quadrature, perhaps times a weight. The functions take offsets."""
@@ -57,8 +71,8 @@ class IntegratedHazard(Hazard):
     def log_on(self, boxes: Rectangles) -> Floats:
         if len(boxes) > MAX_VALUES_ACROSS_SEAMS and self.measure.has_curved_seams:
             raise TooLarge(
-                f"the density changes branch along a curve, so each of {len(boxes)} values of H "
-                f"is a nested integral; the limit is {MAX_VALUES_ACROSS_SEAMS}"
+                f"the density changes branch along a curve that no table can follow, so each of "
+                f"{len(boxes)} values of H is a nested integral; the limit is {MAX_VALUES_ACROSS_SEAMS}"
             )
         return self._weighted.log_integrals(boxes)
 

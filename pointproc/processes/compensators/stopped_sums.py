@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,11 +10,79 @@ import numpy as np
 
 from pointproc._util.checks import Booleans, Floats
 from pointproc._util.chunks import chunks
-from pointproc.geometry import sum_below
+from pointproc.geometry import Rectangles, sum_below
+from pointproc.numerics.quadrature import runs
+from pointproc.numerics.quadrature.breaks import repeated
 from pointproc.numerics.quadrature.contractions import contract
 from pointproc.numerics.quadrature.table import Separable
+from pointproc.processes.compensators.hazard_measures import Hazard
+from pointproc.processes.simulation.realisations import Realisations
 
 _CHUNK = 2**23
+_VALUES_AT_ONCE = 2**19
+
+
+def sum_along_line(between: runs.Between, exits: Floats, drawn: Realisations, t: Floats) -> Floats:
+    """Return each replication's sum at each t on a line. All are distances from the centre."""
+    order = np.argsort(t)
+    t = np.minimum(t[order], exits.max(initial=0))
+    counted, exits = np.minimum(exits[: drawn.placeholders], t[-1]), exits[drawn.placeholders :]
+    # Those who outlast every t need no H of their own.
+    is_early, replication = (exits > 0) & (exits < t[-1]), drawn.replication
+    outlasting = np.bincount(replication[exits >= t[-1]], minlength=drawn.size)
+    if drawn.size == 1:
+        exits, rows = np.sort(exits[is_early]), np.array(0)
+    else:
+        rising = np.flatnonzero(is_early)[np.argsort(exits[is_early])]
+        exits, rows = exits[rising], replication[rising]
+    hazards = runs.from_zero(between, np.concatenate([counted, exits, t]))
+    of_counted, of_exits, of_t = np.split(hazards, [len(counted), len(counted) + len(exits)])
+    # Each exit is booked at the first t that it does not outlast.
+    slots, shape = np.searchsorted(t, exits) + len(t) * rows, (drawn.size, len(t))
+    gone = np.bincount(slots, minlength=math.prod(shape)).reshape(shape).cumsum(axis=1)
+    totals = (gone[:, -1:] + outlasting[:, None] - gone) * of_t
+    totals += np.bincount(slots, of_exits, math.prod(shape)).reshape(shape).cumsum(axis=1)
+    for counts, hazard in zip(drawn.cell_counts.T, of_counted, strict=True):
+        totals += counts[:, None] * np.minimum(hazard, of_t)
+    values = np.empty(shape)
+    values[:, order] = totals
+    return values
+
+
+def is_plane_grid(corners: Floats) -> bool:
+    """Return whether corners in the plane fill much of a grid."""
+    ticks = math.prod(len(np.unique(column)) for column in corners.T)
+    return corners.shape[1] == 2 and ticks <= 4 * len(corners)
+
+
+def sum_on_grid(hazard: Hazard, groups: Sequence[tuple[Floats, Floats]], corners: Floats) -> Floats:
+    """Return :func:`sum_stopped` on a grid in the plane, from H on the lines through the exits."""
+    (x, row), (y, column) = (np.unique(t, return_inverse=True) for t in np.abs(corners).T)
+    exits, weights = map(np.concatenate, zip(*groups, strict=True))
+    exits, group = np.abs(exits), np.arange(len(groups)).repeat([len(e) for e, _ in groups])
+    a, b = np.searchsorted(x, exits[:, 0], "right"), np.searchsorted(y, exits[:, 1], "right")
+
+    def hazards(first: Floats, second: Floats) -> Floats:
+        far = np.column_stack([first, second]) * np.sign(corners[0])
+        return np.exp(hazard.log_on(Rectangles.between(far)))
+
+    # An exit outlasts the first a ticks of x and the first b of y, and adds to the other ticks.
+    on_both, on_x, on_y, on_none = np.zeros((4, len(groups), len(x) + 1, len(y) + 1))
+    np.add.at(on_both, (group, a, b), weights)
+    for some in chunks(len(exits), _VALUES_AT_ONCE // max(len(x), len(y))):
+        k, i = repeated(a[some] * (b[some] < len(y)))
+        k += some.start
+        np.add.at(on_x, (group[k], i, b[k]), weights[k] * hazards(x[i], exits[k, 1]))
+        k, j = repeated(b[some] * (a[some] < len(x)))
+        k += some.start
+        np.add.at(on_y, (group[k], a[k], j), weights[k] * hazards(exits[k, 0], y[j]))
+    k = np.flatnonzero((a < len(x)) & (b < len(y)))
+    np.add.at(on_none, (group[k], a[k], b[k]), weights[k] * hazards(*exits[k].T))
+    totals = (on_x + on_none.cumsum(axis=1)).cumsum(axis=2) + on_y.cumsum(axis=1)
+    outlasting = on_both[:, :0:-1, :0:-1].cumsum(axis=1).cumsum(axis=2)[:, ::-1, ::-1]
+    i, j = np.nonzero(outlasting.any(axis=0))
+    totals[:, i, j] += outlasting[:, i, j] * hazards(x[i], y[j])
+    return totals[:, row, column]
 
 
 class _Side:

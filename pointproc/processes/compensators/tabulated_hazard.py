@@ -27,6 +27,7 @@ from pointproc.processes.compensators.hazard_measures import (
 
 _MOST_PASSES = 8
 _NODES_PER_REFINEMENT = 100
+_MOST_LOST = 0.2
 _FAR = 1000  # times the hull; no seam is looked at beyond
 
 
@@ -63,18 +64,15 @@ class TabulatedHazard(Hazard):
         self._hull: Rectangles | None = None
         self._tables: SharedTables | None = None
 
-    def log_on(
-        self,
-        boxes: Rectangles,
-        log_floors: Floats | float = -np.inf,
-        within: Rectangles | None = None,
-    ) -> Floats:
-        """Return log H, whose error matters only beside its sum with ``exp(log_floors)``.
+    def span(self, boxes: Rectangles) -> None:
+        """Make the tables at once for all the boxes that will be asked about."""
+        if len(boxes):
+            self._tables_for(boxes)
 
-        ``within`` holds all the boxes that this and later calls ask about.
-        """
+    def log_on(self, boxes: Rectangles, log_floors: Floats | float = -np.inf) -> Floats:
+        """Return log H, whose error matters only beside its sum with ``exp(log_floors)``."""
         logs = np.full(len(boxes), np.nan)
-        if len(boxes) and (tables := self._tables_for(boxes if within is None else within)):
+        if len(boxes) and (tables := self._tables_for(boxes)):
             logs = tables.log_integrals(boxes, log_floors)
         if (is_left := np.isnan(logs)).any():
             logs[is_left] = self._careful.log_on(boxes[is_left])
@@ -158,9 +156,11 @@ class _Risk:
         first, second = np.broadcast_arrays(*columns)
         u = np.column_stack([first.ravel(), second.ravel()])
         logs = self._tabulated(u) if self._tables else np.full(len(u), np.nan)
-        if (is_left := np.isnan(logs)).any():
+        # A few are lost to rounding, next to a seam where R vanishes. They are left as NaN.
+        if (is_left := np.isnan(logs)).mean() > _MOST_LOST:
             logs[is_left] = self._integrated(u[is_left])
-        return np.where(logs > -np.inf, logs, np.inf).reshape(first.shape)  # where R is 0, so is dF
+        logs[logs == -np.inf] = np.inf  # where R is 0, so is dF
+        return logs.reshape(first.shape)
 
     def log_on_grid(self, columns: Sequence[Floats]) -> Floats:
         """Return log R on an open grid."""

@@ -53,10 +53,27 @@ def log_masses(measure: Measure, cells: Sequence[Patch]) -> Floats:
     return logs
 
 
+def hulls(wanted: Sequence[Patch]) -> list[Patch]:
+    """Return a located patch around all those in each orthant at each centre."""
+    groups: dict[tuple[Centre, tuple[bool, ...]], list[Patch]] = {}
+    for patch in wanted:
+        groups.setdefault((patch.at, tuple(x < 0 for x in patch.low)), []).append(patch)
+    found = []
+    for (at, _), group in groups.items():
+        low, high = np.min([x.low for x in group], 0), np.max([x.high for x in group], 0)
+        found.append(Patch(at, tuple(low.tolist()), tuple(high.tolist()), True))
+    return found
+
+
+class TooManyPieces(Exception):
+    """A partition has more cells than it was allowed."""
+
+
 class Partition:
     """Disjoint cells, such that each patch's count or points can be read off some of them.
 
     Edges are ordered in exact arithmetic, so a window of width 1e-18 is resolved wherever it is.
+    More than ``most`` cells raise :class:`TooManyPieces`.
 
     Attributes
     ----------
@@ -64,7 +81,7 @@ class Partition:
         They cover the patches, and nothing else.
     """
 
-    def __init__(self, wanted: Sequence[Patch], dim: int) -> None:
+    def __init__(self, wanted: Sequence[Patch], dim: int, most: float = np.inf) -> None:
         self._edges: list[list[tuple[sp.Expr, float]]] = []
         ranks = np.empty((2, len(wanted), dim), dtype=np.int64)
         for axis in range(dim):
@@ -79,7 +96,11 @@ class Partition:
             ranks[:, :, axis] = np.reshape([rank_of[place] for place in places[:-2]], (-1, 2)).T
         located = np.array([patch.located for patch in wanted], dtype=bool)
         last = np.array([len(edges) - 1 for edges in self._edges])
-        pieces = list(_cut(np.zeros_like(last), last, ranks[0], ranks[1], located))
+        pieces, count = [], 0
+        for piece in _cut(np.zeros_like(last), last, ranks[0], ranks[1], located):
+            pieces.append(piece)
+            if (count := count + (piece[2] is not None)) > most:
+                raise TooManyPieces
         self.cells = [
             self._patch(low, high, kind) for low, high, kind in pieces if kind is not None
         ]

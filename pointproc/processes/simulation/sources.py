@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
@@ -9,15 +10,23 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from pointproc._util.checks import Floats
-from pointproc.errors import TooLarge
+from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
 from pointproc.laws import Law
 from pointproc.measures import Measure
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.simulation import random_counts
-from pointproc.processes.simulation.partition import Partition, Patch, log_masses
+from pointproc.processes.simulation.partition import (
+    Partition,
+    Patch,
+    TooManyPieces,
+    hulls,
+    log_masses,
+)
 from pointproc.processes.simulation.realisations import Realisations
 
 _MOST_POISSON_MEAN = 1e290
+_FEW_CELLS = 500
+_MOST_LOCATED = 1e6
 
 
 @dataclass(frozen=True)
@@ -161,7 +170,7 @@ class IidSource(Source):
     n: int
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        partition, logs = _measured(self.law, wanted)
+        partition, logs = _measured(self.law, wanted, float(self.n))
         chances = np.r_[logs, partition.log_outside(self.law, logs)]
         draw_counts = partial(random_counts.multinomial, self.n, chances)
         return _plan(self.law, partition.cells, float(self.n) * np.exp(logs), draw_counts)
@@ -194,7 +203,7 @@ class PoissonSource(Source):
         return self.measure.dim
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        partition, logs = _measured(self.measure, wanted)
+        partition, logs = _measured(self.measure, wanted, self.weight)
         if (logs + np.log(self.weight) > np.log(_MOST_POISSON_MEAN)).any():
             raise TooLarge(f"a Poisson mean is past the limit of {_MOST_POISSON_MEAN:.0e}")
         means = np.exp(logs + np.log(self.weight))
@@ -204,9 +213,25 @@ class PoissonSource(Source):
 
 
 @lru_cache(maxsize=128)
-def _measured(measure: Measure, wanted: tuple[Patch, ...]) -> tuple[Partition, Floats]:
-    partition = Partition(wanted, measure.dim)
+def _measured(
+    measure: Measure, wanted: tuple[Patch, ...], weight: float
+) -> tuple[Partition, Floats]:
+    try:
+        partition = Partition(wanted, measure.dim, _FEW_CELLS)
+    except TooManyPieces:
+        partition = _cells_or_points(measure, wanted, weight)
     return partition, log_masses(measure, partition.cells)
+
+
+def _cells_or_points(measure: Measure, wanted: tuple[Patch, ...], weight: float) -> Partition:
+    """Where patches cut space into more cells than it has points, locate the points instead."""
+    around, points = Partition(hulls(wanted), measure.dim), np.inf
+    with suppress(InfiniteMass, AccuracyError):
+        points = weight * np.exp(log_masses(measure, around.cells)).sum()
+    try:
+        return Partition(wanted, measure.dim, points if points < _MOST_LOCATED else np.inf)
+    except TooManyPieces:
+        return around
 
 
 def _plan(
