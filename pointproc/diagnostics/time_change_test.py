@@ -19,6 +19,7 @@ from pointproc.processes.compensators.hazard_measures import along
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_POINTS_PER_BIN = 32
 _MOST_TIED = 0.3  # over √n: a quarter of the Kolmogorov-Smirnov statistic's critical value
 
 
@@ -120,9 +121,17 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
 
 
 def _distance_from_exponential(residuals: Floats) -> float:
-    """Return Kolmogorov and Smirnov's statistic; ``kstest`` takes ten times as long."""
-    count = len(residuals)
-    excess = -np.expm1(-np.sort(residuals).clip(0)) - np.arange(count) / count
+    """Return Kolmogorov and Smirnov's statistic, sorting only the stretches that may hold it."""
+    count, levels = len(residuals), -np.expm1(-residuals.clip(0))
+    bins = count // _POINTS_PER_BIN + 1
+    slots = np.minimum(levels * bins, bins - 1).astype(np.intp)
+    sizes = np.bincount(slots, minlength=bins)
+    # Within a bin, the distance passes that at its ends by no more than the bin's width.
+    at_edges = np.abs(np.append(0, sizes.cumsum()) / count - np.arange(bins + 1) / bins)
+    may_hold = np.maximum(at_edges[:-1], at_edges[1:]) + 2 / bins >= at_edges[:-1].max()
+    left_out_below = (sizes * ~may_hold).cumsum()[may_hold].repeat(sizes[may_hold])
+    ordered = np.sort(levels[may_hold[slots]])
+    excess = ordered - (left_out_below + np.arange(len(ordered))) / count
     return float(max(excess.max(), 1 / count - excess.min()))
 
 

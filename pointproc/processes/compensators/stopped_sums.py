@@ -30,11 +30,9 @@ def sum_along_line(between: runs.Between, exits: Floats, drawn: Realisations, t:
     # Those who outlast every t need no H of their own.
     is_early, replication = (exits > 0) & (exits < t[-1]), drawn.replication
     outlasting = np.bincount(replication[exits >= t[-1]], minlength=drawn.size)
-    if drawn.size == 1:
-        exits, rows = np.sort(exits[is_early]), np.array(0)
-    else:
-        rising = np.flatnonzero(is_early)[np.argsort(exits[is_early])]
-        exits, rows = exits[rising], replication[rising]
+    early = np.flatnonzero(is_early)
+    early = early[runs.rough_order(exits[early])]
+    exits, rows = exits[early], replication[early] if drawn.size > 1 else 0
     hazards = runs.from_zero(between, np.concatenate([counted, exits, t]))
     of_counted, of_exits, of_t = np.split(hazards, [len(counted), len(counted) + len(exits)])
     # Each exit is booked at the first t that it does not outlast.

@@ -127,10 +127,26 @@ class PointPath(Path):
         return self.on_sets([region], f)
 
     def on_boxes(self, corners: Floats, f: Weight | None = None) -> NDArray[Any]:
-        parts = (self._local[rows] for rows in self._drawn.located_rows())
         keeps = self._known.holds if self.region.is_curved else self._keeps
+        if self.dim == 1 and self._drawn.size > 1 and f is None:
+            located = self._local[self._drawn.placeholders :]
+            return self._counts_on_line(
+                np.where(keeps(located), located[:, 0], np.nan), corners[:, 0]
+            )
+        parts = (self._local[rows] for rows in self._drawn.located_rows())
         present = (points[keeps(points)] for points in parts)
         return np.array([sum_in_boxes(x, corners, None if f is None else f(x)) for x in present])
+
+    def _counts_on_line(self, points: Floats, t: Floats) -> NDArray[Any]:
+        """Count for all the replications at once. A point at NaN lies in no interval."""
+        counts = np.empty((self._drawn.size, len(t)), dtype=np.int64)
+        for (sign,), columns in by_orthant(t[:, None]):
+            ticks, ranks = np.unique(sign * t[columns], return_inverse=True)
+            slots = np.where(sign * points >= 0, np.searchsorted(ticks, sign * points), len(ticks))
+            slots += (len(ticks) + 1) * self._drawn.replication
+            found = np.bincount(slots, minlength=len(counts) * (len(ticks) + 1))
+            counts[:, columns] = found.reshape(len(counts), -1).cumsum(axis=1)[:, ranks]
+        return counts
 
     def _keeps(self, points: Floats) -> Booleans:
         return ~np.isnan(points[:, 0]) if self._is_whole else self.region.holds(points)
