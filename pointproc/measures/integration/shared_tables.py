@@ -15,7 +15,7 @@ from pointproc.measures.integration.driver import finder, parts_of
 from pointproc.measures.integration.rays import Ray
 from pointproc.measures.measure import Measure
 from pointproc.numerics.evaluation.logspace import EPSILON
-from pointproc.numerics.quadrature.breaks import EFFORTS, Breaks, merged
+from pointproc.numerics.quadrature.breaks import EFFORTS
 from pointproc.numerics.quadrature.cubature import TOLERANCE
 from pointproc.numerics.quadrature.integrand import NO_HINTS, Hints, Integrand
 from pointproc.numerics.quadrature.piecewise import edges_within
@@ -27,6 +27,7 @@ _BOXES_PER_REFINEMENT = 100
 _MOST_PASSES = 6
 _MOST_ROUNDS = 30
 _NARROW = 1e-4  # of the distance from the centre; a table would lose the digits of such a box
+_SLIVER = 1e-6
 _LOG_TOLERANCE = np.log(TOLERANCE)
 
 
@@ -85,15 +86,14 @@ class SharedTables:
         is_exact = not measure.resolution(at, hull.near).any()  # else it is a plain function
         for ray, _, start, width in parts_of(measure, at, hull):
             density, anchor = measure.integrand(ray), ray.anchor.offset_from(at)
-            breaks = list(finder(measure, ray)(start, start + width, EFFORTS[0]))
+            breaks = finder(measure, ray)(start, start + width, EFFORTS[0])
             if (any(breaks) and not is_exact) or not all(axis.is_complete for axis in breaks):
                 raise AccuracyError("a table needs to know where every jump is")
-            if kinks:
-                axes = zip(ray.signs, kinks, anchor, strict=True)
-                breaks = merged([breaks, [Breaks(sign * (x - a)) for sign, x, a in axes]])
-            # A kink that only rounding sets apart from an end would leave a sliver.
-            edges = edges_within(breaks, start + 1e-12 * np.minimum(width, 1), width * (1 - 2e-12))
-            low, high = start[0], (start + width)[0]
+            low, high, edges = start[0], (start + width)[0], edges_within(breaks, start, width)
+            for k, places in enumerate(kinks):
+                edges[k] = _with_kinks(
+                    edges[k], ray.signs[k] * (places - anchor[k]), low[k], high[k]
+                )
             if not density.cuts:
                 table: Table | Slices = Table(density, low, high, edges, is_analytic=is_exact)
             elif len(at) == 2 and np.isfinite(high).all():
@@ -196,6 +196,14 @@ class SharedTables:
             if not isinstance(part.table, Table):
                 raise AccuracyError("a table that follows seams is no product of its axes")
             yield part, part.table
+
+
+def _with_kinks(edges: Floats, kinks: Floats, low: float, high: float) -> Floats:
+    """Add kinks to the edges of an interval, but none so near another as to leave a sliver."""
+    for kink in kinks[(low < kinks) & (kinks < high)]:
+        if np.abs(np.r_[low, edges, high] - kink).min() > _SLIVER * (high - low):
+            edges = np.union1d(edges, kink)
+    return edges
 
 
 def _spread(rows: Integers) -> Integers:

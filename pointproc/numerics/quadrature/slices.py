@@ -36,7 +36,12 @@ def _cuts(integrand: Integrand, low: Floats, high: Floats, x: Floats | None = No
     """Return where seams cut one box: along the first axis or, at each x, along the second."""
     earlier = [] if x is None else [np.log(x)]
     places = (cut.log_r(earlier, *_log_sides(low, high)) for cut in integrand.cuts[len(earlier)])
-    return [np.broadcast_to(np.exp(logs), 1 if x is None else x.shape) for logs in places]
+    return [np.broadcast_to(_place(logs), 1 if x is None else x.shape) for logs in places]
+
+
+def _place(logs: Floats) -> Floats:
+    """A cut that is not real lies at zero, below every box."""
+    return np.fmax(np.exp(logs), 0.0)
 
 
 def _log_sides(low: Floats, high: Floats) -> tuple[list[Floats], list[Floats]]:
@@ -48,7 +53,7 @@ def _crossings(integrand: Integrand, low: Floats, high: Floats) -> list[Floats]:
     sides = _log_sides(low, high)
     cuts = (cut for cut in integrand.cuts[0] if not cut.is_seam)
     places = (x.estimate([], *sides)[0] if x.estimate else x.log_r([], *sides) for x in cuts)
-    return [np.broadcast_to(np.exp(logs), len(low)) for logs in places]
+    return [np.broadcast_to(_place(logs), len(low)) for logs in places]
 
 
 def _heights(cut: Cut, low: Floats, high: Floats, x: Floats) -> tuple[Floats, Floats]:
@@ -58,20 +63,25 @@ def _heights(cut: Cut, low: Floats, high: Floats, x: Floats) -> tuple[Floats, Fl
         logs, errors = cut.log_r([log_x], *sides), np.array(_ROUNDING_OF_A_CUT)
     else:
         logs, errors = cut.estimate([log_x], *sides)
-    y = np.broadcast_to(np.exp(logs), x.shape).clip(low[1], high[1])
-    errors = np.broadcast_to(errors, x.shape)
+    y, errors = np.array(np.broadcast_to(np.exp(logs), x.shape)), np.broadcast_to(errors, x.shape)
     doubts = errors * y
     # High precision is slow, and is not needed where a seam only grazes zero.
-    if (is_lost := ~((errors < 0.01) & (doubts < 1e-9 * high[1]))).any():
-        y[is_lost] = np.exp(cut.log_r([log_x[is_lost]], *sides)).clip(low[1], high[1])
+    if (is_lost := ~((errors < 0.01) & (doubts < 1e-9 * np.maximum(y, high[1])))).any():
+        y[is_lost] = _place(cut.log_r([log_x[is_lost]], *sides))
         doubts[is_lost] = _ROUNDING_OF_A_CUT * y[is_lost]
-    return y, doubts
+    is_inside = (low[1] < y + doubts) & (y - doubts < high[1])
+    return y.clip(low[1], high[1]), np.where(is_inside, doubts, 0.0)
 
 
-def _strips(integrand: Integrand, low: Floats, high: Floats, breaks: Floats) -> Floats:
-    """Return the values of x between which no seam begins, ends or crosses another in a box."""
+def _strips(
+    integrand: Integrand, low: Floats, high: Floats, breaks: Floats, least: float = 1e-13
+) -> Floats:
+    """Return the values of x between which no seam begins, ends or crosses another in a box.
+
+    No strip is narrower than the share ``least`` of the box.
+    """
     places = np.concatenate([breaks, *_cuts(integrand, low, high)])
-    margin = 1e-13 * high[0]
+    margin = max(least * (high[0] - low[0]), 1e-13 * high[0])
     places = np.unique(places[(low[0] + margin < places) & (places < high[0] - margin)])
     return np.r_[low[0], places[np.diff(places, prepend=-np.inf) > margin], high[0]]
 
@@ -81,7 +91,7 @@ def turning_places(integrand: Integrand, low: Floats, high: Floats) -> list[Floa
 
     The integral over the part of the box beyond a point has kinks as the point passes these.
     """
-    strips, levels = _strips(integrand, low, high, np.empty(0)), []
+    strips, levels = _strips(integrand, low, high, np.empty(0), least=1e-6), []
 
     def height(x: Floats, seam: int, sign: float = 1.0) -> Floats:
         heights = _cuts(integrand, low, high, np.atleast_1d(x))[seam]

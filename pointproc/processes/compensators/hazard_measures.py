@@ -71,8 +71,9 @@ class IntegratedHazard(Hazard):
     def log_on(self, boxes: Rectangles) -> Floats:
         if len(boxes) > MAX_VALUES_ACROSS_SEAMS and self.measure.has_curved_seams:
             raise TooLarge(
-                f"the density changes branch along a curve that no table can follow, so each of "
-                f"{len(boxes)} values of H is a nested integral; the limit is {MAX_VALUES_ACROSS_SEAMS}"
+                "the density changes branch along a curve that no table can follow, so each of "
+                f"{len(boxes)} values of H is a nested integral; "
+                f"the limit is {MAX_VALUES_ACROSS_SEAMS}"
             )
         return self._weighted.log_integrals(boxes)
 

@@ -28,6 +28,7 @@ from pointproc.processes.compensators.hazard_measures import (
 _MOST_PASSES = 8
 _NODES_PER_REFINEMENT = 100
 _MOST_LOST = 0.2
+_LOG_NEGLIGIBLE = np.log(1e-20)  # of the largest R
 _FAR = 1000  # times the hull; no seam is looked at beyond
 
 
@@ -114,12 +115,28 @@ class _Risk:
         if self._log_largest == -np.inf:
             raise AccuracyError("nothing is at risk in this box")
         self._tables: list[SharedTables] = []
-        if hull.low.shape[1] == 2 and any(np.isinf(x.beyond(hull.near).far).any() for x in futures):
-            return  # no table follows a seam without end, so each R is integrated
-        self._tables = [
-            SharedTables.of(x.measure, x.at, x.beyond(hull.near)) for x in self._futures
-        ]
+        boxes, self._log_cut_off = [x.beyond(hull.near) for x in self._futures], -np.inf
+        if hull.low.shape[1] == 2:  # no table follows a seam without end
+            for k, future in enumerate(self._futures):
+                boxes[k], log_rest = self._bounded(future, boxes[k])
+                self._log_cut_off = np.logaddexp(self._log_cut_off, log_rest)
+            if self._log_cut_off > self._log_largest + _LOG_NEGLIGIBLE + 1:
+                return  # the tail is heavy, so each R is integrated
+        pairs = zip(self._futures, boxes, strict=True)
+        self._tables = [SharedTables.of(x.measure, x.at, box) for x, box in pairs]
         _require_mass(self._tabulated(hull.near), np.array([self._log_largest]))
+
+    def _bounded(self, future: Future, box: Rectangles) -> tuple[Rectangles, float]:
+        """Return a bounded part of a box, and the log mass of the rest, if possible negligible."""
+        if not (is_endless := np.isinf(box.far[0])).any():
+            return box, -np.inf
+        for times in 2.0 ** np.arange(1, 9):
+            limit = np.where(is_endless, times * future.stretch * np.abs(self._hull.far[0]), np.inf)
+            part = box.clip(-limit, limit)
+            log_rest = np.logaddexp.reduce(future.measure.log_masses(future.at, box.minus(part)))
+            if log_rest < self._log_largest + _LOG_NEGLIGIBLE:
+                break
+        return part, float(log_rest)
 
     def kinks(self) -> list[Floats]:
         """Return the offsets on each axis at which R may be less than smooth."""
@@ -145,7 +162,7 @@ class _Risk:
         for future, tables in zip(self._futures, self._tables, strict=True):
             with np.errstate(invalid="ignore"):
                 logs = np.logaddexp(logs, tables.log_integrals(future.beyond(u), self._log_floor))
-        return logs
+        return np.where(self._log_cut_off <= logs + np.log(TOLERANCE / 20), logs, np.nan)
 
     @property
     def _log_floor(self) -> float:
