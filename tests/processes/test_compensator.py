@@ -64,8 +64,6 @@ def test_a_density_with_a_curved_edge_against_dblquad():
     N = pp.SingleJumpProcess(pp.DensityLaw(sp.Piecewise((2, y < x), (0, True)), SQUARE))
     path = pp.StarCompensator(N).observe([(0.7, 0.4)])
     assert path((0.5, 0.5)) == close(expected)
-    with pytest.raises(pp.TooLarge, match="along a curve"):
-        path.plot()
 
 
 @pytest.mark.parametrize(

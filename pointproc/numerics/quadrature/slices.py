@@ -73,6 +73,14 @@ def _heights(cut: Cut, low: Floats, high: Floats, x: Floats) -> tuple[Floats, Fl
     return y.clip(low[1], high[1]), np.where(is_inside, doubts, 0.0)
 
 
+@np.errstate(all="ignore")
+def _seams_in(integrand: Integrand, low: Floats, high: Floats) -> list[Cut]:
+    """Return the seams of a strip, without those that lie on another ray."""
+    x = low[0] + (high[0] - low[0]) * _ACROSS.nodes
+    floor = np.array([low[0], 0.0])
+    return [cut for cut in integrand.cuts[1] if _heights(cut, floor, high, x)[0].any()]
+
+
 def _strips(
     integrand: Integrand, low: Floats, high: Floats, breaks: Floats, least: float = 1e-13
 ) -> Floats:
@@ -135,7 +143,8 @@ class _Piece:
     integrand: Integrand
     low: Floats
     high: Floats
-    rank: int  # how many seams lie below it
+    seams: Sequence[Cut]
+    rank: int  # how many of those lie below it
     edges: list[Floats]  # of the cells, in t and in s
     upwards: panels.Rule
 
@@ -146,7 +155,7 @@ class _Piece:
     def _slice(self, t: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return x, the two ends of the slice there, and how far off they may be."""
         x = self.low[0] + (self.high[0] - self.low[0]) * np.sin(np.pi / 2 * t) ** 2
-        seams = [_heights(cut, self.low, self.high, x) for cut in self.integrand.cuts[1]]
+        seams = [_heights(cut, self.low, self.high, x) for cut in self.seams]
         heights = [y for y, _ in seams]
         ordered = np.sort(heights, axis=0) if len(seams) > 1 else heights
         ends = [np.full_like(x, self.low[1]), *ordered, np.full_like(x, self.high[1])]
@@ -318,10 +327,9 @@ class Slices:
             band = np.array([low[0], bottom]), np.array([high[0], top])
             for left, right in itertools.pairwise(_strips(integrand, *band, breaks[0])):
                 corners = np.array([left, bottom]), np.array([right, top])
-                for rank in range(len(integrand.cuts[1]) + 1):
-                    pieces.append(
-                        _Piece(integrand, *corners, rank, [whole, whole], panels.rule_of(_NODES))
-                    )
+                seams, rule = _seams_in(integrand, *corners), panels.rule_of(_NODES)
+                for rank in range(len(seams) + 1):
+                    pieces.append(_Piece(integrand, *corners, seams, rank, [whole, whole], rule))
                 if len(pieces) > _MOST_CELLS:
                     raise AccuracyError("the table grows too large")
         return cls(integrand, pieces)
