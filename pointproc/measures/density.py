@@ -149,7 +149,8 @@ class _RayIntegrand(Integrand):
             for place in places:
                 local = place.xreplace(shift) - ray.anchor.exact[k]
                 formula = Formula(local, x[:k] + near + far)
-                locate, estimate = (partial(f, formula, k) for f in (self._cut, self._rough_cut))
+                locate = partial(self._cut, formula, k)
+                estimate = partial(self._rough_cut, formula, k)
                 is_seam = not place.has(*near, *far)
                 self.cuts[k].append(cut := Cut(locate, is_seam, is_seam and has_poles, estimate))
                 self._seams[cut] = k, local

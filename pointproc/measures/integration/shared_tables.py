@@ -212,6 +212,11 @@ def _spread(rows: Integers) -> Integers:
     return rows[places.astype(int)]
 
 
+def count_rays(measure: Measure, at: Centre, box: Rectangles) -> int:
+    """Return the number of tables that a box needs."""
+    return sum(1 for _ in parts_of(measure, at, box)) if box.solid.all() else 0
+
+
 def kinks_of_futures(measure: Measure, at: Centre, box: Rectangles) -> list[Floats]:
     """Return the offsets, per axis, at which the mass of a box beyond a point has kinks.
 

@@ -175,9 +175,10 @@ class CompensatorPath(Path):
         exits = self._exits(orthant)
         values = np.empty((self._drawn.size, len(boxes)))
         if isinstance(hazard, TabulatedHazard):
-            reach = exits[(exits > 0).all(axis=1)].max(axis=0, initial=0) * orthant
+            at_risk = exits[(exits > 0).all(axis=1)]
+            reach = at_risk.max(axis=0, initial=0) * orthant
             needed = boxes.clip(np.minimum(reach, 0), np.maximum(reach, 0))
-            hazard.span(needed[needed.solid])
+            hazard.span(needed[needed.solid], len(at_risk) * len(boxes))
         for columns in chunks(len(boxes), _PAIRS_PER_CALL // max(1, len(exits))):
             chunk = boxes[columns]
             near, far = np.abs(chunk.near), np.abs(chunk.far)

@@ -26,23 +26,28 @@ def sum_along_line(between: runs.Between, exits: Floats, drawn: Realisations, t:
     """Return each replication's sum at each t on a line. All are distances from the centre."""
     order = np.argsort(t)
     t = np.minimum(t[order], exits.max(initial=0))
+    # An exit beyond the last t counts as one there, and needs no H of its own.
     counted, exits = np.minimum(exits[: drawn.placeholders], t[-1]), exits[drawn.placeholders :]
-    # Those who outlast every t need no H of their own.
-    is_early, replication = (exits > 0) & (exits < t[-1]), drawn.replication
-    outlasting = np.bincount(replication[exits >= t[-1]], minlength=drawn.size)
-    early = np.flatnonzero(is_early)
-    early = early[runs.rough_order(exits[early])]
-    exits, rows = exits[early], replication[early] if drawn.size > 1 else 0
-    hazards = runs.from_zero(between, np.concatenate([counted, exits, t]))
-    of_counted, of_exits, of_t = np.split(hazards, [len(counted), len(counted) + len(exits)])
-    # Each exit is booked at the first t that it does not outlast.
-    slots, shape = np.searchsorted(t, exits) + len(t) * rows, (drawn.size, len(t))
-    gone = np.bincount(slots, minlength=math.prod(shape)).reshape(shape).cumsum(axis=1)
-    totals = (gone[:, -1:] + outlasting[:, None] - gone) * of_t
-    totals += np.bincount(slots, of_exits, math.prod(shape)).reshape(shape).cumsum(axis=1)
+    is_early = (exits > 0) & (exits < t[-1])
+    at_risk = np.bincount(drawn.replication[exits > 0], minlength=drawn.size)
+    if drawn.size == 1:
+        early, replication = np.sort(exits[is_early]), None
+    else:
+        rows = np.flatnonzero(is_early)[runs.rough_order(exits[is_early])]
+        early, replication = exits[rows], drawn.replication[rows]
+    hazards = runs.from_zero(between, np.concatenate([counted, early, t]))
+    of_counted, of_early, of_t = np.split(hazards, [len(counted), len(counted) + len(early)])
+    if replication is None:
+        gone = np.searchsorted(early, t, "right")[None]
+        totals = np.append(0, of_early.cumsum())[gone]
+    else:  # each exit is booked at the first t that it does not outlast
+        slots, size = np.searchsorted(t, early) + len(t) * replication, drawn.size * len(t)
+        gone = np.bincount(slots, minlength=size).reshape(-1, len(t)).cumsum(axis=1)
+        totals = np.bincount(slots, of_early, size).reshape(-1, len(t)).cumsum(axis=1, dtype=float)
+    totals += (at_risk[:, None] - gone) * of_t
     for counts, hazard in zip(drawn.cell_counts.T, of_counted, strict=True):
         totals += counts[:, None] * np.minimum(hazard, of_t)
-    values = np.empty(shape)
+    values = np.empty_like(totals)
     values[:, order] = totals
     return values
 

@@ -4,6 +4,7 @@ That is so across a curved seam, and in three or four dimensions. Tables of the 
 everywhere at once, and tables of the quotient give H. What they cannot vouch for is integrated.
 """
 
+import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
@@ -15,7 +16,7 @@ from pointproc._util.checks import Floats
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
-from pointproc.measures.integration.shared_tables import SharedTables, kinks_of_futures
+from pointproc.measures.integration.shared_tables import SharedTables, count_rays, kinks_of_futures
 from pointproc.numerics.quadrature.cubature import TOLERANCE
 from pointproc.numerics.quadrature.table import Separable
 from pointproc.numerics.symbolic.exact import Centre
@@ -25,6 +26,7 @@ from pointproc.processes.compensators.hazard_measures import (
     rungs_between,
 )
 
+_PAIRS_PER_VALUE = 1000  # of rays, which cost as much as one value by quadrature
 _MOST_PASSES = 8
 _NODES_PER_REFINEMENT = 100
 _MOST_LOST = 0.2
@@ -65,10 +67,10 @@ class TabulatedHazard(Hazard):
         self._hull: Rectangles | None = None
         self._tables: SharedTables | None = None
 
-    def span(self, boxes: Rectangles) -> None:
-        """Make the tables at once for all the boxes that will be asked about."""
+    def span(self, boxes: Rectangles, values: float = np.inf) -> None:
+        """Make the tables at once, for so many values within some boxes, if they repay it."""
         if len(boxes):
-            self._tables_for(boxes)
+            self._tables_for(boxes, values)
 
     def log_on(self, boxes: Rectangles, log_floors: Floats | float = -np.inf) -> Floats:
         """Return log H, whose error matters only beside its sum with ``exp(log_floors)``."""
@@ -86,18 +88,23 @@ class TabulatedHazard(Hazard):
             return tables.separable()
         return self._careful.separable(corners)
 
-    def _tables_for(self, boxes: Rectangles) -> SharedTables | None:
+    def _tables_for(self, boxes: Rectangles, values: float = np.inf) -> SharedTables | None:
         low, high = boxes.low.min(axis=0, keepdims=True), boxes.high.max(axis=0, keepdims=True)
         if self._hull is None or (low < self._hull.low).any() or (high > self._hull.high).any():
             self._hull, self._tables = Rectangles(low, high), None
             with suppress(AccuracyError):
-                self._tables = self._tabulate(self._hull)
+                self._tables = self._tabulate(self._hull, values)
         return self._tables
 
-    def _tabulate(self, hull: Rectangles) -> SharedTables:
+    def _tabulate(self, hull: Rectangles, values: float) -> SharedTables:
         measure, at = self._careful.measure, self._careful.at
         if not (hull := measure.clipped(at, hull)).solid.all() or np.isinf(hull.far).any():
             raise AccuracyError("a table of the hazard needs a bounded box with volume")
+        # The table on each ray reads those of all the rays beyond it, and a mixture has many.
+        futures = ((x.measure, x.at, x.beyond(hull.near)) for x in self._futures)
+        pairs = count_rays(measure, at, hull) * sum(itertools.starmap(count_rays, futures))
+        if measure.dim > 2 and pairs > _PAIRS_PER_VALUE * values:
+            raise AccuracyError("so few values do not repay the tables")
         risk = _Risk(self._futures, self._log_outside, hull)
         density = SharedTables.of(measure, at, hull, risk.kinks())
         _require_mass(density.log_integrals(hull), measure.log_masses(at, hull))
