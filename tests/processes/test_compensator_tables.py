@@ -160,3 +160,11 @@ def test_counts_on_many_overlapping_boxes_in_eight_dimensions():
     assert_mean(counts.sum(axis=1), means.sum())
     shared = np.minimum(corners[0], corners[1]).prod()
     assert_mean((counts[:, 0] - means[0]) * (counts[:, 1] - means[1]), shared)
+
+
+def test_large_counts_on_boxes_that_cut_space_into_many_cells():
+    corners = np.random.default_rng(0).uniform(0.3, 1.1, (12, 5))
+    N = pp.EmpiricalPointProcess(pp.copulas.Independence(dim=5), 10**7)
+    counts = N.simulate([pp.Box(t) for t in corners], 500, rng=0)
+    for column, corner in zip(counts.T, corners, strict=True):
+        assert_mean(column, 10**7 * corner.clip(max=1).prod())

@@ -11,6 +11,7 @@ import sympy as sp
 from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
+from pointproc.numerics.evaluation.logspace import log_sum_by
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.numerics.symbolic.locking import locked
 
@@ -96,15 +97,30 @@ class Partition:
             ranks[:, :, axis] = np.reshape([rank_of[place] for place in places[:-2]], (-1, 2)).T
         located = np.array([patch.located for patch in wanted], dtype=bool)
         last = np.array([len(edges) - 1 for edges in self._edges])
-        pieces, count = [], 0
-        for piece in _cut(np.zeros_like(last), last, ranks[0], ranks[1], located):
-            pieces.append(piece)
-            if (count := count + (piece[2] is not None)) > most:
+        inside, self._gaps = [], []
+        rows = np.arange(len(wanted))
+        for low, high, covering in _cut(np.zeros_like(last), last, ranks, located, rows):
+            if not len(covering):
+                self._gaps.append((low, high))
+                continue
+            inside.append((low, high, covering))
+            if len(inside) > most:
                 raise TooManyPieces
-        self.cells = [
-            self._patch(low, high, kind) for low, high, kind in pieces if kind is not None
-        ]
-        self._gaps = [(low, high) for low, high, kind in pieces if kind is None]
+        self.cells = [self._patch(a, b, bool(located[k].any())) for a, b, k in inside]
+        self._covering = [covering.tobytes() for *_, covering in inside]
+
+    def merged(self, log_masses: Floats) -> tuple[list[Patch], Floats]:
+        """Return cells and their log masses, with one for all that are only ever counted together.
+
+        Those lie in the same patches, so the heaviest of them can stand for the rest.
+        """
+        kinds = [k if cell.located else self._covering[k] for k, cell in enumerate(self.cells)]
+        number = {kind: k for k, kind in enumerate(dict.fromkeys(kinds))}
+        groups = np.array([number[kind] for kind in kinds])
+        order = np.lexsort([-log_masses, groups])
+        heaviest = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+        with np.errstate(divide="ignore"):
+            return [self.cells[k] for k in heaviest], log_sum_by(groups, log_masses, len(number))
 
     def log_outside(self, law: Measure, log_inside: Floats) -> float:
         """Return the log probability of what the cells leave, given their own."""
@@ -119,7 +135,12 @@ class Partition:
         for edges, first, last in zip(self._edges, low, high, strict=True):
             ends = edges[first], edges[last]
             centre = min(ends, key=lambda end: abs(end[1]))[0]
-            sides.append((centre, *(difference(x, centre) + step for x, step in ends)))
+            sides.append(
+                (
+                    centre,
+                    *(step + (0.0 if x is centre else difference(x, centre)) for x, step in ends),
+                )
+            )
         at, starts, stops = zip(*sides, strict=True)
         return Patch(Centre(at), starts, stops, located)
 
@@ -132,19 +153,23 @@ def _fraction(x: sp.Expr) -> Fraction:
 
 
 def _cut(
-    low: Integers, high: Integers, starts: Integers, stops: Integers, located: Booleans
-) -> Iterator[tuple[Integers, Integers, bool | None]]:
-    """Halve a cell until no patch crosses it; say if it is located, counted or (None) unwanted."""
+    low: Integers, high: Integers, ranks: Integers, located: Booleans, rows: Integers
+) -> Iterator[tuple[Integers, Integers, Integers]]:
+    """Halve a cell until it is located or no patch crosses it; say which of the rows meet it.
+
+    ``ranks`` holds the lower corners of all the patches, and then their upper ones.
+    """
+    starts, stops = ranks.take(rows, axis=1)
     meets = ((starts < high) & (low < stops)).all(axis=1)
-    starts, stops, located = starts[meets], stops[meets], located[meets]
+    starts, stops, rows = starts[meets], stops[meets], rows[meets]
     covers = ((starts <= low) & (high <= stops)).all(axis=1)
-    if (covers & located).any() or covers.all():
-        yield low, high, bool(located.any()) if len(located) else None
+    if covers.all() or (covers & located[rows]).any():
+        yield low, high, rows
         return
     edges = np.concatenate([starts, stops])
     inner = (low < edges) & (edges < high)
     axis = inner.sum(axis=0).argmax()
     candidates = np.sort(edges[inner[:, axis], axis])
     middle = np.where(np.arange(len(low)) == axis, candidates[len(candidates) // 2], -1)
-    yield from _cut(low, np.where(middle < 0, high, middle), starts, stops, located)
-    yield from _cut(np.maximum(low, middle), high, starts, stops, located)
+    yield from _cut(low, np.where(middle < 0, high, middle), ranks, located, rows)
+    yield from _cut(np.maximum(low, middle), high, ranks, located, rows)

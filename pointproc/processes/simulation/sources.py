@@ -170,10 +170,10 @@ class IidSource(Source):
     n: int
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        partition, logs = _measured(self.law, wanted, float(self.n))
+        partition, cells, logs = _measured(self.law, wanted, float(self.n))
         chances = np.r_[logs, partition.log_outside(self.law, logs)]
         draw_counts = partial(random_counts.multinomial, self.n, chances)
-        return _plan(self.law, partition.cells, float(self.n) * np.exp(logs), draw_counts)
+        return _plan(self.law, cells, float(self.n) * np.exp(logs), draw_counts)
 
     @property
     def dim(self) -> int:
@@ -203,24 +203,24 @@ class PoissonSource(Source):
         return self.measure.dim
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        partition, logs = _measured(self.measure, wanted, self.weight)
+        _, cells, logs = _measured(self.measure, wanted, self.weight)
         if (logs + np.log(self.weight) > np.log(_MOST_POISSON_MEAN)).any():
             raise TooLarge(f"a Poisson mean is past the limit of {_MOST_POISSON_MEAN:.0e}")
         means = np.exp(logs + np.log(self.weight))
-        return _plan(
-            self.measure, partition.cells, means, partial(random_counts.poisson, np.r_[means, 0])
-        )
+        return _plan(self.measure, cells, means, partial(random_counts.poisson, np.r_[means, 0]))
 
 
 @lru_cache(maxsize=128)
 def _measured(
     measure: Measure, wanted: tuple[Patch, ...], weight: float
-) -> tuple[Partition, Floats]:
+) -> tuple[Partition, list[Patch], Floats]:
+    """Return a partition, and the cells to draw from with their log masses."""
     try:
         partition = Partition(wanted, measure.dim, _FEW_CELLS)
     except TooManyPieces:
         partition = _cells_or_points(measure, wanted, weight)
-    return partition, log_masses(measure, partition.cells)
+        return partition, *partition.merged(log_masses(measure, partition.cells))
+    return partition, partition.cells, log_masses(measure, partition.cells)
 
 
 def _cells_or_points(measure: Measure, wanted: tuple[Patch, ...], weight: float) -> Partition:
@@ -253,7 +253,7 @@ def _draw(
     rng: np.random.Generator,
 ) -> Realisations:
     found = draw_counts(size, rng)
-    occupied = [(k, cell) for k, cell in enumerate(cells) if found[:, k].any()]
+    occupied = [(k, cells[k]) for k in np.flatnonzero(found[:, :-1].any(axis=0)).tolist()]
     counted = [k for k, cell in occupied if not cell.located]
     blocks = [(cells[k].at, _somewhere_in(measure, cells[k])) for k in counted]
     blocks.append((Centre.origin(measure.dim), np.full((1, measure.dim), np.nan)))
@@ -267,6 +267,7 @@ def _draw(
     return Realisations(blocks, found[:, [*counted, -1]], np.concatenate(replication))
 
 
+@lru_cache(maxsize=2**15)
 def _somewhere_in(measure: Measure, cell: Patch) -> Floats:
     low, high = np.clip([cell.low, cell.high], *measure.extent(cell.at))
     reach = 1 + 2 * np.abs(np.nan_to_num([low, high], posinf=0, neginf=0)).sum(axis=0)
