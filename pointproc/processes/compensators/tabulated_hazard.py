@@ -52,8 +52,10 @@ def hazard_of_futures(
 ) -> Hazard:
     """Return the quickest form of a hazard whose R is ``exp(log_outside)`` plus some futures."""
     measure = careful.measure
+    if len(measure.factors) == measure.dim or not measure.has_density:
+        return careful  # with independent coordinates, R is cheap
     if measure.dim in (3, 4) or (measure.dim == 2 and measure.has_curved_seams):
-        return TabulatedHazard(careful, futures, log_outside) if measure.has_density else careful
+        return TabulatedHazard(careful, futures, log_outside)
     return careful
 
 
