@@ -10,13 +10,16 @@ from scipy import stats
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, require_dimension
 from pointproc.diagnostics.setting import events_of, process_of
-from pointproc.geometry import Rectangles, as_orthant
+from pointproc.geometry import as_orthant
 from pointproc.laws import as_law
+from pointproc.numerics.quadrature import runs
 from pointproc.processes import PointProcess, StarCompensator
+from pointproc.processes.compensators.hazard_measures import along
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_POINTS_PER_BIN = 32
 _MOST_TIED = 0.3  # over √n: a quarter of the Kolmogorov-Smirnov statistic's critical value
 
 
@@ -113,18 +116,33 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
             )
         clock = StarCompensator(law).observe(times).on_boxes(times[:, None])[0]
         residuals = np.diff(clock, prepend=0)
-    test = stats.kstest(residuals, "expon")
-    return TimeChange(residuals, float(test.statistic), float(test.pvalue))
+    statistic = _distance_from_exponential(residuals)
+    return TimeChange(residuals, statistic, float(stats.kstwo.sf(statistic, len(residuals))))
+
+
+def _distance_from_exponential(residuals: Floats) -> float:
+    """Return Kolmogorov and Smirnov's statistic, sorting only the stretches that may hold it."""
+    count, levels = len(residuals), -np.expm1(-residuals.clip(0))
+    bins = count // _POINTS_PER_BIN + 1
+    slots = np.minimum(levels * bins, bins - 1).astype(np.intp)
+    sizes = np.bincount(slots, minlength=bins)
+    # Within a bin, the distance passes that at its ends by no more than the bin's width.
+    at_edges = np.abs(np.append(0, sizes.cumsum()) / count - np.arange(bins + 1) / bins)
+    may_hold = np.maximum(at_edges[:-1], at_edges[1:]) + 2 / bins >= at_edges[:-1].max()
+    left_out_below = (sizes * ~may_hold).cumsum()[may_hold].repeat(sizes[may_hold])
+    ordered = np.sort(levels[may_hold[slots]])
+    excess = ordered - (left_out_below + np.arange(len(ordered))) / count
+    return float(max(excess.max(), 1 / count - excess.min()))
 
 
 def _residuals_of_draws(sample: ArrayLike, law: Any, at: Any, sign: int) -> Floats:
     require_dimension((law := as_law(law)).dim, 1, "the law of a time change")
     process, points = process_of(sample, law, at, sign)
-    ahead = np.sort(sign * process.observe(points).points[:, 0])
-    if not len(ahead := ahead[ahead >= 0]):
+    compensator = StarCompensator(process).observe(points)  # refuses points outside the support
+    ahead = np.sort(sign * compensator.points[:, 0])
+    if not len(ahead := ahead[np.searchsorted(ahead, 0) :]):
         raise ValueError(f"no point lies beyond {process.at} in the direction {sign}")
     # Between two points, everyone who is still at risk adds what a lone survivor would.
-    gaps = Rectangles.between(sign * np.r_[0, ahead[:-1]][:, None], sign * ahead[:, None])
-    StarCompensator(process).observe(points)  # refuses points outside the support
-    hazards = np.exp(process.filtration.hazard(process, (sign,)).log_on(gaps))
+    between = along(process.filtration.hazard(process, (sign,)), sign)
+    hazards = runs.of_intervals(between, np.append(0, ahead[:-1]), ahead)
     return hazards * np.arange(len(ahead), 0.0, -1)
