@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Seed, as_count, as_positive
 from pointproc._util.chunks import even_shares
+from pointproc._util.progress import progress
 from pointproc._util.replication import run_tasks
 from pointproc._util.results import Result
 from pointproc.diagnostics.refitting import as_fit, refitted_residuals
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TICKS = {1: 100, 2: 14, 3: 6}
+_LEAST_SPREAD = 0.5  # in points
 _PILOT = 4000
 _POINTS_PER_TASK = 500_000
 
@@ -118,6 +120,7 @@ class ModelCheck(Result):
         return ax
 
 
+@progress("checking")
 def check_model(
     sample: ArrayLike,
     law: Any,
@@ -185,7 +188,8 @@ def check_model(
         residuals = refitted_residuals(found, _corners(grid), count, generator)
     else:
         grid, residuals = _check_draws(*process_of(sample, law, at, 1), count, generator)
-    spread = np.sqrt(np.mean(residuals**2, axis=0)).clip(1e-300)
+    # Without a floor, one point in a box that is nearly always empty would outweigh any misfit.
+    spread = np.sqrt(np.mean(residuals**2, axis=0)).clip(_LEAST_SPREAD)
     observed, *simulated = np.abs(residuals / spread).max(axis=1)
     shape = [len(ticks) for ticks in grid]
     return ModelCheck(
