@@ -338,6 +338,7 @@ class PoissonFrontier(RadialFrontier):
         frontier, columns = self._predict(inputs), self._columns(inputs)
         deep, shallow, is_outlier = self._estimate.noiseless_bounds(columns, outputs, risk)
         low, high = self._ratio(frontier, np.maximum(deep, 0)), self._ratio(frontier, shallow)
+        high = high * self._polar.scarcity(X) if self._saves_inputs else high
         return {"low": low, "high": high, "outlier": is_outlier}
 
     def _ratios(self, X: Floats, y: Floats) -> Floats:

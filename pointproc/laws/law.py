@@ -13,6 +13,7 @@ from pointproc._util.checks import (
     Floats,
     require_dimension,
 )
+from pointproc._util.progress import progress
 from pointproc.errors import NoMass, RateUndecided
 from pointproc.geometry import Orthant, Rectangles, as_orthant
 from pointproc.geometry.curved import as_variables
@@ -57,6 +58,7 @@ class Law(ProbabilityMeasure):
     1e-08
     """
 
+    @progress("deriving")
     @final
     @locked
     def rate(self, at: Any, orthant: ArrayLike, weights: Any = None) -> Rate:

@@ -9,6 +9,7 @@ import numpy as np
 from pointproc._util import drawing
 from pointproc._util.checks import Floats, Seed, as_count
 from pointproc._util.frozen import cached_property
+from pointproc._util.progress import progress
 from pointproc._util.results import table
 from pointproc.geometry import Region
 from pointproc.limits.distance import count_distance, poisson_distance
@@ -145,6 +146,7 @@ class Convergence:
         return ax
 
 
+@progress("studying")
 def convergence_of(
     empirical: Callable[[int], JointProcess | PointProcess],
     limits: Mapping[Centre, PoissonProcess],

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 
 from pointproc._util.checks import as_probability
+from pointproc._util.progress import progress
 from pointproc.errors import AccuracyError, TooLarge
 from pointproc.geometry import Region
 from pointproc.limits.distance import count_distance
@@ -50,6 +51,7 @@ class Limit(PoissonProcess):
         process = self.empirical(n)
         return count_distance(process.n, process.mean(region), self.mean(region))
 
+    @progress("searching")
     def sample_size(self, region: Region, error: float) -> int:
         """Return, to within 1%, the n from which a set's :meth:`distance` stays below an error.
 

@@ -73,8 +73,8 @@ def study(
     compensator : callable or False, optional
         From what ``process`` returns to its compensator or compensators. By default, empirical
         processes take their joint filtration, so that any n works, and others their own.
-        A compound Poisson limit takes none. With False, the mean stands in, which is much faster
-        in three dimensions.
+        A compound Poisson limit takes none. With False, the mean stands in, which is faster
+        in three dimensions or more.
     size : int
         The number of replications for each n.
     rng : int or numpy.random.Generator, optional

@@ -140,3 +140,14 @@ def test_a_panel_gives_the_same_scores_in_any_order_and_under_any_labels():
     shuffled = PoissonFrontier().fit(X[rows], y[rows], groups=-firms[rows])
     assert model.inflation_ > 2
     np.testing.assert_allclose(shuffled.efficiency(), model.efficiency()[rows], atol=1e-5)
+
+
+def test_a_mix_of_inputs_far_from_any_seen_has_an_interval_that_holds():
+    """In shares, one part in 10,000 looks close to one in 100."""
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(0, 1, (150, 2))
+    y = np.sqrt(X.prod(axis=1)) * np.exp(-rng.exponential(0.2, 150))
+    low, high = (
+        PoissonFrontier(orientation="input").fit(X, y).efficiency_interval([[100, 0.01]], [0.8])
+    )
+    assert low[0] < 0.8 < high[0]

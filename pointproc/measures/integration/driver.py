@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from pointproc._util.checks import Booleans, Floats
+from pointproc._util.progress import progress
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.geometry import Rectangles
 from pointproc.measures.integration import rays
@@ -47,6 +48,7 @@ def envelope(
     )
 
 
+@progress("integrating")
 def integrate(
     measure: Integrable,
     at: Centre,

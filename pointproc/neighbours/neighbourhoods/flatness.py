@@ -14,6 +14,7 @@ empty at its core  no support here        zero
 =================  =====================  ==========================================
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from pointproc.geometry.search.nearest import Neighbours
 from pointproc.neighbours import calibration
 from pointproc.neighbours.neighbourhoods.profiles import profiles
 
+_CLOSEST = 10  # neighbours, for a second look at a peak
 _MOST_FOR_RIDGES = 5  # dimensions; in more, a few dozen points do not show their thinnest axis
 
 
@@ -111,8 +113,21 @@ def bias_allowance(
     moves[1, rows] = edge * lost + bent * beyond_noise(-bend, k, calibration.BEND_NOISE)
     if 1 < dim <= _MOST_FOR_RIDGES:
         moves[1] = np.maximum(moves[1], _lost_beside_ridge(found, whole, k))
+    # A peak may be a cluster of fewer points than are examined, and have a shape of its own.
+    peaked = np.flatnonzero(bulge < -1)
+    if k + 1 < _CLOSEST < found.distances.shape[1] and len(peaked):
+        closest, faces = _closest(found.of_centres(peaked)), (below[peaked], above[peaked])
+        within = bias_allowance(closest, own[peaked], k, *faces, may_end=False)
+        moves[1, peaked] = np.maximum(moves[1, peaked], within[1])
     moves[0, is_empty], moves[1, is_empty] = np.inf, 0
     return moves
+
+
+def _closest(found: Neighbours) -> Neighbours:
+    kept = np.argsort(np.linalg.norm(found.offsets, axis=0))[:, :_CLOSEST]
+    offsets = np.take_along_axis(found.offsets, kept[None], axis=2)
+    rows = np.take_along_axis(found.rows, kept, axis=1)
+    return replace(found, rows=rows, offsets=offsets, distances=found.distances[:, :_CLOSEST])
 
 
 def _lost_beside_ridge(found: Neighbours, shape: _Shape, k: int) -> Floats:
@@ -120,13 +135,16 @@ def _lost_beside_ridge(found: Neighbours, shape: _Shape, k: int) -> Floats:
     dim, size, _ = found.offsets.shape
     moments = np.einsum("amk,bmk->mab", found.offsets, found.offsets)
     moments /= np.einsum("maa->m", moments)[:, None, None]
-    # Bingham's test, with points weighted by their squared distances.
-    spread = np.maximum(np.einsum("mab,mab->m", moments, moments) - 1 / dim, 0)
-    flattening = np.sqrt(spread * shape.examined * dim**2 * (dim + 4) / (2 * (dim + 2)))
+    # Mauchly's test of sphericity, with Bartlett's correction and a ball's kurtosis.
+    count = (shape.examined - (2 * dim**2 + dim + 2) / (6 * dim)) * (dim + 4) / (dim + 2)
+    flattening = np.sqrt(-count * np.log(np.linalg.det(dim * moments).clip(1e-300, 1)))
     weight = _widening_weight(flattening, (dim - 1) * (dim + 2) // 2, calibration.RIDGE)
-    rows, lost = np.flatnonzero((weight > 0) & (shape.log_boxed > -0.1)), np.zeros(size)
+    rows, lost = np.flatnonzero(weight), np.zeros(size)
     across = np.linalg.eigvalsh(moments[rows])[:, 0] * shape.square[rows]
-    bias = -profiles(dim).ridge.log_bias(across, shape.shrinkage[rows] ** 2)
+    ridge = profiles(dim).ridge
+    bias = -ridge.log_bias(across, shape.shrinkage[rows] ** 2)
+    bias += np.log(ridge.means[0] / across.clip(1e-300, ridge.means[0])) / 2  # past the table's end
+    bias += shape.log_boxed[rows]  # what the box's faces take is already left out of the volume
     lost[rows] = weight[rows] * beyond_noise(bias, k, calibration.BEND_NOISE)
     return lost
 

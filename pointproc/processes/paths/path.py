@@ -14,6 +14,7 @@ from pointproc._util.checks import (
     as_rows,
     one_or_many,
 )
+from pointproc._util.progress import progress
 from pointproc.geometry import Box, Cube, Rectangles, Region, as_region
 from pointproc.measures.integration.curved_sets import indicator_of
 from pointproc.measures.integration.weights import Weight, as_weight
@@ -108,6 +109,7 @@ class Path(ABC):
         """The dimension d."""
         return self.region.dim
 
+    @progress("computing")
     def __call__(self, where: Region | Sequence[Region] | ArrayLike) -> Any:
         """Return the value on a set, on a list of sets, or on the boxes [0, t].
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pointproc._util.checks import Seed, as_count, as_sample, require_memory
 from pointproc._util.chunks import even_shares
+from pointproc._util.progress import progress
 from pointproc._util.replication import run_tasks
 from pointproc.errors import TooLarge
 from pointproc.geometry import Region, as_region
@@ -96,6 +97,7 @@ def _paths(
     return paths
 
 
+@progress("simulating")
 def simulate(
     processes: Sequence[Realisable], sets: Sequence[Region], size: int, rng: Seed
 ) -> NDArray[Any]:
