@@ -80,7 +80,7 @@ def test_the_limits_picture(ax):
     limit = pp.PoissonLimit(stats.expon(), 1)
     assert limit.plot(ax, n=[100], orthant=-1) is ax
     h = np.log1p(np.e / 100)
-    assert labels(ax) == ["$t$", "mass ratio", "$W(t)$", "$h$ = 0.027"]
+    assert labels(ax) == ["$t$", "mass ratio", "$W(t)$", "$h = 0.027$"]
     W, ratio = ax.lines
     assert (W.get_color(), W.get_linewidth()) == ("0.75", 5)
     assert ratio.get_xdata() == close(np.linspace(0, 3, 121))

@@ -24,6 +24,7 @@ from pointproc.numerics.symbolic.one_sided import substituted
 
 _ZERO, _UNKNOWN = Signed(1.0, -np.inf), Signed(1.0, np.nan, np.inf)
 _HALF, _MINUS_TWO = Signed.of(0.5), Signed.of(-2.0)
+_ELEMENTARY = (sp.exp, sp.log, sp.sin, sp.cos, sp.Abs, sp.Piecewise, sp.Min, sp.Max)
 _LOG_UNSEEN = -800.0  # a level below this is not followed further, and is kept as an error
 _MOST_WORK = 3000  # on a pole, the precision would be raised in vain to its limit
 
@@ -51,6 +52,9 @@ def _at_origin(expr: sp.Expr) -> tuple[float, float]:
 @lru_cache(maxsize=4096)
 def cancels_at_origin(total: sp.Add) -> bool:
     """Return whether a sum's terms cancel at the origin, and so all around it."""
+    # A special function has no identity here, and SymPy may take minutes over its level.
+    if not all(isinstance(call, _ELEMENTARY) for call in total.atoms(sp.Function)):
+        return False
     return any(level(total).log < level(term).log - 3 for term in total.args)
 
 
