@@ -68,3 +68,11 @@ def assert_fills_box(points, cdf, corner, cells=5):
     for axis in range(len(corner)):
         masses = np.diff(masses, axis=axis)
     assert_frequencies(observed, masses.round(14) / masses.sum())
+
+
+def mostly_slow(cases, every):
+    """Leave all but every so many cases to ``pytest -m slow``."""
+    return [
+        pytest.param(case, marks=[pytest.mark.slow] * bool(k % every))
+        for k, case in enumerate(cases)
+    ]

@@ -54,12 +54,14 @@ def test_the_gaussian_corner_study(capsys):
     assert capsys.readouterr().out.count("1e+15") == 2
 
 
+@pytest.mark.slow
 def test_every_benchmark_job_runs(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
     benchmarks.main(quick=True)
     assert len(capsys.readouterr().out.splitlines()) == len(JOBS) + 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "arguments", "last"),
     [

@@ -41,6 +41,7 @@ def long_jobs():
     return study.compensator_std, study.poisson_pvalue, nested.compensator_mean, check.spread, many
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_serial_numbers(tmp_path):
     serial = long_jobs()
     with (

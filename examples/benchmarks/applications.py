@@ -37,6 +37,33 @@ for name in "chi", "empirical_W":
         )
 
 
+@job("`fit_tail` and a return level's interval", "`genpareto.fit`, with no interval", (1000, 10**6))
+def _(size):
+    sample = rng.exponential(size=size)
+
+    def by_hand():
+        ordered = np.sort(sample)[-3 * int(size**0.5) :]
+        return stats.genpareto.fit(ordered[1:] - ordered[0], floc=0)
+
+    return lambda: pp.extremes.fit_tail(sample).return_level(1e7).confidence_interval(), by_hand
+
+
+# These have their peers on their own pages, or none.
+for name, call, sizes in [
+    ("`extremal_index`", lambda s: pp.extremes.extremal_index(s[:, 0]), (1000, 10**6)),
+    ("`fit_limit`", lambda s: pp.inference.fit_limit(s, at=(1, 1)), (1000, 10**6)),
+    ("`fit`, Gumbel", lambda s: pp.inference.fit(pp.copulas.Gumbel, s), (1000, 10**6)),
+    ("`select`", pp.inference.select, (1000, 50_000)),
+    ("`fit_joint`", lambda s: pp.extremes.fit_joint(-np.log1p(-s)), (1000, 10**6)),
+    ("`dimension`", pp.neighbours.dimension, (1000, 10**5)),
+]:
+
+    @job(name, None, sizes)
+    def _(size, call=call):
+        sample = pp.copulas.Gumbel(1.5).sample(size, rng=rng)
+        return (lambda: call(sample),)
+
+
 for dim, peer, search in [
     (1, "`KDTree`", lambda sample, at, k: KDTree(sample).query(at, k)),
     (

@@ -22,7 +22,13 @@ from pointproc.copulas import (
     Student,
 )
 from pointproc.testing import check_law
-from tests.helpers import assert_fills_box, assert_frequencies, assert_mean, assert_uniform
+from tests.helpers import (
+    assert_fills_box,
+    assert_frequencies,
+    assert_mean,
+    assert_uniform,
+    mostly_slow,
+)
 
 RANGES = [
     Independence(3),
@@ -56,7 +62,7 @@ RANGES = [
 ]
 
 
-@pytest.mark.parametrize("copula", RANGES, ids=str)
+@pytest.mark.parametrize("copula", mostly_slow(RANGES, 4), ids=str)
 def test_check_law(copula):
     check_law(copula)
 

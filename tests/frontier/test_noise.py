@@ -42,6 +42,7 @@ def test_a_large_sample_tells_noise_from_a_sharp_edge():
     assert sharp.efficiency().max() <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["y rounded", "x rounded", "panel, groups", "panel"])
 def test_intervals_cover_on_rounded_and_dependent_rows(fault):
     """Ignoring the fault covers 0.3 to 0.4. A true 0.95 fails with a chance near 1e-2."""

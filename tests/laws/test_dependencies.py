@@ -103,5 +103,6 @@ def test_a_subclass_that_replaces_half_a_density():
         pp.as_law(Faster(a=0))
 
 
+@pytest.mark.slow
 def test_a_density_that_sympy_writes_as_a_sum():
     assert pp.as_law(sympy.stats.UniformSum("S", 3)).cdf(1.5) == close(0.5)

@@ -214,6 +214,7 @@ def test_pulses_that_floats_cannot_place_are_refused():
         pp.integral(sp.Mod(x, 10**8) < R(1, 1000), FLAT).mean(pp.Box(2e9))
 
 
+@pytest.mark.slow
 def test_thin_smooth_ridges_on_a_background():
     def mean(rate, side=1):
         return pp.PoissonProcess.from_intensity(1 + rate, {x: (0, side), y: (0, side)}).mean(
@@ -239,6 +240,7 @@ def test_a_formula_that_outgrows_floats():
     assert pp.integral(sp.exp(R(99, 100) * x), N).mean(pp.Box(INF)) == close(1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rate",
     [
@@ -275,6 +277,7 @@ def test_a_ridge_that_only_its_logarithm_shows():
     assert Road().mass((0, 0), (1, 1)) == close(1)
 
 
+@pytest.mark.slow
 def test_zones_and_hot_spots():
     def mean(rate):
         return pp.PoissonProcess.from_intensity(rate, {x: (0, 100), y: (0, 100)}).mean(

@@ -34,6 +34,7 @@ def test_coverage_in_a_normal_law(dim, k):
     assert_covers(normal(dim), 0.93, 0.97, k=k)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [

@@ -14,6 +14,7 @@ def test_old_faithful_has_a_gap(tmp_path, monkeypatch):
     assert (tmp_path / "old_faithful.png").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "size", "last_row"),
     [

@@ -61,6 +61,7 @@ def test_count_and_compensator_have_mean_n_f(setting, seed):
     assert hits.pvalue > 1e-6
 
 
+@pytest.mark.slow
 @given(settings(), seeds)
 def test_locality_mean_and_predictability(setting, seed):
     N, compensator, _, _ = setting

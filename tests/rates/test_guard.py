@@ -18,8 +18,14 @@ WITH_LOGARITHMS = [
 PLAIN = [x for x in catalogue.tabulated() if not isinstance(x.expected, type)][::6]
 
 
+PLANTED = [
+    pytest.param(case, marks=[pytest.mark.slow] * (case.id == "generated-8"), id=case.id)
+    for case in [*PLAIN, *WITH_LOGARITHMS[1:5]]
+]
+
+
 @pytest.mark.parametrize("hidden", [False, True])
-@pytest.mark.parametrize("case", [*PLAIN, *WITH_LOGARITHMS[1:5]], ids=lambda case: case.id)
+@pytest.mark.parametrize("case", PLANTED)
 def test_the_guard_passes_the_truth_and_no_planted_error(case, hidden):
     assert planting.verdicts(case, hidden=hidden) == (True, [])
 
@@ -63,6 +69,7 @@ def test_a_smooth_ridge_at_another_corner():
     assert (rate.index, rate.log_power) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_ridge_that_leads_only_at_a_small_parameter():
     ridge = 10 * a * x ** (10 * a - 3) * sp.exp(-y / x**2)
     law = pp.DensityLaw((ridge + sp.exp(-y)) / 2, {x: (0, 1), y: (0, sp.oo)})

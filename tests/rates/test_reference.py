@@ -27,7 +27,14 @@ def test_free_parameters(case):
     assert case.verdict(case.law()) == "right"
 
 
+@pytest.mark.slow
 def test_generated_formulas_are_mostly_answered_and_never_wrong():
     verdicts = [case.verdict(case.law()) for case in catalogue.generated()]
     assert "wrong" not in verdicts
     assert verdicts.count("right") >= 0.95 * len(verdicts) >= 100
+
+
+def test_some_generated_formulas_are_never_wrong():
+    """A few of those above, for the quick run."""
+    cases = list(catalogue.generated())[::15]
+    assert [case.verdict(case.law()) for case in cases] == ["right"] * len(cases)

@@ -125,6 +125,7 @@ def test_wrong_compensators_fail(name):
     assert "sample: [" in str(failure.value)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.data())
 def test_every_filtration_of_the_library_passes(data):

@@ -10,11 +10,13 @@ from pointproc.testing import check_law
 from tests.helpers import SQUARE, x, y
 
 
+@pytest.mark.slow
 @given(testing.laws())
 def test_every_generated_law_passes(law):
     assert check_law(law) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "law", [pp.CdfLaw(sp.Min(x, y), SQUARE), pp.copulas.Clayton(50), stats.rice(1)]
 )

@@ -7,12 +7,13 @@ from scipy import stats
 
 import pointproc as pp
 from pointproc.testing import check_compensator, check_law
+from tests.helpers import mostly_slow
 from tests.testing import pairs
 
 EP = pp.EmpiricalPointProcess
 
 
-@pytest.mark.parametrize("seed", range(1000, 1008))
+@pytest.mark.parametrize("seed", mostly_slow(range(1000, 1008), 5))
 def test_generated_pairs(seed):
     pair = pairs.pair(seed)
     assert pairs.is_accepted(pair.process, pair.true, seed)
