@@ -15,6 +15,7 @@ from pointproc.laws import as_law
 from pointproc.numerics.quadrature import runs
 from pointproc.processes import PointProcess, StarCompensator
 from pointproc.processes.compensators.hazard_measures import along
+from pointproc.processes.memory.intensity_path import IntensityPath
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,8 +115,10 @@ def time_change(sample: ArrayLike, law: Any, *, at: Any = None, orthant: int = 1
                 f"{tied} of the {len(times)} times are tied, which alone would bias the test. If "
                 "they were rounded, spread them at random within the rounding"
             )
-        clock = StarCompensator(law).observe(times).on_boxes(times[:, None])[0]
-        residuals = np.diff(clock, prepend=0)
+        if isinstance(clock := StarCompensator(law).observe(times), IntensityPath):
+            residuals = clock.between_events()
+        else:
+            residuals = np.diff(clock.on_boxes(times[:, None])[0], prepend=0)
     statistic = _distance_from_exponential(residuals)
     return TimeChange(residuals, statistic, float(stats.kstwo.sf(statistic, len(residuals))))
 
@@ -145,4 +148,6 @@ def _residuals_of_draws(sample: ArrayLike, law: Any, at: Any, sign: int) -> Floa
     # Between two points, everyone who is still at risk adds what a lone survivor would.
     between = along(process.filtration.hazard(process, (sign,)), sign)
     hazards = runs.of_intervals(between, np.append(0, ahead[:-1]), ahead)
+    if at is None:  # the centre is finite, so an endless tail lies partly behind it
+        hazards[0] -= np.log1p(-law.mass(process.at, -sign * np.inf))
     return hazards * np.arange(len(ahead), 0.0, -1)

@@ -90,3 +90,17 @@ def test_a_wrong_copula_with_the_right_margins_is_found():
 def test_refusals(attempt, message):
     with pytest.raises(ValueError, match=message):
         attempt()
+
+
+def test_the_first_residual_holds_all_of_a_heavy_tail():
+    sample = stats.cauchy().ppf((np.arange(5000) + 0.5) / 5000)
+    first = pp.diagnostics.time_change(sample, stats.cauchy()).residuals[0]
+    assert first == pytest.approx(-5000 * np.log1p(-0.5 / 5000), rel=1e-9)
+
+
+def test_a_short_gap_late_in_a_record_keeps_its_digits():
+    process, gap = pp.RenewalProcess(stats.weibull_min(2)), 2.0**-12
+    times = np.r_[np.arange(1.0, 5001), 5000 + gap]
+    residual = pp.diagnostics.time_change(times, process).residuals[-1]
+    rise = pp.StarCompensator(process).observe(times)(pp.increment(5000 + gap / 2, 5000 + gap))
+    assert (residual, rise) == pytest.approx((gap**2, 0.75 * gap**2), rel=1e-8, abs=0)

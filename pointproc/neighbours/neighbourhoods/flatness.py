@@ -114,8 +114,8 @@ def bias_allowance(
     if 1 < dim <= _MOST_FOR_RIDGES:
         moves[1] = np.maximum(moves[1], _lost_beside_ridge(found, whole, k))
     # A peak may be a cluster of fewer points than are examined, and have a shape of its own.
-    peaked = np.flatnonzero(bulge < -1)
-    if k + 1 < _CLOSEST < found.distances.shape[1] and len(peaked):
+    peaked = bulge < -1
+    if k + 1 < _CLOSEST < found.distances.shape[1] and peaked.any():
         closest, faces = _closest(found.of_centres(peaked)), (below[peaked], above[peaked])
         within = bias_allowance(closest, own[peaked], k, *faces, may_end=False)
         moves[1, peaked] = np.maximum(moves[1, peaked], within[1])

@@ -13,7 +13,7 @@ from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.frozen import cached_property
 from pointproc.errors import AccuracyError, InfiniteMass
 from pointproc.geometry import Box, Rectangles, Region
-from pointproc.measures.integration.weights import Weight
+from pointproc.measures.integration.weights import Factor, Weight
 from pointproc.numerics.quadrature.breaks import EFFORTS
 from pointproc.numerics.quadrature.probing import probe
 from pointproc.processes.memory.between_events import integrate_stretches
@@ -22,6 +22,8 @@ from pointproc.processes.memory.histories import Histories
 from pointproc.processes.paths.path import Path
 from pointproc.processes.paths.point_path import PointPath
 from pointproc.processes.poisson_process import PoissonProcess
+
+_LEAST_SHARE = 1e-6
 
 
 class RealisedIntensity(ABC):
@@ -44,9 +46,14 @@ class RealisedIntensity(ABC):
         return self._until_rows[rows] + self.since(rows, t)
 
     @cached_property
-    def _until_rows(self) -> Floats:
+    def between_events(self) -> Floats:
+        """Its integral up to each event, from the row before."""
         events = self.histories.events
-        return self.histories.running_sums(self.since(events - 1, self.histories.times[events]))
+        return self.since(events - 1, self.histories.times[events])
+
+    @cached_property
+    def _until_rows(self) -> Floats:
+        return self.histories.running_sums(self.between_events)
 
 
 class IntensityPath(Path):
@@ -83,7 +90,17 @@ class IntensityPath(Path):
         else:
             opened, closed = (np.bincount(x, minlength=len(ends)).cumsum() for x in (first, last))
             values = self._weighted(ends, opened > closed, f)
-        return values[:, last] - values[:, first]
+        integrals = values[:, last] - values[:, first]
+        # Late in a long record, a short interval is lost in the difference of two totals.
+        is_lost = (integrals < _LEAST_SHARE * values[:, last]).any(axis=0) & (first < last)
+        if f is None and is_lost.any():
+            one = Weight((Factor(sp.S.One),))
+            integrals[:, is_lost] = self._between(starts[is_lost], stops[is_lost], one)
+        return integrals
+
+    def between_events(self) -> Floats:
+        """Return the rise from each event, or from 0, to the next."""
+        return self._intensity.between_events
 
     def _in_each_replication(self, t: Floats) -> tuple[Integers, Floats]:
         size = len(self._histories.starts)
