@@ -15,7 +15,7 @@ from pointproc.errors import TooLarge
 from pointproc.frontier import frontier_plots
 from pointproc.frontier.posterior import folds
 from pointproc.frontier.posterior.estimate import Estimate
-from pointproc.frontier.posterior.link import Link
+from pointproc.frontier.posterior.link import Link, require_no_lone_zero
 from pointproc.frontier.posterior.polar import Polar
 from pointproc.frontier.radial import RadialFrontier, as_columns
 from pointproc.frontier.smoothing import varying
@@ -177,6 +177,8 @@ class PoissonFrontier(RadialFrontier):
             self.inflation_ = folds.inflation(order, inputs, heights)
             dealt = folds.folds(order, self.inflation_, inputs, heights)
             self._estimate = Estimate(inputs, outputs, link, noise, dealt, shape)
+        if self.depth == "auto":
+            require_no_lone_zero(outputs, rows, self._estimate.is_outlier)
         likeliest = self._estimate.posterior.likeliest
         self.noise_, self.outliers_ = self._estimate.noise, rows[self._estimate.is_outlier]
         self.gamma_, self.depth_law_ = likeliest.curve.gamma, likeliest.law

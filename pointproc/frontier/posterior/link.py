@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -26,3 +26,12 @@ class Link:
     def slopes(self, heights: Floats) -> Floats:
         """Return the derivative of :meth:`outputs`."""
         return self.sign * (self.outputs(heights) if self.is_log else np.ones_like(heights))
+
+
+def require_no_lone_zero(outputs: Floats, rows: Integers, is_outlier: Booleans) -> None:
+    """Raise if only outliers kept the outputs from being logged, and so chose the model."""
+    if (is_low := outputs <= 0).any() and is_outlier[is_low].all():
+        raise ValueError(
+            f"y is positive but for the outliers in rows {rows[is_low][:10].tolist()}, which may be "
+            'codes for "missing". Drop them or, if they are right, pass depth="additive"'
+        )
