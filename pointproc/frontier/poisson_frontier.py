@@ -369,13 +369,7 @@ class PoissonFrontier(RadialFrontier):
                 "with several outputs or the input orientation, efficiency is a ratio and the "
                 'orientation sets the side, so boundary="lower" and depth="additive" do not apply'
             )
-        is_upper = self.boundary == "upper" and not self._saves_inputs
-        has_logs = y.min() > 0 or (is_upper and y.min() == 0 < y.max())
-        if self.depth == "multiplicative" and not has_logs:
-            raise ValueError(
-                f'multiplicative depth needs positive y, not {y.min():g}; use depth="additive"'
-            )
-        return Link(1 if is_upper else -1, bool(has_logs) and self.depth != "additive")
+        return Link.of(y, self.depth, is_upper=self.boundary == "upper" and not self._saves_inputs)
 
     def _checked_noise(self) -> float | None:
         if isinstance(self.noise, str) and self.noise == "auto":

@@ -14,6 +14,16 @@ class Link:
     sign: int
     is_log: bool
 
+    @classmethod
+    def of(cls, y: Floats, depth: str, *, is_upper: bool) -> "Link":
+        """Return the link for a kind of depth; by default, logarithms wherever y has them."""
+        has_logs = y.min() > 0 or (is_upper and y.min() == 0 < y.max())
+        if depth == "multiplicative" and not has_logs:
+            raise ValueError(
+                f'multiplicative depth needs positive y, not {y.min():g}; use depth="additive"'
+            )
+        return cls(1 if is_upper else -1, bool(has_logs) and depth != "additive")
+
     def heights(self, outputs: Floats) -> Floats:
         """Return the heights of outputs."""
         return self.sign * (np.log(outputs) if self.is_log else outputs)
@@ -32,6 +42,6 @@ def require_no_lone_zero(outputs: Floats, rows: Integers, is_outlier: Booleans) 
     """Raise if only outliers kept the outputs from being logged, and so chose the model."""
     if (is_low := outputs <= 0).any() and is_outlier[is_low].all():
         raise ValueError(
-            f"y is positive but for the outliers in rows {rows[is_low][:10].tolist()}, which may be "
-            'codes for "missing". Drop them or, if they are right, pass depth="additive"'
+            f"y is positive but for the outliers in rows {rows[is_low][:10].tolist()}, which may "
+            'be codes for "missing". Drop them or, if they are right, pass depth="additive"'
         )
