@@ -16,6 +16,7 @@ from pointproc.geometry import Orthant, Rectangles
 from pointproc.measures import Measure, Support
 from pointproc.measures.integration.boxes_on_rays import draw_from_parts
 from pointproc.measures.integration.rays import Ray
+from pointproc.numerics.grids import probes
 from pointproc.numerics.quadrature.breaks import Breaks
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.symbolic.exact import Centre
@@ -23,6 +24,7 @@ from pointproc.rates import Rate
 
 _SCALES = np.array([1e-70, 1e-140, 1e-280])
 _SETTLED = 2e-9
+_MANY_AXES = 4  # from which inverting W is far slower than the law's own draws
 _HORIZONS = (1e140, 1e70, 1e35, 1e17, 1e8, 1e4, 1e2)  # beyond which a point may be at the far end
 
 
@@ -123,11 +125,16 @@ class OrthantLimit(Measure):
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
     ) -> Floats:
         box, W = Rectangles(low[None], high[None]), self._rate.measure
+        start, stop = np.add(at, low), np.add(at, high)
+        if self.dim >= _MANY_AXES and np.isfinite(high).all() and self._is_reached(start, stop):
+            scale = self._scales[0] ** self._weights * self._orthant
+            ends = np.sort([start * scale, stop * scale], axis=0)
+            return self._law.draw_in(self._at, *ends, size, rng) / scale - np.asarray(at)
         if np.isfinite(high).all() or not self.has_mass_at_infinity(at, box):
             return W.draw_in(at, low, high, size, rng)
         log_inner, log_total = W.log_masses(at, box)[0], self.log_masses(at, box)[0]
         share = -np.expm1(log_inner - log_total)
-        unit = self._size(start := np.add(at, low), stop := np.add(at, high)) ** self._weights
+        unit = self._size(start, stop) ** self._weights
         far, logs, horizon = self._far_parts(start / unit, stop / unit, share)
 
         def from_part(index: int, count: int) -> Floats:
@@ -142,6 +149,19 @@ class OrthantLimit(Measure):
         return draw_from_parts(
             np.append(logs, log_inner - log_total), from_part, size, self.dim, rng
         )
+
+    @np.errstate(all="ignore")
+    def _is_reached(self, low: Floats, high: Floats) -> bool:
+        """Return whether the law at a tiny scale shares out a box as W does, to all its digits."""
+        shares = np.r_[np.ones((1, self.dim)), probes(self.dim)[1:17].clip(0.01)]
+        stops = low + (high - low) * shares
+        parts = Rectangles(np.broadcast_to(low, stops.shape), stops)
+        try:
+            of_limit = self._rate.measure.log_masses(Centre.origin(self.dim), parts)
+            of_law = np.concatenate([self._log_law(low, x, self._scales[:1]) for x in stops])
+        except AccuracyError:
+            return False
+        return bool(np.ptp(of_law - of_limit) < _SETTLED)
 
     def _far_parts(
         self, low: Floats, high: Floats, share: float

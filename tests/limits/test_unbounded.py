@@ -87,3 +87,20 @@ def test_a_line_at_infinity_holds_every_point():
     assert law.mass(INF, -INF) == law.mass(-INF, INF) == close(1)
     assert_mean(law.sample_box(INF, -INF, 2000, rng=0) == -INF, 0.5)
     assert pp.PointPath([-3, 0, 2], at=INF)([-1, -INF]).tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("theta", [2, 0.02])
+def test_a_limit_in_many_dimensions_places_its_points_by_w(theta):
+    """At θ = 0.02 the law has not reached its limit at 1e-70, and must not stand in for it."""
+    limit = pp.PoissonLimit(pp.copulas.Clayton(theta, dim=4), at=(0,) * 4).measure
+    (orthant_limit,) = [part for _, part, _ in limit._reflected(pp.Centre.origin(4))]
+    assert orthant_limit._is_reached(np.zeros(4), np.ones(4)) == (theta == 2)
+
+
+def test_counts_of_a_limit_on_many_boxes_in_eight_dimensions():
+    """Each mean is within five standard errors, but for one run in 100,000."""
+    corners = np.random.default_rng(0).uniform(0.5, 2, (20, 8))
+    limit = pp.PoissonLimit(pp.copulas.Clayton(2, dim=8), at=(0,) * 8)
+    counts = limit.simulate([pp.Box(t) for t in corners], 20_000, rng=0)
+    means = (corners**-2.0).mean(axis=1) ** -0.5
+    assert np.abs((counts.mean(axis=0) - means) / np.sqrt(means / 20_000)).max() < 5
