@@ -74,7 +74,6 @@ ALTERNATIVES = {
         "MOST_HEAPED": np.inf,
         "COARSE_STEP": np.inf,
         "COARSEST_STEP": np.inf,
-        "MOST_MISFIT": np.inf,
         "TOP_MISFIT_LEVEL": 0,
         "TOP_DOUBT_LEVEL": 0,
         "INFLATION_ROWS": 0.2,
@@ -145,13 +144,14 @@ def rounded_tail_trial(rng):
     return low <= 0 <= high, np.log(high - low), np.nan
 
 
-def return_level_trial(draw, level, rng):
-    """The level that one row in 100,000 passes, from 30,000 rows."""
+def return_level_trial(draw, level, rng, n=30_000, period=1e5):
+    """The level that one row in a period passes, from n rows."""
     try:
-        low, high = pp.extremes.fit_tail(draw(30_000, rng)).return_level(1e5).confidence_interval()
+        found = pp.extremes.fit_tail(draw(n, rng)).return_level(period)
     except pp.NoFit:
-        return 1, np.nan, np.nan
-    return low <= level <= high, np.log(high - low), np.nan
+        return 1, np.nan, 0
+    low, high = found.confidence_interval()
+    return low <= level <= high, np.log(high - low), abs(np.log(found.estimate / level))
 
 
 def second_mode(share):
@@ -215,6 +215,9 @@ def designs_of(consumer):
             "a normal law's whole mass": integral_trial,
             "a sphere's dimension": partial(dimension_trial, dimension.sphere, 2),
             "a cube's dimension": partial(dimension_trial, dimension.cube, 4),
+            "the dimension of skewed columns": partial(
+                dimension_trial, lambda dim, rng: rng.lognormal(0, 1, (2000, dim)), 5
+            ),
             **{
                 f"the dimension of {shape.__name__}": partial(dimension_trial, shape, 2)
                 for shape in (
@@ -260,7 +263,11 @@ def designs_of(consumer):
             "a rare second mode": partial(return_level_trial, *second_mode(0.001)),
             "a common second mode": partial(return_level_trial, *second_mode(0.012)),
             "small counts": partial(
-                return_level_trial, lambda n, rng: rng.poisson(1, n), stats.poisson(1).isf(1e-5)
+                return_level_trial,
+                lambda n, rng: rng.poisson(1, n),
+                stats.poisson(1).isf(1e-4),
+                n=3650,
+                period=1e4,
             ),
             "storms, levels": partial(tails_trial, tails.dependent, "Max-autoregression, 0.8", 2),
             "extremal index": partial(tails_trial, tails.clustered, "max-autoregression, 0.8", 0),

@@ -32,10 +32,8 @@ MOST_HEAPED = 0.8  # the median log width of ties that are left in heaps, times 
 COARSE_STEP = 0.5
 # From this step, over the mean excess, a cell is too wide for its midpoint to stand for it.
 COARSEST_STEP = 0.75
-# A second mode makes return levels wrong, so a default fit is refused past Kolmogorov's 1% point
-# for a known law, or where its largest values lie closer together than this chance allows. A
-# fitted law passes either far less often than a known one.
-MOST_MISFIT = 1.63
+# A second mode makes return levels wrong, so a default fit is refused where its largest values lie
+# closer together than this chance allows.
 TOP_MISFIT_LEVEL = 1e-4
 # Below this chance, intervals also span those of the counts, which assume no Pareto law.
 TOP_DOUBT_LEVEL = 0.06

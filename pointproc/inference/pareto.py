@@ -39,6 +39,11 @@ class ParetoFit:
         self.is_interior = shape > -1 and _GRID[0] + 1e-3 < self._v < _GRID[-1] - 1e-3
         self.shape, self.scale = max(shape, -1), scale / max(-shape, 1) * self._unit
 
+    @property
+    def has_pole(self) -> bool:
+        """Whether the density may rise towards an end, which no likelihood fits."""
+        return self.shape < -0.99
+
     def _best(self, v: float) -> tuple[float, float]:
         """Return the likeliest shape and scale at v, whether or not that shape is below -1."""
         tau = math.expm1(v)

@@ -288,3 +288,9 @@ def test_a_cap_on_a_few_rounded_values_is_refused():
     speeds = (2 * np.random.default_rng(11).weibull(1.5, 29_220)).round(1)
     with pytest.raises(pp.NoFit, match="capped"):
         fit_tail(speeds.clip(max=8))
+
+
+def test_a_second_mode_that_holds_most_of_the_tail_is_not_taken_for_a_sharp_end():
+    rng = np.random.default_rng(0)
+    with pytest.raises(pp.NoFit, match="second mode"):
+        fit_tail(rng.lognormal(3.4, 0.5, 30_000) + 2000 * (rng.random(30_000) < 0.012))

@@ -60,16 +60,9 @@ class FittedEnd:
             self.fit.inflation = self._excess_inflation()
         # A record that lacks a great storm shows too light a tail, and too little dependence too.
         self.allowance = calibration.TAIL_ALLOWANCE * min(math.sqrt(self.rate.inflation), 2)
-        self.is_in_doubt = (
-            is_default
-            and not self._has_pole
-            and is_in_doubt(self.excesses, self.fit, self.rate.inflation, column.names[0])
+        self.is_in_doubt = is_default and is_in_doubt(
+            self.excesses, self.fit, self.rate.inflation, column.names[0]
         )
-
-    @property
-    def _has_pole(self) -> bool:
-        """Whether the density may rise towards an end. No likelihood fits that, so values count."""
-        return self.fit.shape < -0.99
 
     def scores(self) -> Floats:
         """Return what each row says of the rate, of τ = shape / scale, and of the shape given τ."""
@@ -93,7 +86,7 @@ class FittedEnd:
     def probability(self, level: float) -> "Counted | Beyond":
         """Return the probability of lying strictly below a level."""
         hits = int(np.searchsorted(self.ordered, level))
-        is_fitted = level < self.threshold and not self._has_pole
+        is_fitted = level < self.threshold and not self.fit.has_pole
         if is_fitted and (excess := self._excess_to_pass(level)) > 0:
             return Beyond(self, excess, self._counted(hits) if self.is_in_doubt else None)
         return self._counted(hits)
@@ -113,7 +106,7 @@ class FittedEnd:
     def level(self, log_chance: float) -> float:
         """Return the level that has a probability of this logarithm below it."""
         if log_chance < self.rate.log_estimate:
-            if self._has_pole:
+            if self.fit.has_pole:
                 return float(cells.quantiles(self.column, math.exp(log_chance)))
             return self.threshold - float(self.fit.excess_at(log_chance - self.rate.log_estimate))
         return max(float(cells.quantiles(self.column, math.exp(log_chance))), self.threshold)
@@ -141,7 +134,7 @@ class FittedEnd:
         )
         by_fit = self.threshold - most, self.threshold - least
         ends = in_quadrature(self.level(log_chance), by_count, by_fit)
-        if self._has_pole:
+        if self.fit.has_pole:
             ends = np.r_[self.level(log_chance), by_fit]
         # Next to a sharp end the likelihood ratio is not chi-squared, and among dependent rows the
         # two errors go together. Within the data, counts still hold.

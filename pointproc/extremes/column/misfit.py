@@ -1,7 +1,5 @@
 """Whether a column's excesses contradict their Pareto fit, as a second mode would."""
 
-import math
-
 import numpy as np
 from scipy import special, stats
 
@@ -11,12 +9,13 @@ from pointproc.extremes import calibration
 from pointproc.inference.pareto import ParetoFit
 from pointproc.normalisation.ranks import tied_span
 
+_TOP = 60  # values
+
 
 def is_in_doubt(excesses: Floats, fit: ParetoFit, inflation: float, name: str) -> bool:
     """Return whether the excesses, largest first, hint at a misfit. Raise if they prove one."""
-    pvalue = _pvalue_of_the_top(excesses, fit, inflation)
-    is_far = _kolmogorov(excesses, fit) / math.sqrt(inflation) > calibration.MOST_MISFIT
-    if is_far or pvalue < calibration.TOP_MISFIT_LEVEL:
+    pvalue = 1.0 if fit.has_pole else _pvalue_of_the_top(excesses, fit, inflation)
+    if pvalue < calibration.TOP_MISFIT_LEVEL or (fit.shape < -0.7 and _top_thins_out(excesses)):
         raise NoFit(
             f"the {len(excesses)} most extreme values of {name} are far from any Pareto law, as if "
             "they had a second mode. fit_tail and fit_joint take a threshold beyond it"
@@ -24,19 +23,17 @@ def is_in_doubt(excesses: Floats, fit: ParetoFit, inflation: float, name: str) -
     return pvalue < calibration.TOP_DOUBT_LEVEL
 
 
-def _kolmogorov(excesses: Floats, fit: ParetoFit) -> float:
-    """Return √k times the largest distance from the fitted cdf to the shares that ties allow."""
-    k = len(excesses)
-    fitted = stats.genpareto.sf(excesses, fit.shape, scale=fit.scale)
-    before, through = tied_span(-excesses, -excesses)
-    return math.sqrt(k) * np.maximum(before / k - fitted, fitted - through / k).max()
+def _top_thins_out(excesses: Floats) -> bool:
+    """Return whether the largest have a tail of their own, though all together end abruptly."""
+    top = excesses[: min(_TOP, len(excesses) // 3) + 1]
+    return len(np.unique(top)) > _TOP / 3 and ParetoFit(top[:-1] - top[-1]).shape > -0.3
 
 
 def _pvalue_of_the_top(excesses: Floats, fit: ParetoFit, inflation: float) -> float:
     """Return the least chance, over some j, that the j largest lie as close together as they do.
 
     On the scale of the fitted cumulative hazard, their heights above the next sum to a Gamma(j).
-    A few values in a far mode make the fit heavy, and hardly move Kolmogorov's distance.
+    A few values in a far mode make the fit heavy, and then lie too close for it.
     """
     k = len(excesses)
     places = np.geomspace(8, max(k / 3, 8), 8).astype(int)
