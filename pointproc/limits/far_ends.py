@@ -128,8 +128,8 @@ class OrthantLimit(Measure):
         start, stop = np.add(at, low), np.add(at, high)
         if self.dim >= _MANY_AXES and np.isfinite(high).all() and self._is_reached(start, stop):
             scale = self._scales[0] ** self._weights * self._orthant
-            ends = np.sort([start * scale, stop * scale], axis=0)
-            return self._law.draw_in(self._at, *ends, size, rng) / scale - np.asarray(at)
+            lower, upper = np.sort([start * scale, stop * scale], axis=0)
+            return self._law.draw_in(self._at, lower, upper, size, rng) / scale - np.asarray(at)
         if np.isfinite(high).all() or not self.has_mass_at_infinity(at, box):
             return W.draw_in(at, low, high, size, rng)
         log_inner, log_total = W.log_masses(at, box)[0], self.log_masses(at, box)[0]

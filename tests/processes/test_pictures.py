@@ -87,7 +87,7 @@ def test_the_limits_picture(ax):
     assert ratio.get_ydata() == close(np.expm1(h * ratio.get_xdata()) / np.expm1(h))
     plane = pp.PoissonLimit(pp.copulas.FGM(0), (0, 0)).plot()
     assert labels(plane)[::3] == ["$t_1$, with the other sides at 1", "$h = 0.1$"]
-    assert labels(plane)[4:] == ["$h$ = 0.01", "$h$ = 0.0001"]
+    assert labels(plane)[4:] == ["$h = 0.01$", "$h = 0.0001$"]
 
 
 def test_the_convergence_picture_and_table(ax):
