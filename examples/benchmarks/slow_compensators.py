@@ -89,6 +89,13 @@ for family in EIGHT:
         return (lambda: limit.empirical(10**6).simulate(sets, 1000, rng=0),)
 
 
+@job("counts on 20 boxes in 8-D that hold millions of points, independent")
+def _(size):
+    N = pp.EmpiricalPointProcess(pp.copulas.Independence(dim=8), 10**7)
+    sets = [pp.Box(t) for t in np.random.default_rng(0).uniform(0.5, 1, (20, 8))]
+    return (lambda: N.simulate(sets, 1000, rng=0),)
+
+
 def main(word=""):
     header("Job", "Processor time")
     for chosen in (one for one in JOBS if word in one.name):

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from pointproc._util.checks import Booleans, Floats, as_rows, one_or_many, require_dimension
 from pointproc._util.frozen import Frozen
 from pointproc.copulas._backend import plain
+from pointproc.copulas._backend.base import uniform_margin
 from pointproc.copulas._backend.densities import log_pdf_on_cube
 from pointproc.copulas._backend.sides import Sides, shares_at
 from pointproc.copulas.copula import Copula
 from pointproc.errors import RateUndecided
 from pointproc.geometry import Orthant, Rectangles
-from pointproc.laws import Law, ProductLaw, as_law
+from pointproc.laws import Law, ProductLaw
 from pointproc.laws.functions.marginal import Axes, MarginalLaw, marginal_by_kind
 from pointproc.laws.law import MappedLaw
-from pointproc.measures import PowerMeasure, Support
+from pointproc.measures import Measure, PowerMeasure, Support
 from pointproc.numerics.evaluation.logspace import from_log
 from pointproc.numerics.evaluation.tolerance import tolerance
 from pointproc.numerics.maps import Map
@@ -79,6 +79,10 @@ class SklarLaw(Frozen, Law):
     @property
     def has_density(self) -> bool:
         return self.copula.has_density and self._product.has_density
+
+    @property
+    def factors(self) -> Sequence[Measure]:
+        return self.margins if len(self.copula.factors) == self.dim else (self,)
 
     def knots(self, at: Centre) -> Sequence[Sequence[sp.Expr]]:
         axes = zip(self._product.knots(at), super().knots(at), strict=True)
@@ -271,7 +275,7 @@ class _Image(MappedLaw):
 @marginal_by_kind.register
 def _marginal_of_copula(law: Copula, axes: Axes) -> Law:
     if len(axes) == 1:
-        return as_law(stats.uniform())
+        return uniform_margin()
     return marginal_by_kind.dispatch(Law)(law, axes)
 
 

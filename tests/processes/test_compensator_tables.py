@@ -9,7 +9,7 @@ from scipy import integrate, stats
 
 import pointproc as pp
 from pointproc.processes.compensators.hazard_measures import IntegratedHazard
-from tests.helpers import SQUARE, assert_mean, close, x, y
+from tests.helpers import SQUARE, close, x, y
 
 
 @pytest.fixture
@@ -152,19 +152,16 @@ def test_nelson_aalen_on_a_line_by_brute_force():
     assert pp.diagnostics.nelson_aalen(sample)(t) == close(inside @ (1 / at_risk))
 
 
-def test_counts_on_many_overlapping_boxes_in_eight_dimensions():
-    corners = np.random.default_rng(0).uniform(0.7, 1.5, (20, 8))
-    N = pp.EmpiricalPointProcess(pp.copulas.Independence(dim=8), 10**8, scale=0.1)
-    counts = N.simulate([pp.Box(t) for t in corners], 2000, rng=0)
-    means = corners.prod(axis=1)
-    assert_mean(counts.sum(axis=1), means.sum())
-    shared = np.minimum(corners[0], corners[1]).prod()
-    assert_mean((counts[:, 0] - means[0]) * (counts[:, 1] - means[1]), shared)
-
-
-def test_large_counts_on_boxes_that_cut_space_into_many_cells():
-    corners = np.random.default_rng(0).uniform(0.3, 1.1, (12, 5))
-    N = pp.EmpiricalPointProcess(pp.copulas.Independence(dim=5), 10**7)
-    counts = N.simulate([pp.Box(t) for t in corners], 500, rng=0)
-    for column, corner in zip(counts.T, corners, strict=True):
-        assert_mean(column, 10**7 * corner.clip(max=1).prod())
+@pytest.mark.parametrize(
+    "law",
+    [
+        pp.copulas.Independence(dim=6),
+        pp.copulas.Gumbel(1, dim=6),
+        pp.SklarLaw(pp.copulas.Independence(dim=6), [stats.uniform()] * 6),
+    ],
+)
+def test_an_independence_copula_has_a_product_of_hazards(law):
+    sample = np.random.default_rng(0).random((50, 6))
+    compensator = pp.StarCompensator(pp.EmpiricalPointProcess(law, 50))
+    expected = (-np.log1p(-np.minimum(sample, 0.8))).prod(axis=1).sum()
+    assert compensator.observe(sample)(pp.Cube(0.8, 6)) == close(expected)

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, TypeAlias, final
 
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
+from scipy import stats
 
 from pointproc._util.checks import Floats, one_or_many
 from pointproc._util.chunks import chunks
@@ -20,7 +21,7 @@ from pointproc.copulas._backend.sides import Sides, offsets_at
 from pointproc.copulas._backend.validity import require_copula
 from pointproc.copulas.tails import TailCoefficients
 from pointproc.geometry import Orthant, Rectangles
-from pointproc.laws import Law
+from pointproc.laws import Law, as_law
 from pointproc.measures import CdfMeasure, Measure, Support
 from pointproc.measures.integration.rays import Ray
 from pointproc.numerics.evaluation.arithmetic import ARRAYS, Arithmetic, Values
@@ -44,6 +45,12 @@ def _product(u: Values, v: Values, xp: Arithmetic) -> Values:
 
 def _uniform(u: Values, v: Values, xp: Arithmetic) -> Values:
     return 0 * u + 1
+
+
+@cache
+def uniform_margin() -> Law:
+    """Return the law of each coordinate of a copula."""
+    return as_law(stats.uniform())
 
 
 class CopulaBase(Frozen, Law):
@@ -77,6 +84,10 @@ class CopulaBase(Frozen, Law):
     def _is_product(self) -> bool:
         """Whether the parameters are those of independence."""
         return False
+
+    @property
+    def factors(self) -> Sequence[Measure]:
+        return [uniform_margin()] * self.dim if self._is_product else (self,)
 
     @cached_property
     def _is_plain(self) -> bool:

@@ -286,12 +286,12 @@ def _by_panel(values: Floats, axis: int, size: int) -> Floats:
     return values.reshape(*values.shape[:axis], -1, size, *values.shape[axis + 1 :])
 
 
-def distinct_rows(*columns: Floats) -> tuple[Integers, Integers]:
+def distinct_rows(*columns: Floats | Integers) -> tuple[Integers, Integers]:
     """Return one row for each distinct combination of values, and each row's place among those."""
     codes = np.zeros(len(columns[0]), dtype=np.int64)
     first = codes[:1]
     for column in columns:
-        if (column != column[0]).any():  # on a grid, most ends are shared
+        if (column != column[:1]).any():  # on a grid, most ends are shared
             if codes.any():
                 column = codes * float(len(codes)) + np.unique(column, return_inverse=True)[1]
             _, first, codes = np.unique(column, return_index=True, return_inverse=True)

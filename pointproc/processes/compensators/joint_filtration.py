@@ -16,7 +16,7 @@ from pointproc.processes.compensators.hazard_measures import (
 )
 from pointproc.processes.compensators.tabulated_hazard import Future, hazard_of_futures
 from pointproc.processes.measure_process import MeasureProcess
-from pointproc.processes.simulation.partition import Partition, Patch, log_masses, patches
+from pointproc.processes.simulation.partition import Partition, Patch, patches
 from pointproc.processes.simulation.realisations import Realisations
 from pointproc.processes.simulation.sources import IidSource
 
@@ -122,7 +122,7 @@ class JointFiltration(Frozen, Filtration):
     def _log_outside(self) -> float:
         law = self._sample.law
         partition = Partition(self.reads(self.processes[0], Rectangles.whole(law.dim)), law.dim)
-        return partition.log_outside(law, log_masses(law, partition.cells))
+        return partition.log_outside(law, partition.log_masses(law))
 
 
 def _overlap(boxes: Rectangles, others: Rectangles, shift: Floats) -> bool:

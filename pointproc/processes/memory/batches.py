@@ -12,9 +12,9 @@ from pointproc.errors import TooLarge
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.point_process import PointProcess
 from pointproc.processes.process import SetIndexedProcess
+from pointproc.processes.simulation.measured_cells import MAX_POINTS_PER_PATH
 from pointproc.processes.simulation.partition import Patch
 from pointproc.processes.simulation.realisations import Realisations
-from pointproc.processes.simulation.runner import MAX_POINTS_PER_PATH
 from pointproc.processes.simulation.sources import Plan, Source
 
 Batch: TypeAlias = tuple[Floats, Integers]  # points, and the replication of each

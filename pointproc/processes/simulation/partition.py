@@ -1,19 +1,22 @@
 """Cut overlapping rectangles, from any number of centres, into disjoint cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.geometry import Rectangles
 from pointproc.measures import Measure
 from pointproc.numerics.evaluation.logspace import log_sum_by
+from pointproc.numerics.quadrature.table import distinct_rows
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.numerics.symbolic.locking import locked
+from pointproc.processes.simulation.halving import Cells, Ranks, halved
 
 
 class Patch(NamedTuple):
@@ -44,16 +47,6 @@ def patches(at: Centre, boxes: Rectangles, *, located: bool) -> list[Patch]:
     return [Patch(at, tuple(low), tuple(high), located) for low, high in ends]
 
 
-def log_masses(measure: Measure, cells: Sequence[Patch]) -> Floats:
-    """Return the log mass of each patch."""
-    logs = np.empty(len(cells))
-    for at in dict.fromkeys(cell.at for cell in cells):
-        rows = [row for row, cell in enumerate(cells) if cell.at == at]
-        low, high = np.array([(cells[row].low, cells[row].high) for row in rows]).swapaxes(0, 1)
-        logs[rows] = measure.log_masses(at, Rectangles(low, high))
-    return logs
-
-
 def hulls(wanted: Sequence[Patch]) -> list[Patch]:
     """Return a located patch around all those in each orthant at each centre."""
     groups: dict[tuple[Centre, tuple[bool, ...]], list[Patch]] = {}
@@ -66,83 +59,116 @@ def hulls(wanted: Sequence[Patch]) -> list[Patch]:
     return found
 
 
-class TooManyPieces(Exception):
-    """A partition has more cells than it was allowed."""
-
-
 class Partition:
     """Disjoint cells, such that each patch's count or points can be read off some of them.
 
     Edges are ordered in exact arithmetic, so a window of width 1e-18 is resolved wherever it is.
-    More than ``most`` cells raise :class:`TooManyPieces`.
-
-    Attributes
-    ----------
-    cells : list of Patch
-        They cover the patches, and nothing else.
+    More than ``most`` cells raise :class:`TooManyPieces`. With ``hull_first``, what surrounds the
+    patches is cut away before they are, which saves most of the cells in many dimensions.
     """
 
-    def __init__(self, wanted: Sequence[Patch], dim: int, most: float = np.inf) -> None:
-        self._edges: list[list[tuple[sp.Expr, float]]] = []
-        ranks = np.empty((2, len(wanted), dim), dtype=np.int64)
-        for axis in range(dim):
-            ends = [(x.at.exact[axis], end[axis]) for x in wanted for end in (x.low, x.high)]
-            ends += [(sp.S.Zero, -np.inf), (sp.S.Zero, np.inf)]
-            places = [
-                _fraction(x) + Fraction(step) if abs(step) < np.inf else step for x, step in ends
-            ]
-            edge_at = dict(zip(places, ends, strict=True))
-            rank_of = {place: rank for rank, place in enumerate(sorted(edge_at))}
-            self._edges.append([edge_at[place] for place in rank_of])
-            ranks[:, :, axis] = np.reshape([rank_of[place] for place in places[:-2]], (-1, 2)).T
+    def __init__(
+        self, wanted: Sequence[Patch], dim: int, most: float = np.inf, *, hull_first: bool = False
+    ) -> None:
+        self._axes = [_Axis(wanted, axis) for axis in range(dim)]
+        ranks = np.stack([axis.ranks for axis in self._axes], axis=-1)
         located = np.array([patch.located for patch in wanted], dtype=bool)
-        last = np.array([len(edges) - 1 for edges in self._edges])
-        inside, self._gaps = [], []
-        rows = np.arange(len(wanted))
-        for low, high, covering in _cut(np.zeros_like(last), last, ranks, located, rows):
-            if not len(covering):
-                self._gaps.append((low, high))
-                continue
-            inside.append((low, high, covering))
-            if len(inside) > most:
-                raise TooManyPieces
-        self.cells = [self._patch(a, b, bool(located[k].any())) for a, b, k in inside]
-        self._covering = [covering.tobytes() for *_, covering in inside]
+        low, high = np.array([(0, len(x.steps) - 1) for x in self._axes], dtype=np.int32).T
+        self._gaps = []
+        if hull_first:
+            hull = np.array([ranks[0].min(axis=0), ranks[1].max(axis=0)])
+            around = halved(low, high, hull[:, None], np.array([False]))
+            self._gaps.append(around.take(~around.are_met))
+            low, high = hull
+        cells = halved(low, high, ranks, located, most)
+        self._gaps.append(cells.take(~cells.are_met))
+        self._cells = cells.take(cells.are_met)
+        self._located = self._cells.have(located[self._cells.box])
+
+    def cells(self, rows: Integers | slice = slice(None)) -> list[Patch]:
+        """Return the cells, which cover the patches and nothing else; or some of them."""
+        centres, which, boxes = self._placed(self._cells.low[rows], self._cells.high[rows])
+        parts = (x.tolist() for x in (which, boxes.low, boxes.high, self._located[rows]))
+        return [
+            Patch(centres[k], tuple(low), tuple(high), located)
+            for k, low, high, located in zip(*parts, strict=True)
+        ]
+
+    def log_masses(self, measure: Measure) -> Floats:
+        """Return the log mass of each cell."""
+        return self._log_masses(measure, self._cells)
 
     def merged(self, log_masses: Floats) -> tuple[list[Patch], Floats]:
         """Return cells and their log masses, with one for all that are only ever counted together.
 
         Those lie in the same patches, so the heaviest of them can stand for the rest.
         """
-        kinds = [k if cell.located else self._covering[k] for k, cell in enumerate(self.cells)]
+        patches, size = self._cells.box.tobytes(), self._cells.box.itemsize
+        ends = size * np.searchsorted(self._cells.cell, np.arange(len(log_masses) + 1))
+        kinds: list[Hashable] = [patches[a:b] for a, b in pairwise(ends.tolist())]
+        for row in np.flatnonzero(self._located).tolist():
+            kinds[row] = row
         number = {kind: k for k, kind in enumerate(dict.fromkeys(kinds))}
         groups = np.array([number[kind] for kind in kinds])
         order = np.lexsort([-log_masses, groups])
         heaviest = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
         with np.errstate(divide="ignore"):
-            return [self.cells[k] for k in heaviest], log_sum_by(groups, log_masses, len(number))
+            return self.cells(heaviest), log_sum_by(groups, log_masses, len(number))
 
     def log_outside(self, law: Measure, log_inside: Floats) -> float:
         """Return the log probability of what the cells leave, given their own."""
         if (inside := np.exp(log_inside).sum()) < 0.5:
             return float(np.log1p(-inside))
-        gaps = [self._patch(low, high, False) for low, high in self._gaps]
-        return float(np.logaddexp.reduce(log_masses(law, gaps)))
+        logs = np.concatenate([self._log_masses(law, gaps) for gaps in self._gaps])
+        return float(np.logaddexp.reduce(logs))
 
-    def _patch(self, low: Integers, high: Integers, located: bool) -> Patch:
+    def _log_masses(self, measure: Measure, cells: Cells) -> Floats:
+        centres, which, boxes = self._placed(cells.low, cells.high)
+        logs = np.empty(len(boxes))
+        for k, at in enumerate(centres):
+            logs[which == k] = measure.log_masses(at, boxes[which == k])
+        return logs
+
+    def _placed(self, low: Ranks, high: Ranks) -> tuple[list[Centre], Integers, Rectangles]:
+        """Return the centres that some cells need, the one of each, and its offsets from that."""
+        sides = [x.sides(a, b) for x, a, b in zip(self._axes, low.T, high.T, strict=True)]
+        anchors, starts, stops = map(np.column_stack, zip(*sides, strict=True))
+        first, which = distinct_rows(*anchors.T)
+        centres = [
+            Centre(tuple(x.centres[k] for x, k in zip(self._axes, row, strict=True)))
+            for row in anchors[first]
+        ]
+        return centres, which, Rectangles(starts, stops)
+
+
+class _Axis:
+    """The patches' edges on one axis, in order. Each is a step from one of a few centres."""
+
+    def __init__(self, wanted: Sequence[Patch], axis: int) -> None:
+        ends = [(x.at.exact[axis], end[axis]) for x in wanted for end in (x.low, x.high)]
+        ends += [(sp.S.Zero, -np.inf), (sp.S.Zero, np.inf)]
+        places = [_fraction(x) + Fraction(step) if abs(step) < np.inf else step for x, step in ends]
+        edge_at = dict(zip(places, ends, strict=True))
+        rank_of = {place: rank for rank, place in enumerate(sorted(edge_at))}
+        ranks = np.array([rank_of[place] for place in places[:-2]], dtype=np.int32)
+        self.ranks = ranks.reshape(-1, 2).T
+        centres, steps = zip(*(edge_at[place] for place in rank_of), strict=True)
+        number = {x: k for k, x in enumerate(dict.fromkeys(centres))}
+        self.centres, self.steps = list(number), np.array(steps)
+        self._anchors = np.array([number[x] for x in centres])
+
+    def sides(self, low: Ranks, high: Ranks) -> tuple[Integers, Floats, Floats]:
         """Measure each side from the centre that is nearest to one of its ends."""
-        sides = []
-        for edges, first, last in zip(self._edges, low, high, strict=True):
-            ends = edges[first], edges[last]
-            centre = min(ends, key=lambda end: abs(end[1]))[0]
-            sides.append(
-                (
-                    centre,
-                    *(step + (0.0 if x is centre else difference(x, centre)) for x, step in ends),
-                )
-            )
-        at, starts, stops = zip(*sides, strict=True)
-        return Patch(Centre(at), starts, stops, located)
+        is_high_nearer = np.abs(self.steps[high]) < np.abs(self.steps[low])
+        anchors = self._anchors[np.where(is_high_nearer, high, low)]
+        return anchors, self._offsets(low, anchors), self._offsets(high, anchors)
+
+    def _offsets(self, ranks: Ranks, anchors: Integers) -> Floats:
+        offsets = self.steps[ranks]
+        for row in np.flatnonzero((self._anchors[ranks] != anchors) & np.isfinite(offsets)):
+            own, other = self._anchors[ranks[row]], anchors[row]
+            offsets[row] += difference(self.centres[own], self.centres[other])
+        return offsets
 
 
 @lru_cache(maxsize=1024)
@@ -150,26 +176,3 @@ class Partition:
 def _fraction(x: sp.Expr) -> Fraction:
     rational = x if x.is_Rational else sp.Rational(x.evalf(340))
     return Fraction(rational.p, rational.q)
-
-
-def _cut(
-    low: Integers, high: Integers, ranks: Integers, located: Booleans, rows: Integers
-) -> Iterator[tuple[Integers, Integers, Integers]]:
-    """Halve a cell until it is located or no patch crosses it; say which of the rows meet it.
-
-    ``ranks`` holds the lower corners of all the patches, and then their upper ones.
-    """
-    starts, stops = ranks.take(rows, axis=1)
-    meets = ((starts < high) & (low < stops)).all(axis=1)
-    starts, stops, rows = starts[meets], stops[meets], rows[meets]
-    covers = ((starts <= low) & (high <= stops)).all(axis=1)
-    if covers.all() or (covers & located[rows]).any():
-        yield low, high, rows
-        return
-    edges = np.concatenate([starts, stops])
-    inner = (low < edges) & (edges < high)
-    axis = inner.sum(axis=0).argmax()
-    candidates = np.sort(edges[inner[:, axis], axis])
-    middle = np.where(np.arange(len(low)) == axis, candidates[len(candidates) // 2], -1)
-    yield from _cut(low, np.where(middle < 0, high, middle), ranks, located, rows)
-    yield from _cut(np.maximum(low, middle), high, ranks, located, rows)

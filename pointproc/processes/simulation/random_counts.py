@@ -8,13 +8,14 @@ from pointproc._util.checks import Floats
 _NUMPY_TRIALS = 2**24
 # Below this p, a binomial and a Poisson law differ by less than p in total variation.
 _RARE = 1e-12
+_ONE_BY_ONE = 501  # cells
 
 
-def binomial(n: Floats, p: float, rng: np.random.Generator) -> Floats:
+def binomial(n: Floats, p: Floats | float, rng: np.random.Generator) -> Floats:
     """Return one count for each number of trials. Counts are floats, so n may pass 2^63."""
     if (most := n.max(initial=0)) <= _NUMPY_TRIALS:
         return rng.binomial(n.astype(np.int64), p).astype(float)
-    if p < _RARE and most * p <= _NUMPY_TRIALS:
+    if (largest := np.max(p)) < _RARE and most * largest <= _NUMPY_TRIALS:
         return rng.poisson(n * p).astype(float)
     counts, n, chance = np.zeros(len(n)), n.copy(), np.full(len(n), p)
     while len(rows := np.flatnonzero(n > _NUMPY_TRIALS)):
@@ -32,6 +33,8 @@ def binomial(n: Floats, p: float, rng: np.random.Generator) -> Floats:
 
 def multinomial(n: int, log_chances: Floats, size: int, rng: np.random.Generator) -> Floats:
     """Return counts of shape ``(size, len(log_chances))`` that add up to n."""
+    if len(log_chances) > _ONE_BY_ONE:
+        return _by_pairs(n, log_chances, size, rng)
     order = np.argsort(log_chances)  # rarest first, so that no chance is one minus something
     log_left = np.logaddexp.accumulate(log_chances[order][::-1])[::-1]
     counts, left = np.empty((size, len(order))), np.full(size, float(n))
@@ -40,6 +43,19 @@ def multinomial(n: int, log_chances: Floats, size: int, rng: np.random.Generator
         left -= counts[:, cell]
     counts[:, order[-1]] = left
     return counts
+
+
+def _by_pairs(n: int, log_chances: Floats, size: int, rng: np.random.Generator) -> Floats:
+    """Draw the totals of pairs of cells, and then split them all in one call."""
+    order, half = np.argsort(log_chances), len(log_chances) // 2
+    rare, common = order[:half], order[half:]
+    log_totals = log_chances[common]
+    log_totals[:half] = np.logaddexp(log_totals[:half], log_chances[rare])
+    totals = multinomial(n, log_totals, size, rng)
+    shares = np.exp(log_chances[rare] - np.where(log_totals > -np.inf, log_totals, 0)[:half])
+    parts = binomial(totals[:, :half].ravel(), np.tile(shares, size), rng).reshape(size, half)
+    totals[:, :half] -= parts
+    return np.hstack([parts, totals])[:, np.argsort(order)]
 
 
 def poisson(means: Floats, size: int, rng: np.random.Generator) -> Floats:

@@ -17,6 +17,7 @@ from pointproc.errors import TooLarge
 from pointproc.geometry import Region, as_region
 from pointproc.geometry.sets import Union
 from pointproc.processes.paths.path import Path
+from pointproc.processes.simulation.measured_cells import MAX_POINTS_PER_PATH
 from pointproc.processes.simulation.partition import Patch
 from pointproc.processes.simulation.realisations import Realisations
 from pointproc.processes.simulation.sources import (
@@ -29,7 +30,6 @@ from pointproc.processes.simulation.sources import (
     Source,
 )
 
-MAX_POINTS_PER_PATH = 2 * 10**7
 MAX_POINTS_IN_ALL = 10**10
 _BATCH = 10**6  # points and cells in memory at once, in up to four dimensions
 
@@ -107,7 +107,7 @@ def simulate(
         raise ValueError("simulate needs at least one set")
     require_memory(size * len(sets) * len(processes))
     generator = np.random.default_rng(rng)
-    plans = _plans(processes, sets, within=False)
+    plans = _plans(processes, sets, size, within=False)
     load = sum(plan.points + plan.cells for plan in plans.values())
     width = max(1, *(source.dim / 4 for source in plans))
     if load * size > MAX_POINTS_IN_ALL:
@@ -131,7 +131,7 @@ def realise(
     rng: np.random.Generator,
 ) -> dict[Source, Realisations]:
     """Draw all that the processes' paths within the regions depend on."""
-    plans = _plans(processes, regions, within=True, size=size)
+    plans = _plans(processes, regions, size, within=True)
     return {source: plan.draw(size, rng) for source, plan in plans.items()}
 
 
@@ -164,8 +164,8 @@ def _merged(
     return [Request(source, tuple(patches[source]), tuple(marks[source])) for source in patches]
 
 
-def _plan(request: Request) -> Plan:
-    plan = request.source.plan(tuple(request.patches))
+def _plan(request: Request, size: int) -> Plan:
+    plan = request.source.plan_many(tuple(request.patches), size)
     return replace(plan, draw=partial(_draw_marked, plan, request.marks))
 
 
@@ -179,19 +179,16 @@ def _draw_marked(
 
 
 def _plans(
-    processes: Sequence[Realisable],
-    regions: Sequence[Region],
-    *,
-    within: bool,
-    size: int = 1,
+    processes: Sequence[Realisable], regions: Sequence[Region], size: int, *, within: bool
 ) -> dict[Source, Plan]:
-    plans = {x.source: _plan(x) for x in _merged(processes, regions, within=within)}
-    if (points := size * sum(plan.points for plan in plans.values())) > MAX_POINTS_PER_PATH:
+    plans = {x.source: _plan(x, size) for x in _merged(processes, regions, within=within)}
+    at_once = size if within else 1  # values on sets are drawn in batches, and paths are not
+    if (points := at_once * sum(plan.points for plan in plans.values())) > MAX_POINTS_PER_PATH:
         raise TooLarge(
             f"this depends on about {points:.3g} points at once; the limit is "
             f"{MAX_POINTS_PER_PATH:.0e}. Use a smaller set or n. A minimal compensator in two or "
             "more dimensions needs the strips along the axes, and a JointFiltration does not"
         )
-    floats = size * sum(plan.points * source.dim for source, plan in plans.items())
+    floats = at_once * sum(plan.points * source.dim for source, plan in plans.items())
     require_memory(4 * floats)  # with copies
     return plans

@@ -2,31 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pointproc._util.checks import Floats
-from pointproc.errors import AccuracyError, InfiniteMass, TooLarge
+from pointproc.errors import TooLarge
 from pointproc.laws import Law
 from pointproc.measures import Measure
 from pointproc.numerics.symbolic.exact import Centre
 from pointproc.processes.simulation import random_counts
-from pointproc.processes.simulation.partition import (
-    Partition,
-    Patch,
-    TooManyPieces,
-    hulls,
-    log_masses,
-)
+from pointproc.processes.simulation.measured_cells import DrawCounts, MeasuredCells, measured_cells
+from pointproc.processes.simulation.partition import Patch
 from pointproc.processes.simulation.realisations import Realisations
 
 _MOST_POISSON_MEAN = 1e290
-_FEW_CELLS = 500
-_MOST_LOCATED = 1e6
 
 
 @dataclass(frozen=True)
@@ -80,6 +72,23 @@ class Source(ABC):
         Plan
             It draws at least what is wanted.
         """
+
+    def plan_many(self, wanted: tuple[Patch, ...], size: int) -> Plan:
+        """Return the plan for many replications, which may repay more preparation.
+
+        Parameters
+        ----------
+        wanted : tuple of Patch
+            All that any process asked for.
+        size : int
+            The number of replications that will be drawn.
+
+        Returns
+        -------
+        Plan
+            By default, that of :meth:`plan`.
+        """
+        return self.plan(wanted)
 
     def observe(self, samples: Sequence[Floats]) -> Realisations:
         """Return the replications with these points.
@@ -161,6 +170,9 @@ class Copy(Source):
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
         return self.source.plan(wanted)
 
+    def plan_many(self, wanted: tuple[Patch, ...], size: int) -> Plan:
+        return self.source.plan_many(wanted, size)
+
 
 @dataclass(frozen=True)
 class IidSource(Source):
@@ -170,10 +182,12 @@ class IidSource(Source):
     n: int
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        partition, cells, logs = _measured(self.law, wanted, float(self.n))
-        chances = np.r_[logs, partition.log_outside(self.law, logs)]
-        draw_counts = partial(random_counts.multinomial, self.n, chances)
-        return _plan(self.law, cells, float(self.n) * np.exp(logs), draw_counts)
+        return self.plan_many(wanted, 1)
+
+    def plan_many(self, wanted: tuple[Patch, ...], size: int) -> Plan:
+        cells = measured_cells(self.law, wanted, float(self.n), size)
+        chances = np.r_[cells.logs, cells.log_outside]
+        return _plan(cells, float(self.n), partial(random_counts.multinomial, self.n, chances))
 
     @property
     def dim(self) -> int:
@@ -203,72 +217,17 @@ class PoissonSource(Source):
         return self.measure.dim
 
     def plan(self, wanted: tuple[Patch, ...]) -> Plan:
-        _, cells, logs = _measured(self.measure, wanted, self.weight)
-        if (logs + np.log(self.weight) > np.log(_MOST_POISSON_MEAN)).any():
+        return self.plan_many(wanted, 1)
+
+    def plan_many(self, wanted: tuple[Patch, ...], size: int) -> Plan:
+        cells = measured_cells(self.measure, wanted, self.weight, size)
+        log_means = cells.logs + np.log(self.weight)
+        if (log_means > np.log(_MOST_POISSON_MEAN)).any():
             raise TooLarge(f"a Poisson mean is past the limit of {_MOST_POISSON_MEAN:.0e}")
-        means = np.exp(logs + np.log(self.weight))
-        return _plan(self.measure, cells, means, partial(random_counts.poisson, np.r_[means, 0]))
+        draw_counts = partial(random_counts.poisson, np.r_[np.exp(log_means), 0])
+        return _plan(cells, self.weight, draw_counts)
 
 
-@lru_cache(maxsize=128)
-def _measured(
-    measure: Measure, wanted: tuple[Patch, ...], weight: float
-) -> tuple[Partition, list[Patch], Floats]:
-    """Return a partition, and the cells to draw from with their log masses."""
-    try:
-        partition = Partition(wanted, measure.dim, _FEW_CELLS)
-    except TooManyPieces:
-        partition = _cells_or_points(measure, wanted, weight)
-        return partition, *partition.merged(log_masses(measure, partition.cells))
-    return partition, partition.cells, log_masses(measure, partition.cells)
-
-
-def _cells_or_points(measure: Measure, wanted: tuple[Patch, ...], weight: float) -> Partition:
-    """Where patches cut space into more cells than it has points, locate the points instead."""
-    around, points = Partition(hulls(wanted), measure.dim), np.inf
-    with suppress(InfiniteMass, AccuracyError):
-        points = weight * np.exp(log_masses(measure, around.cells)).sum()
-    try:
-        return Partition(wanted, measure.dim, points if points < _MOST_LOCATED else np.inf)
-    except TooManyPieces:
-        return around
-
-
-def _plan(
-    measure: Measure,
-    cells: Sequence[Patch],
-    means: Floats,
-    draw_counts: Callable[[int, np.random.Generator], Floats],
-) -> Plan:
-    """``draw_counts`` gives one column for each cell, and a last for what lies outside them."""
-    points = float(means[[cell.located for cell in cells]].sum())
-    return Plan(partial(_draw, measure, cells, draw_counts), points, len(cells))
-
-
-def _draw(
-    measure: Measure,
-    cells: Sequence[Patch],
-    draw_counts: Callable[[int, np.random.Generator], Floats],
-    size: int,
-    rng: np.random.Generator,
-) -> Realisations:
-    found = draw_counts(size, rng)
-    occupied = [(k, cells[k]) for k in np.flatnonzero(found[:, :-1].any(axis=0)).tolist()]
-    counted = [k for k, cell in occupied if not cell.located]
-    blocks = [(cells[k].at, _somewhere_in(measure, cells[k])) for k in counted]
-    blocks.append((Centre.origin(measure.dim), np.full((1, measure.dim), np.nan)))
-    replication = [np.empty(0, dtype=np.int64)]
-    for k, (at, low, high, located) in occupied:
-        if located:
-            replication.append(np.arange(size).repeat(found[:, k].astype(np.int64)))
-            blocks.append(
-                (at, measure.draw_in(at, np.array(low), np.array(high), len(replication[-1]), rng))
-            )
-    return Realisations(blocks, found[:, [*counted, -1]], np.concatenate(replication))
-
-
-@lru_cache(maxsize=2**15)
-def _somewhere_in(measure: Measure, cell: Patch) -> Floats:
-    low, high = np.clip([cell.low, cell.high], *measure.extent(cell.at))
-    reach = 1 + 2 * np.abs(np.nan_to_num([low, high], posinf=0, neginf=0)).sum(axis=0)
-    return (np.maximum(low, -reach) / 2 + np.minimum(high, reach) / 2)[None]
+def _plan(cells: MeasuredCells, weight: float, draw_counts: DrawCounts) -> Plan:
+    points = float(np.exp(cells.logs[cells.is_located] + np.log(weight)).sum()) if weight else 0.0
+    return Plan(partial(cells.draw, draw_counts), points, len(cells.logs))
