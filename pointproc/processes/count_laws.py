@@ -25,6 +25,8 @@ def fewer_than(k: int, means: Floats, n: float) -> Floats:
     """Return the probability that a count with each of these means, among n draws, is below k."""
     if k > n:
         return np.ones(len(means))
+    if k == 1 and n < _LARGEST_BINOMIAL:  # several times quicker than the beta function
+        return np.exp(special.xlog1py(float(n), -np.minimum(means / float(n), 1)))
     if n < _LARGEST_BINOMIAL:
         return special.betaincc(k, float(n - k + 1), np.minimum(means / float(n), 1))
     return special.gammaincc(k, means)

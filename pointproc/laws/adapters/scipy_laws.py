@@ -17,12 +17,12 @@ from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import AccuracyError
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.adapters.identity import description
+from pointproc.laws.adapters.scipy_tails import ROUNDING, ScipyTail
 from pointproc.laws.law import Law
 from pointproc.measures import DensityMeasure, Support
 from pointproc.measures.draws.fitted_grid import MANY_DRAWS
 from pointproc.measures.integration.rays import Ray
 from pointproc.numerics import interpolation
-from pointproc.numerics.evaluation.logspace import EPSILON
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.symbolic.exact import Centre, exact
@@ -33,7 +33,6 @@ _CENTRAL_LEVELS = np.array([0.03, 0.2, 0.4, 0.5, 0.7, 0.9, 0.97])
 _TAIL_LEVELS = np.array([1e-9, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01])
 _WORTH_A_TABLE = 10_000  # intervals
 _TRIAL_DRAWS = 2000
-_ROUNDING = 8 * EPSILON  # adding an offset to the centre, and then standardising it, may each round
 
 
 class _Audit(NamedTuple):
@@ -136,7 +135,7 @@ class ScipyLaw(Frozen, Law):
         levels, errors = (offsets >= stop).astype(float), np.zeros(len(offsets))
         if len(steps := offsets[inner := (start < offsets) & (offsets < stop)]):
             x = at[0] + steps
-            slack = _ROUNDING * (np.abs(x) + abs(at[0]))
+            slack = ROUNDING * (np.abs(x) + abs(at[0]))
             is_sound = self._trusts_cdf(x) & (np.minimum(steps - start, stop - steps) > 100 * slack)
             levels[inner], moves = self._cdf_within(x, slack)
             errors[inner] = np.where(is_sound, moves, np.inf)
@@ -150,7 +149,7 @@ class ScipyLaw(Frozen, Law):
         """Return :meth:`_cdf` from a table, wherever that is nearly as accurate."""
         table, middle, reach = self._table
         levels = table(at[0] - middle + offsets)
-        rounding = table.steepest * _ROUNDING * (abs(at[0]) + abs(middle) + reach)
+        rounding = table.steepest * ROUNDING * (abs(at[0]) + abs(middle) + reach)
         errors = np.full(len(levels), error := 2 * interpolation.TOLERANCE + rounding)
         if len(left := np.flatnonzero(np.isnan(levels) | (error > 1e-12))):
             levels[left], errors[left] = self._cdf(at, offsets[left])
@@ -321,7 +320,26 @@ class ScipyFamily(ScipyLaw):
         return levels[: len(x)], np.abs(levels[len(x) :] - levels[: len(x)])
 
     def _integrated(self, at: Centre, low: Floats, high: Floats) -> Floats:
-        return self._formula.log_box(at, low, high)
+        (start,), (stop,) = self.extent(at)
+        logs = np.full(len(low), np.nan)
+        for tail, is_tail, ends in zip(
+            self._tails, (low <= start, stop <= high), (high, low), strict=True
+        ):
+            if is_tail.any():
+                logs[is_tail[:, 0]] = tail.log_masses(at, ends[is_tail])
+        if (left := np.isnan(logs)).any():
+            logs[left] = self._formula.log_box(at, low[left], high[left])
+        return logs
+
+    @cached_property
+    def _tails(self) -> tuple[ScipyTail, ScipyTail]:
+        """The lower tail and the upper."""
+        law, count = self._distribution, len(_TAIL_LEVELS)
+        above = law.sf if self._is_classic else law.ccdf
+        return (
+            ScipyTail(law.cdf, self._formula, self._quantiles[:count], self._median),
+            ScipyTail(above, self._formula, self._quantiles[: -count - 1 : -1], self._median),
+        )
 
     def draw(
         self, at: Centre, low: Floats, high: Floats, size: int, rng: np.random.Generator
