@@ -13,7 +13,7 @@ from pointproc.measures.float_residues import cancelled, has_rounded_constants
 from pointproc.measures.measure import Bounds, Measure, as_bounds
 from pointproc.numerics.grids import spread
 from pointproc.numerics.symbolic import branches
-from pointproc.numerics.symbolic.exact import Centre, as_values, exact
+from pointproc.numerics.symbolic.exact import Centre, as_values, exact, with_values
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import symbols
 
@@ -98,8 +98,9 @@ class SymbolicMeasure(Frozen, Measure):
     @locked
     def _substituted(self, kind: type["SymbolicMeasure"], values: Mapping[sp.Symbol, Any]) -> Any:
         numbers = as_values({x: value for x, value in values.items() if x in self.parameters})
-        support = sp.Tuple(*self._support).xreplace(numbers)
-        return kind(self._stated.xreplace(numbers), dict(zip(self._names, support, strict=True)))
+        support = with_values(sp.Tuple(*self._support), numbers)
+        formula = with_values(self._stated, numbers)
+        return kind(formula, dict(zip(self._names, support, strict=True)))
 
     @property
     def _stated_kind(self) -> type["SymbolicMeasure"]:

@@ -16,7 +16,15 @@ from pointproc.geometry import Rectangles
 from pointproc.measures import CdfMeasure, DensityMeasure, Measure, PowerMeasure
 from pointproc.measures.cumulative import mixed_derivative
 from pointproc.numerics.evaluation.logspace import from_log
-from pointproc.numerics.symbolic.exact import Centre, as_values, brief, evaluate, power, printed
+from pointproc.numerics.symbolic.exact import (
+    Centre,
+    as_values,
+    brief,
+    evaluate,
+    power,
+    printed,
+    with_values,
+)
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.rates.symbolic.cones import directions
 
@@ -241,18 +249,18 @@ class Rate:
             return self
         undefined = ValueError(f"the rate's formula is undefined at {numbers}; derive it anew")
         sides = sp.Tuple(*(side for condition in self.conditions for side in condition.args))
-        if sides.xreplace(numbers).has(sp.nan):
+        if with_values(sides, numbers).has(sp.nan):
             raise undefined
-        conditions = undecided(condition.xreplace(numbers) for condition in self.conditions)
+        conditions = undecided(with_values(condition, numbers) for condition in self.conditions)
         if sp.false in conditions:
             raise ValueError(
                 f"this rate holds only where {self.conditions}; derive it anew for these values"
             )
-        if sp.Tuple(self.index, self.constant, self.W).xreplace(numbers).has(sp.nan):
+        if with_values(sp.Tuple(self.index, self.constant, self.W), numbers).has(sp.nan):
             raise undefined
         checks = tuple(left for check in self.checks for left in check.subs(numbers))
         parts = sp.Tuple(self.index, self.log_power, self.constant, self.W, self.density or 0)
-        parts = parts.xreplace(numbers)
+        parts = with_values(parts, numbers)
         parts = parts.xreplace({x: x.evalf(20) for x in parts.atoms(sp.Integral) if x.is_number})
         density = None if self.density is None else parts[4]
         return Rate(

@@ -106,3 +106,14 @@ def test_subs_gives_a_law_that_is_checked():
     assert pp.copulas.Clayton(a, dim=3).subs({a: 2}) == pp.copulas.Clayton(2, dim=3)
     with pytest.raises(ValueError, match="integrate to one"):
         pp.DensityLaw(a * x, UNIT).subs({a: 3})
+
+
+@pytest.mark.parametrize(("shape", "size"), [(1.5200252572, 3.28676887), (1.3688215, 3.5634124737)])
+@pytest.mark.parametrize("power", [sp.Pow, lambda base, k: sp.exp(k * sp.log(base))])
+def test_fitted_values_may_meet_in_a_power(power, shape, size):
+    # SymPy would take hours to simplify one long fraction to the power of another.
+    k, s = sp.symbols("k s", positive=True)
+    law = pp.CdfLaw(1 - sp.exp(-power(x / s, k)), {x: (0, INF)})
+    values = {k: shape, s: size}
+    assert law.subs(values).cdf(2.0) == close(stats.weibull_min(shape, scale=size).cdf(2.0))
+    assert float(law.rate(0, 1).subs(values).constant) == close(size**-shape)

@@ -138,6 +138,22 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return base**exponent
 
 
+@locked
+def with_values(expr: sp.Basic, numbers: Mapping[sp.Symbol, sp.Expr]) -> sp.Basic:
+    """Return ``expr.xreplace(numbers)``, with each new power formed by :func:`power`."""
+    if expr in numbers or not expr.has(*numbers):
+        return numbers.get(expr, expr)
+    arguments = [with_values(argument, numbers) for argument in expr.args]
+    if expr.is_Pow:
+        return power(*arguments)
+    if isinstance(expr, sp.exp):  # SymPy turns exp(c log(x)) into x**c
+        terms = (term.as_coeff_Mul() for term in sp.Add.make_args(arguments[0]))
+        logs = [(c, x) for c, x in terms if isinstance(x, sp.log)]
+        rest = arguments[0] - sum(c * x for c, x in logs)
+        return sp.exp(rest) * sp.Mul(*(power(x.args[0], c) for c, x in logs))
+    return expr.func(*arguments)
+
+
 def rational(exponent: sp.Expr) -> sp.Expr:
     """Return an exponent with the floats of :func:`power` as fractions again."""
     floats = exponent.atoms(sp.Float)
