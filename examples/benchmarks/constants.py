@@ -225,8 +225,10 @@ def designs_of(consumer):
                     dimension.shares,
                     dimension.lognormal,
                     dimension.seasons,
+                    dimension.sobol,
                 )
             },
+            "the dimension of a yearly cycle": partial(dimension_trial, dimension.seasons, 1),
         }
     if consumer == "extremes":
         eta, pivot, test = joint.Case.eta_interval, joint.METHODS["Pivot"], joint.Case.rejects

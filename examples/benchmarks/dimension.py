@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 from scipy import signal
+from scipy.stats import qmc
 
 from examples.benchmarks.timing import header, row
 from pointproc.neighbours import dimension
@@ -45,6 +46,21 @@ def seasons(dim, rng):
     return np.c_[np.cos(angle), np.sin(angle), weather]
 
 
+def turned(points, rng):
+    """Return the points in a random order, on a random plane with two more dimensions."""
+    axes = np.linalg.qr(rng.normal(size=(points.shape[1] + 2, points.shape[1])))[0]
+    return rng.permutation(points) @ axes.T
+
+
+def sobol(dim, rng):
+    return turned(qmc.Sobol(dim, seed=rng).random(4096), rng)
+
+
+def grid(dim, rng):
+    side = round(4096 ** (1 / dim))
+    return turned(np.indices([side] * dim).reshape(dim, -1).T, rng)
+
+
 def trial(shape, dim, rng):
     """Whether the interval covers, its log width, and the relative error."""
     found = dimension(shape(dim, rng))
@@ -55,7 +71,7 @@ def trial(shape, dim, rng):
 def main(samples=20):
     rng = np.random.default_rng(0)
     header("Mean error, worst error, coverage", *(f"d = {dim}" for dim in range(1, 7)))
-    for shape in sphere, cube, swiss_roll, torus, shares, lognormal, seasons:
+    for shape in sphere, cube, swiss_roll, torus, shares, lognormal, seasons, sobol, grid:
         cells = []
         for dim in range(1, 7):
             covered, _, errors = np.transpose([trial(shape, dim, rng) for _ in range(samples)])

@@ -53,3 +53,7 @@ MOST_CROWDED = 2.2
 # Such columns are left alone while neighbours' distances vary at most this much more than under a
 # flat density. Making them uniform would bend a circle, and raise its dimension.
 MOST_UNEVEN = 1.2
+# A design is more even than a random sample, and so looks up to twice its dimension, below this
+# share of a Poisson process's variance of distances, or past this ratio of jumps to their noise.
+LEAST_VARIANCE = 0.85
+MOST_JUMPS = 12.0

@@ -24,6 +24,9 @@ _GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
 _BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
 _SHORT_REACH = 0.2  # the most of a log correction that is trusted
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
+_VARIANCE_NOISE = 7  # about 3.5 standard errors of a log variance, at one centre
+_THINNED_TO = 0.1
+_FEWEST_THINNED = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +82,8 @@ def dimension(
     Around each point, the scaled spacings ``i log(r[i + 1] / r[i])`` of its neighbours' distances
     are exponential with mean 1 / d in the Poisson limit. They are averaged over the points for each
     i. Edges and curvature bias that mean more as r grows, so it is extrapolated to r = 0.
+    Points that are spread more evenly than at random, such as a grid or a Sobol design, are first
+    thinned to a tenth, which brings them close to a Poisson process.
 
     Parameters
     ----------
@@ -117,46 +122,82 @@ def dimension(
         points = more_even(points, prepared)
     points = points[:, prepared.varies]
     used = _apart(prepared, points)
-    wanted = min(calibration.DIMENSION_NEIGHBOURS, max(len(used) // 5, _FEWEST_SPACINGS + 1))
-    k = as_count(wanted if k is None else k, "k", least=_FEWEST_SPACINGS + 1)
-    if k >= len(used):
-        raise NoFit(f"k = {k} neighbours need more than the {len(used)} distinct, separate rows")
-    logs = _log_distances(points[used], k)
-    spacings, radii = np.arange(1, k) * np.diff(logs), np.exp(logs.mean(axis=0))[1:]
-    step = np.linalg.norm(local_map.to_local(prepared.steps[None]))
-    is_clear = radii > _CLEAR * step
-    if is_clear.sum() < _FEWEST_SPACINGS:
-        raise NoFit(
-            f"the sample is rounded so coarsely that {k} neighbours lie within {_CLEAR} steps, "
-            f"which hides its dimension; try k={8 * k}"
-        )
-    by_centre = _at_radius_zero(spacings[:, is_clear], radii[is_clear])
-    overlap = 1 + (calibration.OVERLAP - 1) * len(logs) / len(used)
-    error, mean = by_centre.std(ddof=1) * np.sqrt(overlap / len(logs)), by_centre.mean()
+    inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
+    step = float(np.linalg.norm(local_map.to_local(prepared.steps[None])))
+    ranks, spacings, radii = _spacings(points[used], k, step)
+    bias = 0.0
+    if _is_regular(ranks, spacings):
+        used = _thinned(used)
+        ranks, spacings, radii = _spacings(points[used], k, step)
+        bias += _THINNED_TO  # what is left of the gap around each point
+    by_centre = _at_radius_zero(spacings, radii)
+    overlap = 1 + (calibration.OVERLAP - 1) * len(spacings) / len(used)
+    error, mean = by_centre.std(ddof=1) * np.sqrt(overlap / len(spacings)), by_centre.mean()
     if not mean > 2 * error:
         raise NoFit(
             f"the {len(used)} rows that are distinct and far apart in time are too few for a "
             "dimension this high, or are too tied"
         )
     extent = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1)) * np.sqrt(mean)
-    bias = calibration.EDGE_BIAS * float(radii[is_clear][0] / extent)
+    bias += calibration.EDGE_BIAS * float(radii[0] / extent)
     bias += calibration.CURVATURE_BIAS * float(radii[-1] / extent) ** 2
     # Rounding thickens a set, by a share of the squared distance to the first neighbours used.
-    bias += float(step / radii[is_clear][0]) ** 2
-    inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
+    bias += float(step / radii[0]) ** 2
     # The extrapolation may overshoot, most of all in many dimensions, where it is long.
-    reach = np.log(spacings[:, is_clear][:, :_FEWEST_SPACINGS].mean() / mean)
+    reach = np.log(spacings[:, :_FEWEST_SPACINGS].mean() / mean)
     bias += max(float(reach) - _SHORT_REACH, float(reach) / 2, 0)
     most = float(points.shape[1])
     return Dimension(
         min(float(1 / mean), most),
         most,
-        k,
+        int(ranks[-1]) + 1,
         error / mean,
         bias,
         n=prepared.size,
         inflation=inflation,
     )
+
+
+def _spacings(points: Floats, k: int | None, step: float) -> tuple[Integers, Floats, Floats]:
+    """Return the neighbours' ranks, scaled spacings and typical radii, clear of any rounding."""
+    wanted = min(calibration.DIMENSION_NEIGHBOURS, max(len(points) // 5, _FEWEST_SPACINGS + 1))
+    k = as_count(wanted if k is None else k, "k", least=_FEWEST_SPACINGS + 1)
+    if k >= len(points):
+        raise NoFit(f"k = {k} neighbours need more than the {len(points)} distinct, separate rows")
+    logs = _log_distances(points, k)
+    ranks, radii = np.arange(1, k), np.exp(logs.mean(axis=0))[1:]
+    is_clear = radii > _CLEAR * step
+    if is_clear.sum() < _FEWEST_SPACINGS:
+        raise NoFit(
+            f"the sample is rounded so coarsely that {k} neighbours lie within {_CLEAR} steps, "
+            f"which hides its dimension; try k={8 * k}"
+        )
+    return ranks[is_clear], (ranks * np.diff(logs))[:, is_clear], radii[is_clear]
+
+
+def _is_regular(ranks: Integers, spacings: Floats) -> bool:
+    """Return whether the points are spread more evenly than at random, as on a grid.
+
+    The log ratio of the farthest distance to the nearest then varies less than a sum of
+    exponentials would. On a lattice, the spacings' means also jump from one rank to the next.
+    """
+    centres, log_ratio = len(spacings), spacings @ (1 / ranks)
+    at_random = np.sum(1.0 / ranks**2) / np.sum(1 / ranks) ** 2 * log_ratio.mean() ** 2
+    least = min(calibration.LEAST_VARIANCE, np.exp(-_VARIANCE_NOISE / np.sqrt(centres)))
+    jumps = np.mean(np.diff(spacings.mean(axis=0)) ** 2)
+    noise = 2 * spacings.var(axis=0).mean() / centres
+    return bool(log_ratio.var() < least * at_random or jumps > calibration.MOST_JUMPS * noise)
+
+
+def _thinned(rows: Integers) -> Integers:
+    """Return a fixed random share of the rows. Thinning brings any pattern close to Poisson."""
+    count = int(_THINNED_TO * len(rows))
+    if count < _FEWEST_THINNED:
+        raise NoFit(
+            f"the {len(rows)} rows that are distinct and far apart in time are spread more evenly "
+            f"than at random, as on a grid; that needs {_FEWEST_THINNED / _THINNED_TO:.0f} of them"
+        )
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False))]
 
 
 def _at_radius_zero(spacings: Floats, radii: Floats) -> Floats:

@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 import pointproc as pp
-from examples.benchmarks.dimension import cube, sphere, swiss_roll
+from examples.benchmarks.dimension import cube, grid, seasons, sobol, sphere, swiss_roll
 from pointproc.neighbours import density, dimension
 from tests.helpers import close
 
@@ -81,3 +81,18 @@ def test_the_interval_allows_for_the_thickness_that_rounding_gives():
     stations = np.random.default_rng(0).normal(size=(5000, 2)) @ weights
     low, high = dimension(stations.round(1)).confidence_interval()
     assert 1.6 < low < 2 < high < 2.9
+
+
+@pytest.mark.parametrize(("design", "dim"), [(seasons, 1), (grid, 1), (grid, 3), (sobol, 2)])
+def test_a_design_that_is_more_even_than_random_keeps_its_dimension(design, dim):
+    # Read as Poisson processes, these have a dimension that is a third too high, or more.
+    found = dimension(design(dim, np.random.default_rng(1)))
+    low, high = found.confidence_interval()
+    assert low <= dim <= high
+    assert found.estimate == pytest.approx(dim, rel=0.25)
+
+
+def test_a_small_grid_is_refused():
+    angles = np.random.default_rng(0).permutation(np.linspace(0, 6, 150))
+    with pytest.raises(pp.NoFit, match="more evenly than at random"):
+        dimension(np.c_[np.cos(angles), np.sin(angles)])
