@@ -149,16 +149,15 @@ class SharedTables:
         """
         logs, floors = np.full(len(boxes), np.nan), np.broadcast_to(log_floors, len(boxes))
         rows = np.arange(len(boxes))
-        with suppress(AccuracyError):
-            for attempt in range(_MOST_PASSES if len(boxes) else 0):
-                chosen = _spread(rows)
-                if not self.refine_for(boxes[chosen], floors[chosen]) and attempt:
-                    break
-                found, log_errors = self._log_estimates(boxes[rows])
-                is_sure = log_errors <= _LOG_TOLERANCE + np.logaddexp(found, floors[rows])
-                logs[rows[is_sure]] = found[is_sure]
-                if not len(rows := rows[~is_sure]):
-                    break
+        for attempt in range(_MOST_PASSES if len(boxes) else 0):
+            chosen, is_last = _spread(rows), True
+            with suppress(AccuracyError):  # tables that cannot grow still serve the easier boxes
+                is_last = not self.refine_for(boxes[chosen], floors[chosen]) and attempt > 0
+            found, log_errors = self._log_estimates(boxes[rows])
+            is_sure = log_errors <= _LOG_TOLERANCE + np.logaddexp(found, floors[rows])
+            logs[rows[is_sure]] = found[is_sure]
+            if not len(rows := rows[~is_sure]) or is_last:
+                break
         return logs
 
     def beyond_grid(

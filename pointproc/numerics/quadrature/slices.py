@@ -150,7 +150,7 @@ class _Piece:
 
     def __post_init__(self) -> None:
         self._known: dict[tuple[float, ...], Floats] = {}
-        self._tabulate()
+        self._tabulate(self.edges)
 
     def _slice(self, t: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return x, the two ends of the slice there, and how far off they may be."""
@@ -180,9 +180,9 @@ class _Piece:
         return np.where(np.broadcast_to(is_open, y.shape), logs, -np.inf)
 
     @np.errstate(all="ignore")
-    def _tabulate(self) -> None:
+    def _tabulate(self, edges: list[Floats]) -> None:
         """Find each cell's polynomial for the integral from the lower seam, and its errors."""
-        spans = (itertools.pairwise(edges.tolist()) for edges in self.edges)
+        spans = (itertools.pairwise(x.tolist()) for x in edges)
         cells = [(*t, *s) for t, s in itertools.product(*spans)]
         if len(cells) > _MOST_CELLS:
             raise AccuracyError("the table grows too large")
@@ -192,6 +192,7 @@ class _Piece:
         is_unknown = np.isnan(logs)
         if (logs == np.inf).any() or is_unknown.all(axis=(1, 2)).any():
             raise AccuracyError("the integrand is infinite or unknown inside the table")
+        self.edges = edges  # only now, so that a piece which cannot grow stays whole
         logs = np.where(is_unknown, np.nanmax(logs, axis=(1, 2), keepdims=True), logs)
         self.is_empty = bool(logs.max() == -np.inf)
         top = max(float(logs.max()), -1e308)
@@ -306,8 +307,7 @@ class _Piece:
         if not any(x.any() for x in chosen):
             return False
         pairs = zip(self.edges, chosen, strict=True)
-        self.edges = [np.union1d(x, (x[:-1] + x[1:])[marks] / 2) for x, marks in pairs]
-        self._tabulate()
+        self._tabulate([np.union1d(x, (x[:-1] + x[1:])[marks] / 2) for x, marks in pairs])
         return True
 
 

@@ -109,10 +109,12 @@ class Table:
             return False
         worst = [part[rough_boxes].max(axis=0) for part in shares]
         bar = min(TOLERANCE / (2 * self._dim), max(part.max() for part in worst) / 2)
-        for axis, part in enumerate(worst):
-            if (part > bar).any():
-                self._split(axis, np.flatnonzero(part > bar))
-        self._summarise()
+        try:
+            for axis, part in enumerate(worst):
+                if (part > bar).any():
+                    self._split(axis, np.flatnonzero(part > bar))
+        finally:  # a table that cannot grow along every axis still serves the easier boxes
+            self._summarise()
         return True
 
     def log_integrals(self, low: Floats, high: Floats) -> Floats:

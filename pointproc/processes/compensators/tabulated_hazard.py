@@ -30,6 +30,7 @@ _PAIRS_PER_VALUE = 1000  # of rays, which cost as much as one value by quadratur
 _MOST_PASSES = 8
 _NODES_PER_REFINEMENT = 100
 _MOST_LOST = 0.2
+_THIN = 0.02  # of the longest side on the same axis
 _LOG_NEGLIGIBLE = np.log(1e-20)  # of the largest R
 _FAR = 1000  # times the hull; no seam is looked at beyond
 
@@ -78,7 +79,11 @@ class TabulatedHazard(Hazard):
         """Return log H, whose error matters only beside its sum with ``exp(log_floors)``."""
         logs = np.full(len(boxes), np.nan)
         if len(boxes) and (tables := self._tables_for(boxes)):
-            logs = tables.log_integrals(boxes, log_floors)
+            # Thin boxes come last: they could use up the room that the others need in the tables.
+            sides, floors = boxes.high - boxes.low, np.broadcast_to(log_floors, len(boxes))
+            is_thin = (sides < _THIN * sides.max(axis=0)).any(axis=1)
+            for rows in ~is_thin, is_thin:
+                logs[rows] = tables.log_integrals(boxes[rows], floors[rows])
         if (is_left := np.isnan(logs)).any():
             logs[is_left] = self._careful.log_on(boxes[is_left])
         return logs
