@@ -21,14 +21,13 @@ from pointproc.numerics.evaluation.offsets import around, shift_to
 from pointproc.numerics.grids import probes
 from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged
 from pointproc.numerics.quadrature.cubature import Cubature
-from pointproc.numerics.quadrature.integrand import NO_HINTS, Cut, Hints, Integrand
+from pointproc.numerics.quadrature.integrand import LOG_NEGLIGIBLE, NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.quadrature.landmarks import landmarks_of, scanner
 from pointproc.numerics.symbolic import branches
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.numerics.symbolic.locking import locked
 from pointproc.numerics.symbolic.variables import symbols
 
-_LOG_NEGLIGIBLE = np.log(1e-12)
 _DEEPEST_CUT = 1500  # a cut whose terms cancel to this logarithm is taken to be at zero
 
 
@@ -188,7 +187,7 @@ class _RayIntegrand(Integrand):
         if (weight := hints.log_weight) is not None:
             known = np.where(rough.error < 0.1, rough.log + weight, -np.inf)
             largest = known.max(axis=tuple(range(1, known.ndim)), keepdims=True)
-            matters = np.maximum(largest, hints.log_total) + _LOG_NEGLIGIBLE
+            matters = np.maximum(largest, hints.log_total) + LOG_NEGLIGIBLE
             floor = matters - weight
             rough = Signed(*map(partial(np.where, weight > -np.inf), rough, Signed(1.0, -np.inf)))
         value = formula.refine(rough, inputs, floor, floats)

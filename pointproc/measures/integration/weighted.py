@@ -158,9 +158,12 @@ class _Product(Integrand):
         density = self._density(log_r, replace(hints, log_weight=None))
         logs = np.broadcast_to(density, shape).flatten()
         live = logs > -np.inf
+        log_least = np.broadcast_to(hints.log_negligible, shape).ravel()
+        live &= log_least < np.inf
         if self._whole.log_factor is not None:
             logs[live] += self._whole.log_factor(self._ray.offsets(self._whole.at, r[live]))
         if self._weight is not None:
             log_radii = np.stack(np.broadcast_arrays(*log_r), axis=-1).reshape(r.shape)[live]
-            logs[live] += self._weight.log_of(self._weight.weight.in_logs(r[live], log_radii))
+            values = self._weight.weight.in_logs(r[live], log_radii, log_least[live] - logs[live])
+            logs[live] += self._weight.log_of(values)
         return logs.reshape(shape)

@@ -33,15 +33,18 @@ class Factor:
         return require_probabilities(values) if self.is_probability else values
 
     @np.errstate(all="ignore")
-    def in_logs(self, points: Floats, log_points: Floats | None = None) -> Signed:
+    def in_logs(
+        self, points: Floats, log_points: Floats | None, log_floor: Floats | float
+    ) -> Signed:
         """Return the values with their logarithms, which for a formula cannot overflow.
 
         ``log_points`` are the logarithms of positive points, for those that floats cannot hold.
+        An absolute error below ``exp(log_floor)`` is tolerated.
         """
         if not isinstance(self.rule, sp.Expr) or self.is_probability:
             return Signed.of(self(points))
         formula = _formula(self.rule, points.shape[1])
-        value = formula.at_floats(list(points.clip(-1e300, 1e300).T))
+        value = formula.at_floats(list(points.clip(-1e300, 1e300).T), log_floor)
         if log_points is not None and (is_far := (np.abs(log_points) > 690).any(axis=1)).any():
             far = formula.estimate([Signed(1.0, x) for x in log_points[is_far].T], quick=True)
             is_known = far.error < 1e-6
@@ -115,9 +118,12 @@ class Weight:
         return reduce(np.multiply, (factor(points) for factor in self.factors))
 
     @np.errstate(all="ignore")
-    def in_logs(self, points: Floats, log_points: Floats | None = None) -> Signed:
+    def in_logs(
+        self, points: Floats, log_points: Floats | None = None, log_floor: Floats | float = -np.inf
+    ) -> Signed:
         """Return the values with their logarithms."""
-        return multiply([factor.in_logs(points, log_points) for factor in self.factors])
+        floor = log_floor if len(self.factors) == 1 else -np.inf  # another may magnify an error
+        return multiply([factor.in_logs(points, log_points, floor) for factor in self.factors])
 
     def __mul__(self, other: "Weight | None") -> "Weight":
         return self if other is None else Weight(self.factors + other.factors)

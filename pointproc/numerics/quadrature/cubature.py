@@ -284,7 +284,10 @@ class Cubature:
         for k, cuts in enumerate(self._cuts):
             log_w, slope = panels.place(start[k], stop[k], u[k])
             if cuts:
-                found = (cut.log_r(log_r, log_start, log_width) for cut in cuts)
+                # An empty piece lies on a cut, where later ones cancel and are costly to place.
+                pairs = zip(log_r, slopes, strict=True)
+                lines = [np.where(stretch > -np.inf, r, -np.inf) for r, stretch in pairs]
+                found = (cut.log_r(lines, log_start, log_width) for cut in cuts)
                 places = [log_subtract(place, log_start[k]) - log_unit[k] for place in found]
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
                 if k == self._dim - 1 and not self._is_checked and u[k].size > 1:
@@ -371,7 +374,9 @@ def _piece_between(
     lower, upper = (
         np.take_along_axis(edges, index[None].astype(int) + step, axis=0)[0] for step in (0, 1)
     )
-    unit = panels.log_unit(lower, log_subtract(upper, lower) - np.log(halves))
+    # An endless piece's unit is smooth in its start: a kink there would run along a curve.
+    width = log_subtract(upper, lower) - np.log(halves)
+    unit = np.where(width == np.inf, np.logaddexp(lower, 0), width)
     endless = (downwards > 0) & (upper == np.inf)  # the lower half covers all of such a piece
     return np.where(downwards & ~endless, upper, lower), np.where(endless, -np.inf, unit)
 

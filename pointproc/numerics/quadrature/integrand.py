@@ -8,6 +8,8 @@ import numpy as np
 
 from pointproc._util.checks import Floats, Integers
 
+LOG_NEGLIGIBLE = np.log(1e-12)  # of an integral
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -40,6 +42,13 @@ class Hints:
     side: int = 0
     log_distance: Floats | None = None
     box: Integers | None = None
+
+    @property
+    def log_negligible(self) -> Floats | float:
+        """The error at each node that is lost beside the total; infinite at one of no weight."""
+        if (weight := self.log_weight) is None:
+            return -np.inf
+        return np.where(weight > -np.inf, self.log_total + LOG_NEGLIGIBLE - weight, np.inf)
 
 
 NO_HINTS = Hints()
