@@ -67,7 +67,8 @@ class Where(Frozen, CurvedRegion):
     def hull(self) -> Region:
         from pointproc.geometry.enclosures import Enclosure
 
-        return Tiles.of(Enclosure(self._where_real, self.variables).boxes())
+        # In plain floats, (x - 1)**2 < 1 begins at 6e-17, and a pole at zero has mass below that.
+        return Tiles.of(Enclosure(self._where_real, self.variables, rounding=1e-15).boxes())
 
     def holds(self, points: Floats) -> Booleans:
         # A point at the far end of an axis is tested far out, where 0 * inf cannot arise.

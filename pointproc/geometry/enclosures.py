@@ -16,6 +16,7 @@ Range: TypeAlias = tuple[Any, Any]  # the least and the greatest value on each r
 
 _RISING = {sp.exp: np.exp, sp.log: np.log, sp.atan: np.arctan, sp.tanh: np.tanh, sp.sinh: np.sinh}
 _RISING |= {sp.asinh: np.arcsinh, sp.floor: np.floor, sp.sign: np.sign, sp.erf: special.erf}
+_LARGEST = 1e308
 _RUNGS = 16  # places tried at once; a call costs far more than its rectangles
 _STAIRS = np.r_[0, 2.0 ** np.arange(-4, 12), 2.0 ** np.arange(12, 1000, 4), np.inf]
 
@@ -40,18 +41,20 @@ def _is_plainly_positive(expr: sp.Expr) -> bool:
         return bool(range_of(expr, everywhere)[0] >= 0)
 
 
-def range_of(expr: sp.Expr, sides: dict[sp.Symbol, Range], rounding: float = 0.0) -> Range:
+def range_of(
+    expr: sp.Expr, sides: dict[sp.Symbol, Range], rounding: float = 0.0, underflow: float = 0.0
+) -> Range:
     """Return bounds on a formula. Where nothing is known of a function, they are infinite.
 
-    Each step's result is widened by ``rounding`` of its size, and then also for underflow.
+    Each step's result is widened by ``rounding`` of its size, and by ``underflow``.
     """
     if expr in sides:
         return sides[expr]
-    low, high = _last_step(expr, lambda part: range_of(part, sides, rounding))
+    low, high = _last_step(expr, lambda part: range_of(part, sides, rounding, underflow))
     if rounding:
-        low, high = (
-            x + sign * (rounding * np.abs(x) + 1e-300) for x, sign in [(low, -1), (high, 1)]
-        )
+        low, high = np.minimum(low, _LARGEST), np.maximum(high, -_LARGEST)  # after an overflow
+        low = low - rounding * np.abs(low) - underflow
+        high = high + rounding * np.abs(high) + underflow
     return np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
 
 
@@ -154,9 +157,15 @@ def _with_squares_completed(expr: sp.Expr, order: list[sp.Symbol]) -> sp.Expr:
 
 
 class Enclosure:
-    """What interval arithmetic can say of a condition. Boundaries are ignored."""
+    """What interval arithmetic can say of a condition. Boundaries are ignored.
 
-    def __init__(self, condition: Any, variables: tuple[sp.Symbol, ...]) -> None:
+    With ``rounding``, a rectangle that only touches the set may seem to meet it.
+    """
+
+    def __init__(
+        self, condition: Any, variables: tuple[sp.Symbol, ...], rounding: float = 0.0
+    ) -> None:
+        self._rounding = rounding
         self.condition, self.variables = sp.to_nnf(condition, simplify=False), variables
         self._forms = {x: self._forms_of(x.gts - x.lts) for x in self.condition.atoms(sp.Rel)}
 
@@ -165,7 +174,8 @@ class Enclosure:
         if not (margin.is_polynomial(*x) and sp.Poly(margin, *x).total_degree() == 2):
             return [margin]
         margin = margin.xreplace({y: sp.Rational(y) for y in margin.atoms(sp.Float)})
-        return [margin, *(_with_squares_completed(margin, x[k:] + x[:k]) for k in range(len(x)))]
+        squares = (_with_squares_completed(margin, x[k:] + x[:k]) for k in range(len(x)))
+        return list(dict.fromkeys([margin, sp.expand(margin), *squares]))
 
     @np.errstate(all="ignore")
     def may_meet(self, boxes: Rectangles) -> Booleans:
@@ -176,7 +186,7 @@ class Enclosure:
 
     def _may_be_true(self, sides: dict[sp.Symbol, Range], relation: Any) -> Any:
         # A margin that is zero throughout a rectangle holds on all of it, or on none.
-        ranges = [range_of(x, sides) for x in self._forms[relation]]
+        ranges = [range_of(x, sides, self._rounding) for x in self._forms[relation]]
         is_weak = relation.rel_op.endswith("=") and relation.has(
             sp.Min, sp.Max, sp.floor, sp.sign, sp.Piecewise
         )

@@ -13,6 +13,7 @@ from pointproc.inference.likelihood.model import Model
 _MOST_STEPS = 60
 _GAIN = 1e-4  # of log likelihood; one more of Newton's steps then leaves about its square
 _STEP = 0.02  # of differences, in standard errors
+_PLAIN = np.array([0.1, 0.4, 1, 2.5, 8])  # the sizes that are tried for a pure number
 _FAR = 25.0  # the coordinate that stands for an end of a range
 
 
@@ -159,14 +160,9 @@ def _walls(model: Model, data: Any, theta: Floats, steps: Floats) -> Booleans:
     )
 
 
-def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
-    """Return the best of some scattered parameters, improved by the simplex method."""
-    sizes = np.array([0.1, 0.4, 1, 2.5, 8])
-    if not model.is_ranked:  # a parameter may be in the data's units, or in their inverse
-        own = np.abs(np.r_[np.quantile(data, [0, 0.5, 1], axis=0).ravel(), data.std(axis=0)])
-        own = own[own > 0]
-        sizes = np.r_[sizes, 0.9 * own, 1.1 * own, 1 / own, own**2]
-    options = [
+def _options(space: _Coordinates, sizes: Floats) -> list[Floats]:
+    """Return, for each parameter, the coordinates at which it has one of these sizes."""
+    return [
         np.arange(-3.0, 4)
         if low and high
         else np.log(sizes) * (1 if low else -1)
@@ -174,6 +170,24 @@ def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
         else np.r_[sizes, -sizes]
         for low, high in zip(space.has_low, space.has_high, strict=True)
     ]
+
+
+def _mostly_shapes(plain: list[Floats], options: list[Floats], rng: np.random.Generator) -> Floats:
+    """Return trials in which one or two parameters have units, and the others are pure numbers."""
+    count = 40 * len(plain)
+    shapes, scales = (np.transpose([rng.choice(x, count) for x in xs]) for xs in (plain, options))
+    has_units = np.arange(len(plain)) == rng.integers(len(plain), size=(2, count, 1))
+    return np.where(has_units.any(axis=0), scales, shapes)
+
+
+def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
+    """Return the best of some scattered parameters, improved by the simplex method."""
+    sizes = _PLAIN
+    if not model.is_ranked:  # a parameter may be in the data's units, or in their inverse
+        own = np.abs(np.r_[np.quantile(data, [0, 0.5, 1], axis=0).ravel(), data.std(axis=0)])
+        own = own[own > 0]
+        sizes = np.r_[sizes, 0.9 * own, 1.1 * own, 1 / own, own**2]
+    options = _options(space, sizes)
 
     def loss(w: Floats) -> float:
         return min(-model.total(space.theta(w), data), 1e300)
@@ -183,6 +197,8 @@ def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
     else:
         rng = np.random.default_rng(0)  # a fixed design, so that a fit can be repeated
         trials = np.transpose([rng.choice(x, 30 * len(options)) for x in options])
+        if not model.is_ranked:
+            trials = np.r_[trials, _mostly_shapes(_options(space, _PLAIN), options, rng)]
     losses = np.array([loss(w) for w in trials])
     if losses.min() == 1e300:
         raise NoFit(

@@ -61,7 +61,7 @@ def _on_grid(
         return None
     formula, starts, stops = around(density.expr, at), np.ix_(*edges[:, :-1]), np.ix_(*edges[:, 1:])
     sides = dict(zip(formula.variables, zip(starts, stops, strict=True), strict=True))
-    lower, upper = _as_rows([*range_of(formula.expr, sides, _ROUNDING), *starts]).T[:2]
+    lower, upper = _as_rows([*range_of(formula.expr, sides, _ROUNDING, 1e-300), *starts]).T[:2]
     if not 0 < upper.min() <= upper.max() < np.inf:
         return None
     rest = box.minus(Rectangles(edges[None, :, 0], edges[None, :, -1]))

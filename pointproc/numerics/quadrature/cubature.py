@@ -37,6 +37,8 @@ _MOST_TRIES_PER_DRAW = 1e6
 _QUICK_NODES = 7
 _DEEPEST_LOG = 2.0**17
 _DEEPEST_START = 5000
+_FAR = 10  # the log ratio of two coordinates, past which one's scale is beyond the other's nodes
+_POWER = 3  # one coordinate's mass is sought up to this power of another
 
 
 class TooManyCells(AccuracyError):
@@ -151,10 +153,30 @@ class Cubature:
         unbounded = (self._log_width[box] == np.inf) & (piece == count - self._halves)
         return replace(cells, stop=np.where(unbounded, np.inf, 0.0)).split(unbounded, at=0.0)
 
+    def _reaching_far(self, cells: _Cells) -> _Cells:
+        """Give more panels to a piece that is far out on one axis, and endless on another.
+
+        Under a heavy tail its mass lies far out on both. Beside the other pieces, the first nodes
+        would show too little of that to call for a closer look.
+        """
+        has_pieces = self._integrand.cuts or len(self._log_least) < len(self._owner)
+        if self._dim == 1 or not has_pieces or (cells.stop < np.inf).all():
+            return cells
+        log_r, log_jacobian, _ = self._locate(cells, [np.full((1, 1), 0.5)] * self._dim)
+        middles = np.column_stack(log_r)
+        farthest = np.where(log_jacobian[:, 0] > -np.inf, middles.max(axis=1), -np.inf)
+        is_short = ((cells.stop == np.inf) & (middles < farthest[:, None] - _FAR)).any(axis=1)
+        if not is_short.any():
+            return cells
+        short, reach = cells[is_short], min(_POWER * farthest[is_short].max(), _DEEPEST_START)
+        while short.start.max() < reach:
+            short = short.split(short.stop == np.inf)
+        return cells[~is_short] + short
+
     def _adapt(self) -> None:
         integrals = len(self._log_least)
-        cells = self._first_cells()
         self._is_checked = False
+        cells = self._reaching_far(self._first_cells())
         found = self._measure(cells)
         self._is_checked = True
         most = min(_MOST_CELLS_PER_BOX, most_pieces(self._dim))

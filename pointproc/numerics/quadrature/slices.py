@@ -244,6 +244,7 @@ class _Piece:
                 totals, peaks = self._up_to(columns[on], t[on], s[on])
                 values[on] += sign * totals
                 blur = (2 * EPSILON * y[on] + doubt[on]) / height[on]
+                blur += 8 * EPSILON  # the series cancels where s is small
                 rounding[on] += 4 * EPSILON * np.abs(totals) + peaks * blur
         area = (stop - start)[:, None] * np.pi / 2 * np.sin(np.pi * t)
         area *= height / (self.high[1] - self.low[1])
