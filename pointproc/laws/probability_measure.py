@@ -192,7 +192,8 @@ class ProbabilityMeasure(Measure):
         """
         at = Centre((low if (low := self.bounds[0][0]).is_finite else sp.S.Zero,))
         (start,), (stop,) = self.extent(at)
-        return at[0] + self.at_shares(at, start, stop, special.logit(levels))
+        offsets = self.at_shares(at, start, stop, special.logit(np.ravel(levels)))
+        return at[0] + offsets.reshape(np.shape(levels))
 
     @final
     def at_shares(self, at: Centre, low: float, high: float, shares: Floats) -> Floats:

@@ -57,3 +57,7 @@ MOST_UNEVEN = 1.2
 # share of a Poisson process's variance of distances, or past this ratio of jumps to their noise.
 LEAST_VARIANCE = 0.85
 MOST_JUMPS = 12.0
+# The relative bias that thinning leaves: from the gap around each point, and from bends.
+THINNING_BIAS = 0.2
+# The fewest separate rows of a smooth path. With fewer, a curve's folds pass for a surface.
+FEWEST_ON_A_PATH = 500

@@ -122,6 +122,11 @@ def dimension(
         points = more_even(points, prepared)
     points = points[:, prepared.varies]
     used = _apart(prepared, points)
+    if prepared.memory and len(used) < calibration.FEWEST_ON_A_PATH and _is_smooth(points):
+        raise NoFit(
+            f"the rows trace a smooth path, and only {len(used)} are far apart in time: too few to "
+            "tell what it fills. For the dimension of a curve or a mesh, pass rows='independent'"
+        )
     inflation = prepared.size / len(used) if _is_dependent(prepared) else 1.0
     step = float(np.linalg.norm(local_map.to_local(prepared.steps[None])))
     ranks, spacings, radii = _spacings(points[used], k, step)
@@ -129,7 +134,7 @@ def dimension(
     if _is_regular(ranks, spacings):
         used = _thinned(used)
         ranks, spacings, radii = _spacings(points[used], k, step)
-        bias += _THINNED_TO  # what is left of the gap around each point
+        bias += calibration.THINNING_BIAS
     by_centre = _at_radius_zero(spacings, radii)
     overlap = 1 + (calibration.OVERLAP - 1) * len(spacings) / len(used)
     error, mean = by_centre.std(ddof=1) * np.sqrt(overlap / len(spacings)), by_centre.mean()
@@ -213,6 +218,12 @@ def _at_radius_zero(spacings: Floats, radii: Floats) -> Floats:
 
 def _is_dependent(sample: PreparedSample) -> bool:
     return sample.order.groups is not None or sample.memory > 0
+
+
+def _is_smooth(path: Floats) -> bool:
+    """Return whether a step hardly differs from the last. In a random walk it differs by more."""
+    steps, turns = (np.linalg.norm(np.diff(path, order, axis=0), axis=1) for order in (1, 2))
+    return bool(np.median(turns) < 0.7 * np.median(steps))
 
 
 def _apart(sample: PreparedSample, points: Floats) -> Integers:

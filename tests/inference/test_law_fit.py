@@ -169,3 +169,22 @@ def test_a_likelihood_with_kinks_has_its_maximum_and_its_errors(seed):
     found, deviation = fit(law, sample), np.abs(sample - np.median(sample)).mean()
     assert found.log_likelihood == pytest.approx(-200 * (np.log(2 * deviation) + 1), abs=1e-4)
     assert 0.7 < found.standard_errors["centre"] / (2 / np.sqrt(200)) < 1.6
+
+
+def burr():
+    c, d, scale, w = sp.symbols("c d scale w", positive=True)
+    return pp.CdfLaw(1 - (1 + (w / scale) ** c) ** -d, {w: (0, sp.oo)})
+
+
+@pytest.mark.parametrize("unit", [1e-7, 4.1e5])
+def test_two_shapes_are_found_in_any_units(unit):
+    sample = stats.burr12(23, 1.4).rvs(600, random_state=2)
+    c, d, _, scale = stats.burr12.fit(sample, 23, 1.4, floc=0, scale=1)
+    expected = {"c": c, "d": d, "scale": unit * scale}
+    assert fit(burr(), unit * sample).parameters == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("n", [600, 5000])
+def test_a_maximum_where_the_law_tends_to_a_sharp_edge_is_refused(n):
+    with pytest.raises(pp.NoFit, match="lies at infinity"):
+        fit(burr(), stats.pareto(3).rvs(n, random_state=1))

@@ -96,3 +96,12 @@ def test_a_small_grid_is_refused():
     angles = np.random.default_rng(0).permutation(np.linspace(0, 6, 150))
     with pytest.raises(pp.NoFit, match="more evenly than at random"):
         dimension(np.c_[np.cos(angles), np.sin(angles)])
+
+
+def test_a_smooth_path_is_refused_unless_its_order_means_nothing():
+    t = np.linspace(0, 2 * np.pi, 2000)
+    curve = np.c_[np.sin(3 * t), np.sin(2 * t)]
+    with pytest.raises(pp.NoFit, match="smooth path"):
+        dimension(curve)
+    low, high = dimension(curve, rows="independent").confidence_interval()
+    assert low <= 1 <= high < 2

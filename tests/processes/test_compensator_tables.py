@@ -41,6 +41,12 @@ def test_many_corners_next_to_a_seam_where_the_hazard_has_a_pole(layout, tables_
     assert compensator.evaluate(samples, corners) == close(expected)
 
 
+def test_a_thin_box_keeps_its_digits_beside_a_wide_one():
+    corners = np.array([(0.3, 1e-15), (1e-15, 0.3), (0.3, 0.3)])
+    path = pp.StarCompensator(pp.SingleJumpProcess(on_simplex())).observe([(0.4, 0.5)])
+    assert path(corners) == close(simplex_hazard(*corners.T))
+
+
 def test_a_seam_without_end(tables_alone):
     """R is exp(-v) (1 + v - u), so the hazard is 1 / (1 + v - u) above the diagonal."""
     law = pp.DensityLaw(

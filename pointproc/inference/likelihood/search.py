@@ -107,7 +107,10 @@ def _climb(model: Model, data: Any, space: _Coordinates, theta: Floats | None) -
         # is disbelieved only where the simplex method, which needs no slopes, stopped too.
         is_stuck = not rose or risen < 1e-7
         if gain < _GAIN or (is_stuck and (gain < 0.05 or value < by_simplex + _GAIN)):
-            if flatness < 1e-3 and _are_alike(model.scores(theta, data, steps, free)):
+            # Where a formula tends to a sharp edge, its curvature is rounding and can seem high.
+            may_be_flat = flatness < 1e-3 or not model.is_ranked
+            longer = np.minimum(10 * steps, 0.05 * model.room(theta))
+            if may_be_flat and _are_alike(model.scores(theta, data, longer, free)):
                 raise NoFit(
                     f"the likelihood of {model.name} is flat in some direction near "
                     f"{_shown(model, theta)}, so the sample cannot tell its parameters apart, or "
@@ -137,8 +140,9 @@ def _ending(
 
 def _are_alike(scores: Floats) -> bool:
     """Return whether some combination of the parameters changes no row's density."""
+    scores = scores[np.isfinite(scores).all(axis=1)]
     units = scores / np.linalg.norm(scores, axis=0).clip(1e-300)
-    return not (np.isfinite(units).all() and np.linalg.eigvalsh(units.T @ units)[0] > 1e-6)
+    return bool(np.linalg.eigvalsh(units.T @ units)[0] <= 1e-6)
 
 
 def _shown(model: Model, theta: Floats) -> str:

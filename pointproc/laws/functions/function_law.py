@@ -109,7 +109,7 @@ class FunctionLaw(Frozen, Law):
                 stop += 4 * (stop - start)
             return float(brentq(excess, start, stop, xtol=1e-300, rtol=1e-10))
 
-        return np.array([solve(level) for level in levels])
+        return np.array([solve(level) for level in np.ravel(levels)]).reshape(np.shape(levels))
 
     def derive_rate(self, at: Centre, orthant: Orthant) -> Rate:
         found = None

@@ -1,0 +1,47 @@
+"""Masses of curved sets where the mass hides, against the laws of a sum and of a radius."""
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+import pointproc as pp
+from tests.helpers import close, x, y
+
+COORDINATES = sp.symbols("x y z")
+
+
+def test_a_half_space_without_end():
+    law = pp.ProductLaw([stats.expon()] * 3)
+    assert law.mass(pp.Where(sum(COORDINATES) > 5, COORDINATES)) == close(stats.gamma(3).sf(5))
+
+
+@pytest.mark.slow
+def test_a_ball():
+    law = pp.ProductLaw([stats.norm()] * 3)
+    assert law.mass(pp.Ball(1.5, dim=3)) == close(stats.chi(3).cdf(1.5))
+
+
+@pytest.mark.parametrize("level", [1e3, 1e30, 1e100])
+def test_a_heavy_tail_beyond_a_far_line(level):
+    law = pp.DensityLaw(2 / (1 + x + y) ** 3, dict.fromkeys((x, y), (0, sp.oo)))
+    assert law.mass(pp.Where(x + y > level, (x, y))) == close((1 + 2 * level) / (1 + level) ** 2)
+
+
+def test_a_pole_on_the_rim_of_a_disc():
+    """The radius is Gamma(0.1), so 3% of the mass is within 1e-16 of the rim's point at zero."""
+    radius, shape = sp.sqrt(x**2 + y**2), sp.Rational(1, 10)
+    density = sp.exp(-radius) * radius ** (shape - 2) / (2 * sp.pi * sp.gamma(shape))
+    law = pp.DensityLaw(density, dict.fromkeys((x, y), (-sp.oo, sp.oo)))
+
+    def within(angle):
+        return mpmath.gammainc(0.1, 0, 2 * mpmath.sin(angle), regularized=True) / mpmath.pi
+
+    expected = float(mpmath.quad(within, [0, mpmath.pi / 2]))
+    assert law.mass(pp.Where((x - 1) ** 2 + y**2 < 1, (x, y))) == close(expected)
+
+
+def test_the_hull_of_a_set_that_plain_floats_would_call_empty():
+    strip = pp.Where(1 - sp.cos(x) < sp.Rational(1, 10**20), x)
+    assert strip.hull.holds(np.array([[1.4e-10]])).all()
