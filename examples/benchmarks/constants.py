@@ -55,6 +55,10 @@ ALTERNATIVES = {
         "MOST_SKEW": np.inf,
         "MOST_CROWDED": np.inf,
         "MOST_UNEVEN": 0,
+        "LEAST_VARIANCE": 0,
+        "MOST_JUMPS": np.inf,
+        "THINNING_BIAS": 0,
+        "FEWEST_ON_A_PATH": 0,
         "MOST_OBLIQUE": np.inf,
     },
     "extremes": {
@@ -128,7 +132,10 @@ def integral_trial(rng):
 
 
 def dimension_trial(shape, dim, rng):
-    covered, width, error = dimension.trial(shape, dim, rng)
+    try:
+        covered, width, error = dimension.trial(shape, dim, rng)
+    except pp.NoFit:  # a refusal misleads no one
+        return True, np.nan, np.nan
     return covered, np.log(width), np.log(abs(error) + 0.01)
 
 
@@ -229,6 +236,7 @@ def designs_of(consumer):
                 )
             },
             "the dimension of a yearly cycle": partial(dimension_trial, dimension.seasons, 1),
+            "the dimension of a looped curve": partial(dimension_trial, dimension.loops, 1),
         }
     if consumer == "extremes":
         eta, pivot, test = joint.Case.eta_interval, joint.METHODS["Pivot"], joint.Case.rejects

@@ -61,6 +61,12 @@ def grid(dim, rng):
     return turned(np.indices([side] * dim).reshape(dim, -1).T, rng)
 
 
+def loops(dim, rng):
+    """A Lissajous curve, in the order of its parameter."""
+    angles = np.linspace(0, 2 * np.pi, rng.integers(1000, N))
+    return np.c_[np.sin(3 * angles), np.sin(2 * angles)]
+
+
 def trial(shape, dim, rng):
     """Whether the interval covers, its log width, and the relative error."""
     found = dimension(shape(dim, rng))

@@ -12,7 +12,7 @@ import sympy as sp
 from scipy.special import logsumexp
 
 from pointproc._util.checks import Floats, require_dimension
-from pointproc._util.frozen import Frozen
+from pointproc._util.frozen import Frozen, cached_property
 from pointproc.errors import NoMass, NotRegularlyVarying, RateUndecided, VanishesRapidly
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.laws.adapters.conversion import as_law
@@ -23,7 +23,7 @@ from pointproc.measures.integration.integrands import Product, Sum
 from pointproc.measures.integration.rays import Ray
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.maps import Map
-from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged
+from pointproc.numerics.quadrature.breaks import Breaks, at_finest, merged
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.table import distinct_rows
 from pointproc.numerics.symbolic.exact import Centre, exact
@@ -221,11 +221,20 @@ class MixtureLaw(_Composite):
         return [list(itertools.chain(*axis)) for axis in zip(*lists, strict=True)]
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
-        found: list[Sequence[Breaks]] = [[NO_BREAKS] * self.dim]
+        ends = boxes.low.min(axis=0), boxes.high.max(axis=0)
+        found: list[Sequence[Breaks]] = [list(map(at_finest, *ends, *self._lengths))]
         for law in self.laws:
             if (inside := law.clipped(at, boxes)).solid.any():
                 found.append(law.breaks(at, inside[inside.solid], effort))
         return merged(found)
+
+    @cached_property
+    def _lengths(self) -> tuple[Floats, Floats]:
+        """On each axis, the spread of the narrowest component, and that of them all."""
+        draws = [law.draw_anywhere(32, np.random.default_rng(0)) for law in self.laws]
+        low, high = np.quantile(draws, [0.25, 0.75], axis=1, method="nearest")
+        spreads = np.maximum(high - low, np.spacing(np.abs(high)))
+        return spreads.min(axis=0), high.max(axis=0) - low.min(axis=0)
 
     def resolution(self, at: Centre, offset: Floats) -> Floats:
         return reduce(np.fmax, (law.resolution(at, offset) for law in self.laws))

@@ -19,10 +19,10 @@ from pointproc.numerics.evaluation.formula import Formula
 from pointproc.numerics.evaluation.logspace import Signed
 from pointproc.numerics.evaluation.offsets import around, shift_to
 from pointproc.numerics.grids import probes
-from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, merged
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, at_finest, merged
 from pointproc.numerics.quadrature.cubature import Cubature
 from pointproc.numerics.quadrature.integrand import LOG_NEGLIGIBLE, NO_HINTS, Cut, Hints, Integrand
-from pointproc.numerics.quadrature.landmarks import landmarks_of, scanner
+from pointproc.numerics.quadrature.landmarks import contrast_of, landmarks_of, scanner
 from pointproc.numerics.symbolic import branches
 from pointproc.numerics.symbolic.exact import Centre, difference
 from pointproc.numerics.symbolic.locking import locked
@@ -94,10 +94,11 @@ class DensityMeasure(SymbolicMeasure):
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> list[Breaks]:
         found = [NO_BREAKS] * self.dim
         for axis, variable in enumerate(self.variables):
+            low, high = boxes.low[:, axis].min(), boxes.high[:, axis].max()
+            if contrast := contrast_of(self.expr, variable):
+                found[axis] = at_finest(low, high, 1 / contrast, contrast)
             if (marks := landmarks_of(self.expr, variable)) is not None:
-                for sign, near, far in sides_of(
-                    boxes.low[:, axis].min(), boxes.high[:, axis].max()
-                ):
+                for sign, near, far in sides_of(low, high):
                     room = sign * difference(self.bounds[axis][sign > 0], at.exact[axis])
                     on_side = scanner(marks, variable, at.exact[axis], sign)
                     found[axis] |= on_side.breaks(near, far, room, effort).mapped(

@@ -384,3 +384,21 @@ def test_a_box_next_to_underflow_at_a_pole():
 def test_an_endless_schedule_has_infinite_mass(rate):
     with pytest.raises(pp.InfiniteMass, match="far out"):
         pp.PoissonProcess.from_intensity(rate, {x: (0, sp.oo)}).mean(pp.Box(np.inf))
+
+
+WIDE = sp.Integer(10) ** 20
+BELL_ON_A_PLAIN = {
+    "a mixture": lambda: pp.MixtureLaw([stats.norm(), stats.laplace(0, 1e20)], [0.5, 0.5]),
+    "a formula": lambda: pp.DensityLaw(
+        sp.exp(-(x**2) / 2) / sp.sqrt(8 * sp.pi) + sp.exp(-abs(x) / WIDE) / (4 * WIDE),
+        {x: (-sp.oo, sp.oo)},
+    ),
+}
+
+
+@pytest.mark.parametrize("stated", BELL_ON_A_PLAIN)
+@pytest.mark.parametrize("start", [0, 3])
+def test_the_flank_of_a_narrow_term_beside_a_far_wider_one(stated, start):
+    N = pp.PoissonProcess(BELL_ON_A_PLAIN[stated]())
+    expected = stats.norm.sf(start) / 2 - np.expm1(-0.4) / 4
+    assert pp.integral(x > start, N).mean(pp.Box(4e19)) == close(expected)

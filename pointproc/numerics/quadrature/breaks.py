@@ -14,6 +14,7 @@ from pointproc._util.checks import Floats, Integers
 # Where breaks have no end, as for hourly steps on a half-line, a search lists about this many.
 # An integral is trusted once two successive efforts agree on it.
 EFFORTS = (2**8, 2**12, 2**16)
+_UNSEEN = 1e9  # an interval's length, over a distance from its end that its nodes still reach
 _SAME_PLACE = 1e-13
 
 
@@ -66,6 +67,19 @@ class Breaks:
 
 
 NO_BREAKS = Breaks()
+
+
+def at_finest(low: float, high: float, finest: float, coarsest: float) -> Breaks:
+    """Return breaks close to zero, in an interval far longer than a sum's finest length.
+
+    A narrow term's flank could lie before the first node, where the other terms hide it.
+    """
+    points = []
+    for sign, near, far in (1, low, high), (-1, -high, -low):
+        length = far if far < np.inf else coarsest
+        if near < finest < length / _UNSEEN:
+            points.append(sign * finest)
+    return Breaks(np.array(points))
 
 
 def merged(groups: Iterable[Sequence[Breaks]]) -> list[Breaks]:

@@ -72,6 +72,23 @@ def landmarks_of(expr: sp.Expr, variable: sp.Symbol) -> Landmarks | None:
     )
 
 
+@lru_cache(maxsize=1024)
+@locked
+def contrast_of(expr: sp.Expr, variable: sp.Symbol) -> float | None:
+    """Return a bound on the lengths, and their inverses, on which a term of a sum can fall.
+
+    There is none if the formula is no sum, or is a polynomial between its seams.
+    """
+    values = [x for node in expr.atoms(sp.Piecewise) for x, _ in node.args]
+    sums = [x for whole in (expr, *values) for x in sp.Mul.make_args(whole) if x.is_Add]
+    calls = (x for whole in sums for x in whole.atoms(sp.Function, sp.Pow) if x.has(variable))
+    others = (*branches.PIECES, *_WAVES, sp.floor)
+    if all(isinstance(x, others) or (x.is_Pow and x.exp.is_positive) for x in calls):
+        return None
+    sizes = [abs(x) for x in expr.atoms(sp.Rational, sp.Float) if x != 0]
+    return float(min(max(1, *sizes, *(1 / x for x in sizes)), 1e150))
+
+
 def _slopes(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
     """Return the derivative of each smooth formula that an expression chooses among."""
     slopes = (branches.derivative(case, variable) for case in branches.cases(expr))
