@@ -23,7 +23,7 @@ from pointproc.measures.integration.integrands import Product, Sum
 from pointproc.measures.integration.rays import Ray
 from pointproc.measures.measure import LOG_SMALLEST
 from pointproc.numerics.maps import Map
-from pointproc.numerics.quadrature.breaks import Breaks, at_finest, merged
+from pointproc.numerics.quadrature.breaks import Breaks, at_extreme_lengths, merged
 from pointproc.numerics.quadrature.integrand import Integrand
 from pointproc.numerics.quadrature.table import distinct_rows
 from pointproc.numerics.symbolic.exact import Centre, exact
@@ -222,7 +222,7 @@ class MixtureLaw(_Composite):
 
     def breaks(self, at: Centre, boxes: Rectangles, effort: int) -> Sequence[Breaks]:
         ends = boxes.low.min(axis=0), boxes.high.max(axis=0)
-        found: list[Sequence[Breaks]] = [list(map(at_finest, *ends, *self._lengths))]
+        found: list[Sequence[Breaks]] = [list(map(at_extreme_lengths, *ends, *self._lengths))]
         for law in self.laws:
             if (inside := law.clipped(at, boxes)).solid.any():
                 found.append(law.breaks(at, inside[inside.solid], effort))

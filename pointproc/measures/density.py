@@ -19,7 +19,7 @@ from pointproc.numerics.evaluation.formula import Formula
 from pointproc.numerics.evaluation.logspace import Signed
 from pointproc.numerics.evaluation.offsets import around, shift_to
 from pointproc.numerics.grids import probes
-from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, at_finest, merged
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks, at_extreme_lengths, merged
 from pointproc.numerics.quadrature.cubature import Cubature
 from pointproc.numerics.quadrature.integrand import LOG_NEGLIGIBLE, NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.quadrature.landmarks import contrast_of, landmarks_of, scanner
@@ -96,7 +96,7 @@ class DensityMeasure(SymbolicMeasure):
         for axis, variable in enumerate(self.variables):
             low, high = boxes.low[:, axis].min(), boxes.high[:, axis].max()
             if contrast := contrast_of(self.expr, variable):
-                found[axis] = at_finest(low, high, 1 / contrast, contrast)
+                found[axis] = at_extreme_lengths(low, high, 1 / contrast, contrast)
             if (marks := landmarks_of(self.expr, variable)) is not None:
                 for sign, near, far in sides_of(low, high):
                     room = sign * difference(self.bounds[axis][sign > 0], at.exact[axis])
@@ -184,6 +184,8 @@ class _RayIntegrand(Integrand):
         elif self._is_periodic and all(np.abs(x).max() < 600 for x in log_r):
             floats = [x.sign * np.exp(x.log) for x in offsets]  # a late phase needs their digits
         rough = formula.estimate(inputs, floats)
+        if hints.is_search:
+            return np.where((rough.error < 0.5) & (rough.sign > 0), rough.log, -np.inf)
         floor: Floats | float = -np.inf
         if (weight := hints.log_weight) is not None:
             known = np.where(rough.error < 0.1, rough.log + weight, -np.inf)

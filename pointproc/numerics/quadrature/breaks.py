@@ -69,16 +69,19 @@ class Breaks:
 NO_BREAKS = Breaks()
 
 
-def at_finest(low: float, high: float, finest: float, coarsest: float) -> Breaks:
-    """Return breaks close to zero, in an interval far longer than a sum's finest length.
+def at_extreme_lengths(low: float, high: float, finest: float, coarsest: float) -> Breaks:
+    """Return breaks at a sum's finest and coarsest lengths, where nodes would not reach them.
 
-    A narrow term's flank could lie before the first node, where the other terms hide it.
+    A narrow term could lie before the first node, and a wide one beyond the last node of an endless
+    interval. The other terms would hide what the nodes see of either.
     """
     points = []
     for sign, near, far in (1, low, high), (-1, -high, -low):
         length = far if far < np.inf else coarsest
         if near < finest < length / _UNSEEN:
             points.append(sign * finest)
+        if far == np.inf and coarsest / _UNSEEN > max(near, 1):
+            points.append(sign * coarsest)
     return Breaks(np.array(points))
 
 

@@ -23,7 +23,7 @@ from pointproc.numerics.evaluation.logspace import (
 )
 from pointproc.numerics.quadrature import panels
 from pointproc.numerics.quadrature.doubts import log_hidden_peaks, log_rounding
-from pointproc.numerics.quadrature.integrand import NO_HINTS, Cut, Hints, Integrand
+from pointproc.numerics.quadrature.integrand import LOG_NEGLIGIBLE, NO_HINTS, Cut, Hints, Integrand
 from pointproc.numerics.rejection import by_rejection
 
 TOLERANCE = 2e-9  # of a cautious error estimate
@@ -175,7 +175,7 @@ class Cubature:
 
     def _adapt(self) -> None:
         integrals = len(self._log_least)
-        self._is_checked = False
+        self._is_checked = self._has_ridge = False
         cells = self._reaching_far(self._first_cells())
         found = self._measure(cells)
         self._is_checked = True
@@ -231,8 +231,9 @@ class Cubature:
             sums += [_average(tail, weights) for tail in tails]
             found[rows] = np.log(np.column_stack(sums)) + peak[:, None]
             found[rows, 2] = np.logaddexp(found[rows, 2], log_blur)
-            if not self._integrand.cuts:  # a seam bends the logarithm too
-                found[rows, 2:] = np.maximum(found[rows, 2:], log_hidden_peaks(logs, nodes))
+            hidden = self._log_hidden_peaks(cells[rows], logs, found[rows, 0])
+            found[rows, 2:] = np.maximum(found[rows, 2:], hidden)
+            if not self._integrand.cuts:
                 for axis, r in enumerate(log_r if (peak == -np.inf).any() else ()):
                     # Far out, even the logarithm of a light tail overflows, so look nearer zero.
                     is_first = cells.start[rows, axis] == -np.inf
@@ -241,6 +242,20 @@ class Cubature:
                     found[rows, 2 + axis][is_first & is_far & (peak == -np.inf)] = np.inf
             found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
+
+    def _log_hidden_peaks(self, cells: _Cells, logs: Floats, log_cells: Floats) -> Floats:
+        owner = self._owner[cells.box]
+        log_total = self._log_least.copy()
+        np.maximum.at(log_total, owner, log_cells)
+        heights = log_hidden_peaks(
+            logs,
+            self._rule.nodes,
+            lambda rows, u: self._log_values(cells[rows], u, is_search=True)[0],
+            log_total[owner] + LOG_NEGLIGIBLE,
+            at_ends=self._has_ridge,
+        )
+        self._has_ridge |= bool((heights > -np.inf).any())
+        return heights
 
     def _overshoots(self, cells: _Cells, log_r: Sequence[Floats]) -> Booleans:
         """Return where a piece starts at some r > 0 that its first node leaves far behind.
@@ -265,7 +280,7 @@ class Cubature:
         return suspect
 
     def _log_values(
-        self, cells: _Cells, u: Sequence[Floats]
+        self, cells: _Cells, u: Sequence[Floats], *, is_search: bool = False
     ) -> tuple[Floats, list[Floats], Floats]:
         """Return the log integrand times the Jacobian, and log r, at fractions u of each cell.
 
@@ -279,7 +294,8 @@ class Cubature:
             if (rows := members & left).any():
                 weight = log_jacobian[rows]
                 distance = None if hints.log_distance is None else hints.log_distance[rows]
-                told = Hints(weight, least[rows], hints.cut, hints.side, distance, cells.box[rows])
+                beside = hints.cut, hints.side, distance
+                told = Hints(weight, least[rows], *beside, cells.box[rows], is_search)
                 values = self._integrand([axis[rows] for axis in log_r], told)
                 logs[rows] = np.where(weight > -np.inf, values + weight, -np.inf)
                 left &= ~rows

@@ -34,6 +34,7 @@ class Hints:
     With ``log_weight``, an error only matters beside the weighted sum within its row, or beside
     ``log_total``. With ``cut``, the nodes lie on that ``side`` of it, at ``log_distance``, which
     is known to more digits than the coordinate itself. ``box`` says which box each row is in.
+    A search needs no digits, and may be given zero wherever floats cannot tell the value.
     """
 
     log_weight: Floats | None = None
@@ -42,6 +43,7 @@ class Hints:
     side: int = 0
     log_distance: Floats | None = None
     box: Integers | None = None
+    is_search: bool = False
 
     @property
     def log_negligible(self) -> Floats | float:

@@ -86,7 +86,7 @@ def contrast_of(expr: sp.Expr, variable: sp.Symbol) -> float | None:
     if all(isinstance(x, others) or (x.is_Pow and x.exp.is_positive) for x in calls):
         return None
     sizes = [abs(x) for x in expr.atoms(sp.Rational, sp.Float) if x != 0]
-    return float(min(max(1, *sizes, *(1 / x for x in sizes)), 1e150))
+    return float(min(max(1, *sizes, *(1 / x for x in sizes)), 1e280))
 
 
 def _slopes(expr: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
