@@ -17,12 +17,13 @@ from pointproc.inference import calibration
 from pointproc.inference.dependence import Order, read_rows
 from pointproc.inference.likelihood.candidates import model_of
 from pointproc.inference.likelihood.model import Model
-from pointproc.inference.likelihood.sandwich import influences
-from pointproc.inference.likelihood.search import Maximum, maximise
+from pointproc.inference.likelihood.sandwich import Curvature, curvature, influences
+from pointproc.inference.likelihood.search import Coordinates, Maximum, maximise
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.laws import Law
 
 _FEWEST_ROWS = 10
+_CHECKED_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,11 +91,16 @@ class Fit(Result):
 
     @cached_property
     @np.errstate(all="ignore")
+    def _curvature(self) -> Curvature:
+        return curvature(self._model, self._data, self._best)
+
+    @cached_property
+    @np.errstate(all="ignore")
     def _errors(self) -> tuple[Floats, Floats]:
         """Each parameter's standard error, and the inflation of its variance."""
         errors, inflations = np.full(len(self._theta), np.nan), np.ones(len(self._theta))
         if (free := ~self._best.at_edge).any():
-            moves = influences(self._model, self._data, self._best).T
+            moves = influences(self._model, self._data, self._best, self._curvature).T
             inflations[free] = [self._order.inflation(x) for x in moves]
             errors[free] = np.sqrt(inflations[free] * (moves**2).sum(axis=1))
         return errors, inflations
@@ -113,8 +119,10 @@ class Fit(Result):
     def confidence_interval(self, confidence_level: float = 0.95) -> dict[str, ConfidenceInterval]:
         """Return bounds on each parameter, within its range.
 
-        They are normal bounds, on the scale of 1 / df for Student's copula. On an edge, they reach
-        as far as the likelihood ratio allows, with the other parameters held.
+        They are normal bounds, on the scale of 1 / df for Student's copula. A law's parameter that
+        is known only roughly takes a log or logit scale, if the likelihood is nearer a parabola
+        there. On an edge, bounds reach as far as the likelihood ratio allows, with the other
+        parameters held.
 
         Parameters
         ----------
@@ -135,6 +143,8 @@ class Fit(Result):
                 )
             elif name == "df" and model.is_ranked:
                 ends = x / np.maximum(1 - reach / x, 0)
+            elif self._curvature.is_logarithmic[k]:
+                ends = Coordinates(model).moved(self._theta, reach[:, None])[:, k]
             else:
                 ends = x + reach
             bounds[name] = ConfidenceInterval(*ends.clip(model.low[k], model.high[k]).tolist())
@@ -247,7 +257,19 @@ def fitted(model: Model, data: Any, order: Order, start: Floats | None = None) -
         raise NoFit(f"{found} is refused: {error}. Narrower ranges= may help") from None
     if best.value == -np.inf:
         raise NoFit(f"{model.name} has no density at some rows of the sample")
+    if not model.is_ranked:
+        _require_digits(found, data[:: 1 + len(data) // _CHECKED_ROWS])
     return found
+
+
+def _require_digits(found: Fit, rows: Floats) -> None:
+    """Raise if the search, which works in floats, saw other densities than the law's own."""
+    seen, exact = found._model.terms(found._best.theta, rows), found.law.logpdf(rows)
+    if (np.abs(seen - exact)[np.isfinite(exact)] > 1e-6).any() and not found.at_edge:
+        raise NoFit(
+            f"the formula of {found.name} cancels in floats at these rows. Subtract a typical "
+            "value from the sample, or write the formula with differences such as x - m unexpanded"
+        )
 
 
 def ranked(points: Floats) -> list[Column]:

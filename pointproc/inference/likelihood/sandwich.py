@@ -1,37 +1,88 @@
 """The errors of a maximum, from each row's influence on it. Callers silence NumPy's warnings."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats
 from pointproc.copulas.pairs import Column
 from pointproc.errors import NoFit
 from pointproc.inference.likelihood.model import Model
-from pointproc.inference.likelihood.search import Maximum
+from pointproc.inference.likelihood.search import Coordinates, Maximum
 
 _SHIFT = 1e-3  # of a column's log odds
+_SHORT = 0.02  # a step, in standard errors
+_ROUGH = 0.1  # a standard error, over the distance to an end, above which the scale matters
 
 
-def influences(model: Model, data: Any, best: Maximum) -> Floats:
+class Curvature(NamedTuple):
+    """The shape of a likelihood at its maximum."""
+
+    hessian: Floats  # in the parameters that are not on an edge
+    steps: Floats  # short enough for the rows' scores
+    is_logarithmic: Booleans  # whether a parameter's error is nearer normal in `Coordinates`
+
+
+def curvature(model: Model, data: Any, best: Maximum) -> Curvature:
+    """Return the shape at a maximum, or raise :class:`NoFit` if it is no peak."""
+    free, theta = np.flatnonzero(~best.at_edge), best.theta
+    spreads, lengths = best.spreads.copy(), np.full(len(theta), _SHORT)
+    for axis in [] if model.is_ranked else free.tolist():
+        spreads[axis] = _half_drop(model, data, best, axis)
+        # Only a step across many rows sees the mean curvature of a likelihood that has kinks.
+        lengths[axis] = 4 if _has_kinks(model, data, best, axis, spreads[axis]) else 0.7
+    for length in lengths, _SHORT, 1e-3:
+        steps = np.minimum(length * spreads, 0.1 * model.room(theta))
+        if np.isfinite(hessian := model.derivatives(theta, data, steps, free, best.value)[1]).all():
+            break
+    steps = np.minimum(steps, _SHORT * spreads)
+    if not model.is_ranked and lengths.max() < 1 and _is_a_ridge(hessian):
+        # Long steps would swamp the slight curvature along it, as would what is left of the slope.
+        gradient, hessian = model.derivatives(theta, data, steps, free, best.value)
+        slope, bend = (x[free] for x in Coordinates(model).slopes(theta))
+        hessian += np.diag(gradient * bend / slope)
+    if not np.isfinite(hessian).all() or (np.diag(np.linalg.inv(-hessian)) <= 0).any():
+        raise NoFit(f"the likelihood of {model.name} has no peak that could give standard errors")
+    return Curvature(hessian, steps, _are_logarithmic(model, data, best, hessian))
+
+
+def _is_a_ridge(hessian: Floats) -> bool:
+    """Return whether some parameters can nearly stand in for one another."""
+    units = np.sqrt(np.abs(np.diag(hessian)))
+    scaled = -hessian / np.outer(units, units)
+    return bool(np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] < 0.1)
+
+
+def _are_logarithmic(model: Model, data: Any, best: Maximum, hessian: Floats) -> Booleans:
+    """Return which parameters' profiles are nearer a parabola in `Coordinates` than as they are.
+
+    One standard error along a profile, away from the nearer end, a parabola has fallen by 1/2.
+    """
+    theta, free = best.theta, ~best.at_edge
+    found, covariance = np.zeros(len(theta), dtype=bool), np.zeros((len(theta), len(theta)))
+    covariance[np.ix_(free, free)] = np.linalg.inv(-hessian)
+    errors = np.sqrt(np.diag(covariance))
+    is_rough = (errors > _ROUGH * model.room(theta)) & free & (not model.is_ranked)
+    inwards = np.where(theta - model.low < model.high - theta, 1, -1)
+    for axis in np.flatnonzero(is_rough):
+        step = inwards[axis] * covariance[axis] / errors[axis]
+        bent = np.where(is_rough, Coordinates(model).moved(theta, step), theta + step)
+        falls = [
+            best.value - model.total(x, data) if (model.room(x) >= 0).all() else np.inf
+            for x in (theta + step, bent)
+        ]
+        as_is, logged = np.abs(np.log(2 * np.maximum(falls, 1e-9)))
+        found[axis] = logged < as_is
+    return found
+
+
+def influences(model: Model, data: Any, best: Maximum, shape: Curvature) -> Floats:
     """Return what each row adds to the error of each parameter that is not on an edge.
 
     A row also moves the ranks of those above it, and so their scores: Genest, Ghoudi and Rivest
     (1995), *Biometrika* 82.
     """
-    free, theta = np.flatnonzero(~best.at_edge), best.theta
-    spreads, lengths = best.spreads.copy(), np.full(len(theta), 0.02)
-    for axis in [] if model.is_ranked else free.tolist():
-        spreads[axis] = _half_drop(model, data, best, axis)
-        # Only a step across many rows sees the mean curvature of a likelihood that has kinks.
-        lengths[axis] = 4 if _has_kinks(model, data, best, axis, spreads[axis]) else 0.7
-    for length in lengths, 0.02, 1e-3:
-        steps = np.minimum(length * spreads, 0.1 * model.room(theta))
-        if np.isfinite(hessian := model.derivatives(theta, data, steps, free, best.value)[1]).all():
-            break
-    if not np.isfinite(hessian).all() or (np.diag(np.linalg.inv(-hessian)) <= 0).any():
-        raise NoFit(f"the likelihood of {model.name} has no peak that could give standard errors")
-    steps = np.minimum(steps, 0.02 * spreads)
+    free, theta, steps = np.flatnonzero(~best.at_edge), best.theta, shape.steps
     scores = model.scores(theta, data, steps, free)
     for axis, column in enumerate(data if model.is_ranked else ()):
         logits = column.log - column.flipped.log
@@ -43,7 +94,7 @@ def influences(model: Model, data: Any, best: Maximum) -> Floats:
         order = np.argsort(column.u)
         above = np.cumsum(slopes[order[::-1]], axis=0)[::-1] / len(order)
         scores += above[np.searchsorted(column.u[order], column.u)]
-    return np.linalg.solve(-hessian, (scores - scores.mean(axis=0)).T).T
+    return np.linalg.solve(-shape.hessian, (scores - scores.mean(axis=0)).T).T
 
 
 def _half_drop(model: Model, data: Any, best: Maximum, axis: int) -> float:

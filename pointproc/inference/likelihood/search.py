@@ -26,7 +26,7 @@ class Maximum(NamedTuple):
     spreads: Floats
 
 
-class _Coordinates:
+class Coordinates:
     """Coordinates on the whole line: a logit within two ends, and a logarithm beyond one."""
 
     def __init__(self, model: Model) -> None:
@@ -50,10 +50,14 @@ class _Coordinates:
         slope = np.where(self.has_end, 1 / (up + down), 1)
         return slope, (up - down) * slope
 
+    def moved(self, theta: Floats, step: Floats) -> Floats:
+        """Return where a straight line in these coordinates leads, if it sets out as ``step``."""
+        return self.theta(self.of(theta) + step / self.slopes(theta)[0])
+
 
 def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
     """Return the maximum, or raise :class:`NoFit`."""
-    space, nothing = _Coordinates(model), np.empty(0)
+    space, nothing = Coordinates(model), np.empty(0)
     if not model.names:
         return Maximum(nothing, model.total(nothing, data), nothing.astype(bool), nothing)
     if (theta := model.start(data)) is None and start is not None:
@@ -62,7 +66,7 @@ def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
     return _climb(model, data, space, theta)
 
 
-def _climb(model: Model, data: Any, space: _Coordinates, theta: Floats | None) -> Maximum:
+def _climb(model: Model, data: Any, space: Coordinates, theta: Floats | None) -> Maximum:
     by_simplex = -np.inf
     if theta is None or (value := model.total(theta, data)) == -np.inf:
         theta = _explore(model, data, space)
@@ -126,7 +130,7 @@ def _climb(model: Model, data: Any, space: _Coordinates, theta: Floats | None) -
 
 
 def _ending(
-    model: Model, data: Any, space: _Coordinates, theta: Floats, value: float, is_near: Booleans
+    model: Model, data: Any, space: Coordinates, theta: Floats, value: float, is_near: Booleans
 ) -> tuple[int, Floats, float] | None:
     """Return an axis whose nearer end is as likely, with the parameters and likelihood there."""
     w, sides = space.of(theta), np.where(theta - model.low < model.high - theta, -1, 1)
@@ -164,7 +168,7 @@ def _walls(model: Model, data: Any, theta: Floats, steps: Floats) -> Booleans:
     )
 
 
-def _options(space: _Coordinates, sizes: Floats) -> list[Floats]:
+def _options(space: Coordinates, sizes: Floats) -> list[Floats]:
     """Return, for each parameter, the coordinates at which it has one of these sizes."""
     return [
         np.arange(-3.0, 4)
@@ -184,7 +188,7 @@ def _mostly_shapes(plain: list[Floats], options: list[Floats], rng: np.random.Ge
     return np.where(has_units.any(axis=0), scales, shapes)
 
 
-def _explore(model: Model, data: Any, space: _Coordinates) -> Floats:
+def _explore(model: Model, data: Any, space: Coordinates) -> Floats:
     """Return the best of some scattered parameters, improved by the simplex method."""
     sizes = _PLAIN
     if not model.is_ranked:  # a parameter may be in the data's units, or in their inverse

@@ -64,7 +64,7 @@ def log_density_of(law: Law, symbols: Sequence[sp.Symbol]) -> LogDensity | None:
     density = measure.expr
     if isinstance(measure, CdfMeasure):
         density = density.diff(*measure.variables).replace(sp.DiracDelta, lambda *_: sp.S.Zero)
-    formula = Formula(density, [*measure.variables, *symbols])
+    formula = Formula(density, [*measure.variables, *symbols], anywhere=True)
     ends = sp.lambdify(symbols, [list(x) for x in measure.bounds], dummify=True)
 
     def log_density(theta: Floats, points: Floats) -> Floats:

@@ -52,7 +52,10 @@ class Factor:
             value = Signed(*(np.array(part, dtype=float) for part in value))
             value.sign[rows], value.log[rows] = far.sign[is_known], far.log[is_known]
         if np.isnan(value.log).any():
-            raise ValueError("the function is not a real number everywhere that there is mass")
+            raise ValueError(
+                "the function is not a real number everywhere that there is mass. If it has a pole "
+                "along a curve, make it a factor of an intensity instead"
+            )
         return value
 
     def unchecked(self, points: Floats) -> Floats:

@@ -37,6 +37,9 @@ _ARGUMENT = sp.Dummy("x")
 class Formula:
     """A real formula in some variables, ready to evaluate.
 
+    Sums that cancel at the origin are expanded, unless it is to be evaluated ``anywhere``: far
+    from the origin, ``(x - m)**2`` would lose its digits that way.
+
     Examples
     --------
     >>> z = sp.Symbol("z", real=True)
@@ -45,8 +48,10 @@ class Formula:
     [-600.]
     """
 
-    def __init__(self, expr: sp.Expr, variables: Sequence[sp.Symbol]) -> None:
-        self.expr = _prepare(expr, variables)
+    def __init__(
+        self, expr: sp.Expr, variables: Sequence[sp.Symbol], *, anywhere: bool = False
+    ) -> None:
+        self.expr = _prepare(expr, variables, anywhere)
         self.variables = tuple(variables)
 
     def __call__(self, inputs: Sequence[Signed], log_floor: Any = -np.inf) -> Signed:
@@ -154,7 +159,7 @@ def _without_whole_periods(call: sp.Expr) -> sp.Expr:
 
 
 @locked
-def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
+def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol], anywhere: bool) -> sp.Expr:
     """Cancel what can be cancelled exactly at the origin, as in 1 - (1 - z)**2."""
     origin = dict.fromkeys(variables, sp.S.Zero)
 
@@ -189,6 +194,8 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol]) -> sp.Expr:
         expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
     if expr.has(sp.cosh, sp.sech):
         expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
+    if anywhere:
+        return expr
     expr = expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
     return expr.replace(lambda node: node.is_Add and node.count_ops() < 12, as_one_fraction)
 
