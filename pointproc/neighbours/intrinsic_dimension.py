@@ -20,11 +20,13 @@ from pointproc.normalisation import Normalisation
 
 _MOST_CENTRES = 2500  # more would cost time, and leave only the bias
 _FEWEST_SPACINGS = 4
-_GLANCE_AT = 5  # neighbours, to see whether the nearest are copies
+_GLANCE_AT = 64  # neighbours, to see whether the nearest are copies
+_SAME_ROW = 1e-10  # of a column's spread: what sin(0) and sin(100 pi) differ by, and more
 _BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
 _SHORT_REACH = 0.2  # the most of a log correction that is trusted
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
 _VARIANCE_NOISE = 7  # about 3.5 standard errors of a log variance, at one centre
+_CLUMPED = 1.5  # the first spacings over the later ones; in a Poisson process it is 1
 _THINNED_TO = 0.1
 _FEWEST_THINNED = 30
 
@@ -135,6 +137,7 @@ def dimension(
         used = _thinned(used)
         ranks, spacings, radii = _spacings(points[used], k, step)
         bias += calibration.THINNING_BIAS
+        _refuse_clumps(spacings)
     by_centre = _at_radius_zero(spacings, radii)
     overlap = 1 + (calibration.OVERLAP - 1) * len(spacings) / len(used)
     error, mean = by_centre.std(ddof=1) * np.sqrt(overlap / len(spacings)), by_centre.mean()
@@ -194,6 +197,17 @@ def _is_regular(ranks: Integers, spacings: Floats) -> bool:
     return bool(log_ratio.var() < least * at_random or jumps > calibration.MOST_JUMPS * noise)
 
 
+def _refuse_clumps(spacings: Floats) -> None:
+    """Raise if the first spacings of a thinned sample are far wider than the later ones."""
+    first, later = spacings[:, :2].mean(axis=1), spacings[:, 2:].mean(axis=1)
+    excess = first - _CLUMPED * later
+    if excess.mean() > 2 * excess.std() / np.sqrt(len(excess)):
+        raise NoFit(
+            "the rows lie in small, tight clumps, so their distances follow no one dimension. "
+            "Pass one row of each clump, or name the clumps with groups="
+        )
+
+
 def _thinned(rows: Integers) -> Integers:
     """Return a fixed random share of the rows. Thinning brings any pattern close to Poisson."""
     count = int(_THINNED_TO * len(rows))
@@ -231,12 +245,13 @@ def _apart(sample: PreparedSample, points: Floats) -> Integers:
     rows = np.arange(0, sample.size, 1 + sample.memory // 4)
     if sample.order.groups is not None:
         rows = np.unique(sample.order.groups, return_index=True)[1]
-    rows = rows[np.unique(points[rows], axis=0, return_index=True)[1]]
+    cells = np.round(points[rows] / _SAME_ROW) + 0.0  # which makes -0.0 and 0.0 alike
+    rows = rows[np.unique(cells, axis=0, return_index=True)[1]]
     if points.shape[1] > 1:  # a line stays sorted; otherwise the columns' order must not matter
         from_centre = np.abs(points[rows] - np.median(points, axis=0)).sum(axis=1)
         rows = rows[np.argsort(from_centre, kind="stable")]
     # A glance at some rows saves a search around all of them.
-    if len(rows) > _GLANCE_AT and _are_copies(points[rows], 1 + len(rows) // 500).mean() > 0.005:
+    if len(rows) > 5 and _are_copies(points[rows], 1 + len(rows) // 500).mean() > 0.005:
         return rows[~_are_copies(points[rows], 1)]
     return rows
 
@@ -245,10 +260,11 @@ def _are_copies(points: Floats, step: int) -> Booleans:
     """Return whether every step-th of some distinct points is a rough copy of an earlier one."""
     centres = points[::step]
     flags = np.empty(len(centres), dtype=bool)
-    for found in nearest(points, centres, _GLANCE_AT):
-        # In d dimensions, the nearest point is within a ratio r of the next with chance r**d.
+    for found in nearest(points, centres, min(max(len(points) // 20, 5), _GLANCE_AT)):
+        # In d dimensions, the i-th neighbour is within a ratio r of the next with chance r**(i d).
         spacing = np.median(3 * np.log(found.distances[:, 4] / found.distances[:, 3])) / np.log(2)
-        ratio = min(_BY_CHANCE ** min(spacing, 1), 0.1)
+        ranks = np.arange(1, found.distances.shape[1] - 1)
+        ratio = np.minimum(_BY_CHANCE ** (2 * min(spacing, 1) / (ranks + 1)), 0.1)
         copies = stand_apart(found.distances[:, 1:], ratio)
         reach = np.take_along_axis(found.distances, copies[:, None], axis=1)
         is_copy = np.linalg.norm(found.offsets, axis=0) <= reach * (1 + 1e-6)

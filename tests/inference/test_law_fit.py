@@ -188,3 +188,31 @@ def test_two_shapes_are_found_in_any_units(unit):
 def test_a_maximum_where_the_law_tends_to_a_sharp_edge_is_refused(n):
     with pytest.raises(pp.NoFit, match="lies at infinity"):
         fit(burr(), stats.pareto(3).rvs(n, random_state=1))
+
+
+def test_a_location_that_is_a_time_stamp():
+    noise = 600 * np.random.default_rng(0).standard_cauchy(300)
+    location, scale = stats.cauchy.fit(noise)
+    found = fit(
+        pp.DensityLaw(s / sp.pi / (s**2 + (x - m) ** 2), {x: (-sp.oo, sp.oo)}), 1.7e9 + noise
+    )
+    assert found.parameters["m"] - 1.7e9 == pytest.approx(location, abs=0.01)
+    assert found.parameters["s"] == pytest.approx(scale, abs=0.01)
+    expanded = s / sp.pi / sp.expand(s**2 + (x - m) ** 2)
+    with pytest.raises(pp.NoFit, match="cancels in floats"):
+        fit(pp.DensityLaw(expanded, {x: (-sp.oo, sp.oo)}), 1.7e9 + noise)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e3, 1e12])
+def test_errors_of_parameters_that_nearly_stand_in_for_one_another(unit):
+    sample = unit * np.random.default_rng(0).weibull(1.7, 200)
+    found = fit(pp.CdfLaw(1 - sp.exp(-s * x**k), {x: (0, sp.oo)}), sample)
+    # The sandwich in closed form, for k and log s.
+    shape, rate = found.parameters.values()
+    hazards, slopes = rate * sample**shape, np.c_[np.log(sample), np.ones(200)]
+    scores = slopes * (1 - hazards)[:, None] + [1 / shape, 0]
+    information = slopes.T * hazards @ slopes + np.diag([200 / shape**2, 0])
+    errors = np.linalg.solve(information, scores.T).std(axis=1) * np.sqrt(200)
+    assert found.standard_errors["k"] == pytest.approx(errors[0], rel=0.01)
+    bounds = np.log(found.confidence_interval()["s"]) - np.log(rate)
+    assert bounds == pytest.approx(1.96 * errors[1] * np.array([-1, 1]), rel=0.01)

@@ -45,3 +45,13 @@ def test_a_pole_on_the_rim_of_a_disc():
 def test_the_hull_of_a_set_that_plain_floats_would_call_empty():
     strip = pp.Where(1 - sp.cos(x) < sp.Rational(1, 10**20), x)
     assert strip.hull.holds(np.array([[1.4e-10]])).all()
+
+
+@pytest.mark.parametrize(
+    ("df", "rho", "level"), [(np.inf, 0.9999, 10), (np.inf, 0.99, 40), (30, 0.9999, 10)]
+)
+def test_a_sum_of_nearly_equal_risks(df, rho, level):
+    # The mass lies on a ridge that is far thinner than the gaps between the first nodes.
+    law = pp.as_law(stats.multivariate_t([0, 0], [[1, rho], [rho, 1]], df=df))
+    expected = stats.t.sf(level / np.sqrt(2 + 2 * rho), df)
+    assert law.mass(pp.Where(x + y > level, (x, y))) == pytest.approx(expected, rel=1e-8, abs=0)

@@ -402,3 +402,16 @@ def test_the_flank_of_a_narrow_term_beside_a_far_wider_one(stated, start):
     N = pp.PoissonProcess(BELL_ON_A_PLAIN[stated]())
     expected = stats.norm.sf(start) / 2 - np.expm1(-0.4) / 4
     assert pp.integral(x > start, N).mean(pp.Box(4e19)) == close(expected)
+
+
+@pytest.mark.parametrize("wide", [10**35, 10**200])
+def test_a_term_that_is_far_wider_than_the_nodes_reach(wide):
+    axis = (0, sp.oo)
+    line = pp.PoissonProcess.from_intensity(sp.exp(-x) + sp.exp(-x / wide) / wide, {x: axis})
+    assert line.mean(pp.Box(np.inf)) == pytest.approx(2, rel=1e-8)
+    terms = sp.exp(-x - y) + sp.exp(-x - y / wide) / wide
+    plane = pp.PoissonProcess.from_intensity(terms, {x: axis, y: axis})
+    assert plane.mean(pp.Box([np.inf] * 2)) == pytest.approx(2, rel=1e-8)
+    mixture = pp.MixtureLaw([stats.expon(), stats.expon(scale=float(wide))], [0.999, 0.001])
+    total = pp.integral(x, pp.PoissonProcess(mixture))
+    assert total.mean(pp.Box(np.inf)) == pytest.approx(wide / 1000, rel=1e-8)

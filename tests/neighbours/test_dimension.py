@@ -105,3 +105,28 @@ def test_a_smooth_path_is_refused_unless_its_order_means_nothing():
         dimension(curve)
     low, high = dimension(curve, rows="independent").confidence_interval()
     assert low <= 1 <= high < 2
+
+
+@pytest.mark.parametrize("decades", [3, 12])
+def test_a_grid_that_is_even_in_the_logarithm(decades):
+    levels = np.logspace(0, decades, 60)
+    points = np.stack(np.meshgrid(levels, levels), axis=-1).reshape(-1, 2)
+    assert dimension(points, rows="independent").estimate == pytest.approx(2, rel=0.1)
+
+
+@pytest.mark.parametrize("dtype", [float, np.float32])
+def test_periods_that_repeat_but_for_rounding_count_once(dtype):
+    t = (np.arange(5000) * 2 * np.pi / 400).astype(dtype)
+    low, high = dimension(np.c_[np.sin(t), np.sin(t + 1)], rows="independent").confidence_interval()
+    assert low < 1 < high < 2
+
+
+def test_jittered_copies_count_once_or_are_refused():
+    rng = np.random.default_rng(0)
+    copies, jitter = (
+        rng.normal(size=(300, 3))[rng.integers(300, size=3000)],
+        rng.normal(size=(3000, 3)),
+    )
+    assert dimension(copies + 1e-4 * jitter).estimate == pytest.approx(3, rel=0.2)
+    with pytest.raises(pp.NoFit, match="clumps"):
+        dimension(copies + 0.02 * jitter)

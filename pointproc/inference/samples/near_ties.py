@@ -51,11 +51,13 @@ def copies_of_centre(distances: Floats, sizes: Floats) -> Integers:
 
     ``sizes`` are the centres' largest coordinates, in the same units, which are near the spread.
     """
-    return stand_apart(distances, _APART, _ROUNDING * (1 + sizes[:, None]))
+    return stand_apart(distances[:, : _MOST_COPIES + 1], _APART, _ROUNDING * (1 + sizes[:, None]))
 
 
-def stand_apart(distances: Floats, ratio: float, most: Floats | float = np.inf) -> Integers:
-    """Return how many of each row's first three distances are below a ratio of the next one."""
-    near, beyond = distances[:, :-1][:, :_MOST_COPIES], distances[:, 1 : _MOST_COPIES + 1]
+def stand_apart(
+    distances: Floats, ratio: Floats | float, most: Floats | float = np.inf
+) -> Integers:
+    """Return how many of each row's ordered distances come before its last wide gap."""
+    near, beyond = distances[:, :-1], distances[:, 1:]
     is_last_copy = (near <= most) & (near < ratio * beyond)
     return np.asarray((is_last_copy * np.arange(1, near.shape[1] + 1)).max(axis=1, initial=0))

@@ -14,13 +14,17 @@ from pointproc.inference.samples.prepared import PreparedSample
 from pointproc.neighbours import calibration
 
 _PILOT, _NEIGHBOUR = 600, 8
+_FEWEST_LEVELS = 12
 
 
 def more_even(points: Floats, sample: PreparedSample) -> Floats:
     """Return the points with crowded columns made uniform, unless they fill their set evenly."""
-    axes = [
-        x for x in np.flatnonzero(sample.varies & ~sample.tied) if _is_crowded(sample.ordered[x])
+    # A tied column is judged by its levels, as those of a grid that is even in the logarithm.
+    levels = [
+        np.unique(x) if tied else x for x, tied in zip(sample.ordered, sample.tied, strict=True)
     ]
+    has_levels = ~sample.tied | (np.array([len(x) for x in levels]) >= _FEWEST_LEVELS)
+    axes = [x for x in np.flatnonzero(sample.varies & has_levels) if _is_crowded(levels[x])]
     if not axes or sample.size <= 2 * _NEIGHBOUR:
         return points
     if (
