@@ -52,7 +52,8 @@ def log_hidden_peaks(
         if not is_open.any():
             break
         window = np.take_along_axis(places, (best[:, None] + [-1, 1]).clip(0, len(nodes) - 1), 1)
-        cell, axis, fractions, window = (x[is_open] for x in (cell, axis, fractions, window))
+        cell, axis = cell[is_open], axis[is_open]
+        fractions, window = fractions[is_open], window[is_open]
         places = window[:, :1] + np.diff(window) * nodes
         u = [np.where(axis[:, None] == k, places, fractions[:, [k]]) for k in range(dim)]
         lines = on_lines(cell, u)
