@@ -171,3 +171,12 @@ def test_an_independence_copula_has_a_product_of_hazards(law):
     compensator = pp.StarCompensator(pp.EmpiricalPointProcess(law, 50))
     expected = (-np.log1p(-np.minimum(sample, 0.8))).prod(axis=1).sum()
     assert compensator.observe(sample)(pp.Cube(0.8, 6)) == close(expected)
+
+
+def test_boxes_of_very_different_sizes_get_tables_of_their_own(tables_alone):
+    law = on_simplex()
+    path = pp.StarCompensator(pp.EmpiricalPointProcess(law, 50)).observe(law.sample(50, rng=0))
+    sides = np.array([[1e-10, 1e-14], [1e-15, 1e-10], [1e-12, 1e-12]])
+    values = path([pp.Box(t) for t in [(0.4, 0.4), *sides]])
+    # So near the corner, every point is at risk, and R is 1.
+    assert values[1:] == close(50 * 2 * sides.prod(axis=1))

@@ -6,7 +6,7 @@ inner features. Neither keeps the cells, which here double as an envelope for ex
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -22,8 +22,14 @@ from pointproc.numerics.evaluation.logspace import (
     log_sum_by,
 )
 from pointproc.numerics.quadrature import panels
+from pointproc.numerics.quadrature.cubature_cells import (
+    Cells,
+    in_whole_rows,
+    piece_between,
+    refuse_slivers,
+)
 from pointproc.numerics.quadrature.doubts import log_hidden_peaks, log_rounding
-from pointproc.numerics.quadrature.integrand import LOG_NEGLIGIBLE, NO_HINTS, Cut, Hints, Integrand
+from pointproc.numerics.quadrature.integrand import LOG_NEGLIGIBLE, NO_HINTS, Hints, Integrand
 from pointproc.numerics.rejection import by_rejection
 
 TOLERANCE = 2e-9  # of a cautious error estimate
@@ -55,35 +61,6 @@ def _inset(log_start: Floats, log_width: Floats) -> float:
     ratio = np.exp(np.quantile((log_start - log_width).max(axis=1).clip(0, 50), 0.9))
     rounding = 3e-14 * ratio * max(1, -log_width.min() / 10)
     return float(10.0 ** np.clip(np.ceil(np.log10(rounding)), -10, -3))
-
-
-@dataclass(frozen=True)
-class _Cells:
-    """One panel per axis, within one piece between cuts, within one box."""
-
-    box: Integers
-    piece: Integers
-    start: Floats
-    stop: Floats
-
-    def __getitem__(self, rows: Booleans | Integers | slice) -> "_Cells":
-        return _Cells(self.box[rows], self.piece[rows], self.start[rows], self.stop[rows])
-
-    def __add__(self, other: "_Cells") -> "_Cells":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return _Cells(*(np.concatenate(pair) for pair in pairs))
-
-    def split(self, axes: Booleans, at: float | None = None) -> "_Cells":
-        """Halve each cell along every axis that is marked for it."""
-        cells = self
-        for axis in np.flatnonzero(axes.any(axis=0)):
-            marked = axes[:, axis]
-            lower, upper = cells[marked], cells[marked]
-            middle = panels.middle(lower.start[:, axis], lower.stop[:, axis]) if at is None else at
-            lower.stop[:, axis] = upper.start[:, axis] = middle
-            cells = cells[~marked] + lower + upper
-            axes = np.concatenate([axes[~marked], axes[marked], axes[marked]])
-        return cells
 
 
 class Cubature:
@@ -144,16 +121,16 @@ class Cubature:
         """Return the log integral over each box, whoever owns it."""
         return log_sum_by(self._cells.box, self._log_cells, len(self._owner))
 
-    def _first_cells(self) -> _Cells:
+    def _first_cells(self) -> Cells:
         count = np.array([len(cuts) + 1 for cuts in self._cuts]) * self._halves
         pieces = np.indices(tuple(count)).reshape(self._dim, -1).T
         box = np.arange(len(self._log_start)).repeat(len(pieces))
         piece = np.tile(pieces, (len(self._log_start), 1))
-        cells = _Cells(box, piece, np.full(piece.shape, -np.inf), np.zeros(piece.shape))
+        cells = Cells(box, piece, np.full(piece.shape, -np.inf), np.zeros(piece.shape))
         unbounded = (self._log_width[box] == np.inf) & (piece == count - self._halves)
         return replace(cells, stop=np.where(unbounded, np.inf, 0.0)).split(unbounded, at=0.0)
 
-    def _reaching_far(self, cells: _Cells) -> _Cells:
+    def _reaching_far(self, cells: Cells) -> Cells:
         """Give more panels to a piece that is far out on one axis, and endless on another.
 
         Under a heavy tail its mass lies far out on both. Beside the other pieces, the first nodes
@@ -213,7 +190,7 @@ class Cubature:
             found = np.concatenate([found[~rough], self._measure(halves)])
         self._cells, self._log_cells, self._log_peaks = cells, found[:, 0], found[:, 1]
 
-    def _measure(self, cells: _Cells) -> Floats:
+    def _measure(self, cells: Cells) -> Floats:
         """Return, per cell, the logs of the integral, the peak and the error along each axis."""
         found = np.empty((len(cells.box), 2 + self._dim))
         nodes, weights = self._rule.nodes, self._rule.weights
@@ -238,12 +215,12 @@ class Cubature:
                     # Far out, even the logarithm of a light tail overflows, so look nearer zero.
                     is_first = cells.start[rows, axis] == -np.inf
                     is_first &= self._log_start[cells.box[rows], axis] == -np.inf
-                    is_far = _in_whole_rows(r > -7)
+                    is_far = in_whole_rows(r > -7)
                     found[rows, 2 + axis][is_first & is_far & (peak == -np.inf)] = np.inf
             found[rows, 2:][self._overshoots(cells[rows], log_r)] = np.inf
         return found
 
-    def _log_hidden_peaks(self, cells: _Cells, logs: Floats, log_cells: Floats) -> Floats:
+    def _log_hidden_peaks(self, cells: Cells, logs: Floats, log_cells: Floats) -> Floats:
         owner = self._owner[cells.box]
         log_total = self._log_least.copy()
         np.maximum.at(log_total, owner, log_cells)
@@ -257,7 +234,7 @@ class Cubature:
         self._has_ridge |= bool((heights > -np.inf).any())
         return heights
 
-    def _overshoots(self, cells: _Cells, log_r: Sequence[Floats]) -> Booleans:
+    def _overshoots(self, cells: Cells, log_r: Sequence[Floats]) -> Booleans:
         """Return where a piece starts at some r > 0 that its first node leaves far behind.
 
         The integrand may well fall from there on that scale, unseen.
@@ -276,11 +253,11 @@ class Cubature:
             edge = self._locate(cells, [x[None] for x in grid])[0][axis]
             edge = np.where(edge == -np.inf, 0.0, edge)
             first = log_r[axis].take([0], axis=axis + 1)
-            suspect[:, axis] &= ~_in_whole_rows(~((first - edge > 1) & (edge > -deepest)))
+            suspect[:, axis] &= ~in_whole_rows(~((first - edge > 1) & (edge > -deepest)))
         return suspect
 
     def _log_values(
-        self, cells: _Cells, u: Sequence[Floats], *, is_search: bool = False
+        self, cells: Cells, u: Sequence[Floats], *, is_search: bool = False
     ) -> tuple[Floats, list[Floats], Floats]:
         """Return the log integrand times the Jacobian, and log r, at fractions u of each cell.
 
@@ -289,7 +266,7 @@ class Cubature:
         log_r, log_jacobian, beside_poles = self._locate(cells, u)
         logs = np.full(log_jacobian.shape, -np.inf)
         least = self._log_least[self._owner[cells.box]].reshape(-1, *[1] * (logs.ndim - 1))
-        left = ~_in_whole_rows(log_jacobian == -np.inf)  # cuts leave many cells empty
+        left = ~in_whole_rows(log_jacobian == -np.inf)  # cuts leave many cells empty
         for members, hints in [*beside_poles, (left, NO_HINTS)]:
             if (rows := members & left).any():
                 weight = log_jacobian[rows]
@@ -304,7 +281,7 @@ class Cubature:
         return logs, log_r, log_rounding(logs, log_jacobian)
 
     def _locate(
-        self, cells: _Cells, u: Sequence[Floats]
+        self, cells: Cells, u: Sequence[Floats]
     ) -> tuple[list[Floats], Floats, list[tuple[Booleans, Hints]]]:
         """Return log r, the log Jacobian, and the cells that grade towards each pole."""
 
@@ -332,10 +309,10 @@ class Cubature:
                     is_solid: Any = True
                     for earlier, unit in zip(slopes, log_unit, strict=False):
                         is_solid = is_solid & (earlier > unit - 25)
-                    _refuse_slivers(cuts, places, np.where(is_solid, end, -np.inf))
+                    refuse_slivers(cuts, places, np.where(is_solid, end, -np.inf))
                 halves = int(self._halves[k])
                 index, downwards = np.divmod(piece[k], halves)
-                base, stretch = _piece_between(places, end, index, downwards, halves)
+                base, stretch = piece_between(places, end, index, downwards, halves)
                 step, slope = stretch + log_w, slope + stretch
                 log_w = np.where(downwards, log_subtract(base, step), np.logaddexp(base, step))
                 for (cut, place), side in itertools.product(
@@ -344,7 +321,7 @@ class Cubature:
                     if cut.is_pole:
                         touches = (place == base) & (base > -np.inf) & (downwards == (side < 0))
                         hints = Hints(cut=cut, side=side, log_distance=step + log_unit[k])
-                        beside_poles.append((_in_whole_rows(touches), hints))
+                        beside_poles.append((in_whole_rows(touches), hints))
             log_r.append(np.logaddexp(log_start[k], log_unit[k] + log_w))
             slopes.append(slope + log_unit[k])
         return log_r, reduce(np.add, slopes), beside_poles[::-1]
@@ -391,35 +368,7 @@ def _average(values: Floats, weights: Floats) -> Floats:
     return values
 
 
-def _in_whole_rows(mask: Booleans) -> Booleans:
-    return np.asarray(mask.reshape(len(mask), -1).all(axis=1))
-
-
-def _refuse_slivers(cuts: Sequence[Cut], places: list[Floats], end: Floats) -> None:
-    """Raise if two seams run so close together that floats cannot find the gap between them."""
-    seams = [place for cut, place in zip(cuts, places, strict=True) if cut.is_seam]
-    for one, other in itertools.combinations(seams, 2):
-        if _in_whole_rows((np.abs(one - other) < 1e-5) & (one < end)).any():
-            raise AccuracyError("two seams of the density run too close together in this box")
-
-
-def _piece_between(
-    log_cuts: list[Floats], end: Floats, index: Floats, downwards: Floats, halves: int
-) -> tuple[Floats, Floats]:
-    """Return the logs of the base and the unit of a piece of w, among those the cuts leave."""
-    inside = [np.where(cut == np.inf, -np.inf, np.minimum(cut, end)) for cut in log_cuts]
-    edges = np.sort(np.stack(np.broadcast_arrays(-np.inf, *inside, end)), axis=0)
-    lower, upper = (
-        np.take_along_axis(edges, index[None].astype(int) + step, axis=0)[0] for step in (0, 1)
-    )
-    # An endless piece's unit is smooth in its start: a kink there would run along a curve.
-    width = log_subtract(upper, lower) - np.log(halves)
-    unit = np.where(width == np.inf, np.logaddexp(lower, 0), width)
-    endless = (downwards > 0) & (upper == np.inf)  # the lower half covers all of such a piece
-    return np.where(downwards & ~endless, upper, lower), np.where(endless, -np.inf, unit)
-
-
-def _failure(rough: _Cells, errors: Floats, depth: float) -> ValueError:
+def _failure(rough: Cells, errors: Floats, depth: float) -> ValueError:
     at_an_end = (np.isinf(rough.start) | np.isinf(rough.stop)).any(axis=1)
     if depth > 500 and errors[at_an_end].sum() > 1e-4:
         return InfiniteMass("the mass is infinite, or has a pole or a tail too heavy to integrate")

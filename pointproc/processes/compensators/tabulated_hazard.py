@@ -84,9 +84,20 @@ class TabulatedHazard(Hazard):
             is_thin = (sides < _THIN * sides.max(axis=0)).any(axis=1)
             for rows in ~is_thin, is_thin:
                 logs[rows] = tables.log_integrals(boxes[rows], floors[rows])
+            self._fill_from_smaller_tables(logs, boxes, floors)
         if (is_left := np.isnan(logs)).any():
             logs[is_left] = self._careful.log_on(boxes[is_left])
         return logs
+
+    def _fill_from_smaller_tables(self, logs: Floats, boxes: Rectangles, floors: Floats) -> None:
+        """Give tables of their own to the boxes that are lost beside the hull, along each axis."""
+        assert self._hull is not None
+        shares = np.abs(boxes.far) / np.abs(self._hull.far)
+        is_lost = np.isnan(logs) & (shares.min(axis=1) < _THIN)
+        for axis in range(shares.shape[1]):
+            if (rows := is_lost & (shares.argmin(axis=1) == axis)).any():
+                smaller = TabulatedHazard(self._careful, self._futures, self._log_outside)
+                logs[rows] = smaller.log_on(boxes[rows], floors[rows])
 
     def separable(self, corners: Floats) -> Sequence[Separable]:
         rungs = Rectangles.between(rungs_between(corners))
