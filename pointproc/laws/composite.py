@@ -206,6 +206,10 @@ class MixtureLaw(_Composite):
     def image(self, maps: Sequence[Map]) -> Law:
         return MixtureLaw([law.image(maps) for law in self.laws], self.weights)
 
+    @property
+    def components(self) -> Sequence[tuple[float, Measure]]:
+        return list(zip(self._log_weights.ravel().tolist(), self.laws, strict=True))
+
     def integrand(self, ray: Ray) -> Integrand:
         # The ends of every support are knots, so a ray lies inside a component or outside it.
         return Sum(

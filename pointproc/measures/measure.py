@@ -260,6 +260,11 @@ class Measure(ABC):
         """Measures on successive groups of coordinates, whose product this one is."""
         return (self,)
 
+    @property
+    def components(self) -> Sequence[tuple[float, "Measure"]]:
+        """Measures whose weighted sum this one is, each after the logarithm of its weight."""
+        return ((0.0, self),)
+
     @cached_property
     def bounds(self) -> Bounds:
         """The support, as SymPy numbers."""

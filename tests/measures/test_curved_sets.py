@@ -55,3 +55,22 @@ def test_a_sum_of_nearly_equal_risks(df, rho, level):
     law = pp.as_law(stats.multivariate_t([0, 0], [[1, rho], [rho, 1]], df=df))
     expected = stats.t.sf(level / np.sqrt(2 + 2 * rho), df)
     assert law.mass(pp.Where(x + y > level, (x, y))) == pytest.approx(expected, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("rho", "sigmas", "medians", "level"),
+    [(0.999, (0.1, 2), (1e6, 150), 1e11), (0.9, (0.1, 2), (np.exp(14), np.exp(5)), 1e11)],
+)
+def test_a_product_of_risks_in_large_units(rho, sigmas, medians, level):
+    margins = [stats.lognorm(s, scale=m) for s, m in zip(sigmas, medians, strict=True)]
+    law = pp.SklarLaw(pp.copulas.Gaussian(rho), margins)
+    spread = np.sqrt(np.dot(sigmas, sigmas) + 2 * rho * np.prod(sigmas))
+    expected = stats.norm.sf(np.log(level / np.prod(medians)) / spread)
+    assert law.mass(pp.Where(x * y > level, (x, y))) == close(expected)
+
+
+def test_a_thin_component_on_a_broad_one():
+    broad = stats.multivariate_normal([0, 0], [[1, 1.8], [1.8, 4]])
+    thin = stats.multivariate_normal([0.3, 0.7], [[1e-6, -1.98e-6], [-1.98e-6, 4e-6]])
+    point = pp.SingleJumpProcess(pp.MixtureLaw([broad, thin], [0.5, 0.5]))
+    assert pp.integral(x**2, point).mean(pp.Cube(100, 2)) == close((1 + 0.3**2 + 1e-6) / 2)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import sympy as sp
@@ -52,10 +52,25 @@ class WeightedMeasure:
 
     def log_integrals(self, boxes: Rectangles) -> Floats:
         """Return the log integral over each box."""
+        if self._is_taken_apart():
+            terms = (
+                log_weight
+                + WeightedMeasure(part, self.at, self.log_factor, self.weight).log_integrals(boxes)
+                for log_weight, part in self.measure.components
+            )
+            return reduce(np.logaddexp, terms)
         boxes = self.measure.clipped(self.at, boxes)
         logs = integrate(self, self.at, boxes, self.integrand, unweighted=self.measure)
         self._require_sharp_jumps(boxes, logs)
         return logs
+
+    def _is_taken_apart(self) -> bool:
+        """In a sum, one component would hide the flanks that betray another's thin ridge."""
+        components = self.measure.components
+        if len(components) == 1 or self.measure.dim == 1:
+            return False
+        # A factor may have a kink wherever any support ends.
+        return self.log_factor is None or all(x.bounds == self.bounds for _, x in components)
 
     def antiderivative(self, corners: Floats) -> list[Separable]:
         """Return terms that add up to the integral over [0, v].

@@ -227,6 +227,7 @@ class Cubature:
         heights = log_hidden_peaks(
             logs,
             self._rule.nodes,
+            (cells.stop == np.inf).astype(int) - (cells.start == -np.inf),
             lambda rows, u: self._log_values(cells[rows], u, is_search=True)[0],
             log_total[owner] + LOG_NEGLIGIBLE,
             at_ends=self._has_ridge,

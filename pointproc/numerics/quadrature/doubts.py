@@ -27,14 +27,21 @@ def log_rounding(logs: Floats, log_jacobian: Floats) -> Floats:
 
 
 def log_hidden_peaks(
-    logs: Floats, nodes: Floats, on_lines: OnLines, log_least: Floats, *, at_ends: bool
+    logs: Floats,
+    nodes: Floats,
+    graded: Integers,
+    on_lines: OnLines,
+    log_least: Floats,
+    *,
+    at_ends: bool,
 ) -> Floats:
     """Return, per cell and axis, the log height of a peak that lies between two nodes.
 
     A thin ridge can cross a cell whose nodes are all negligible. Its flanks still show in the
     logarithm, so each line of nodes is searched around its highest one, while a peak above
     ``log_least`` could lie there. A line that falls from an end is an ordinary tail, unless it
-    bends as if past a peak, or ``at_ends`` says that a ridge is near.
+    bends as if past a peak, or ``at_ends`` says that a ridge is near. ``graded`` is -1 or 1 on the
+    axes where a cell reaches zero or infinity, and so has many decades between two nodes.
     """
     dim = logs.ndim - 1
     heights = np.full((len(logs), dim), -np.inf)
@@ -43,23 +50,37 @@ def log_hidden_peaks(
     lines, cell, axis, fractions = _lines(logs, nodes)
     places = np.broadcast_to(nodes, lines.shape)
     is_open = np.ones(len(lines), dtype=bool)
+    gaps = _open_gaps(lines, nodes, graded[cell, axis], least[cell])
     for zoom in range(_MOST_ZOOMS):
         best, highest = lines.argmax(axis=1), lines.max(axis=1)
         fall = _fall(lines, best)
         is_open &= (fall > _STEEP) & (highest + _MOST_RISE * fall > least[cell])
         if zoom or not at_ends:
             is_open &= ((best > 0) & (best < len(nodes) - 1)) | _turns_at_end(lines, nodes, best)
+        window = np.take_along_axis(places, (best[:, None] + [-1, 1]).clip(0, len(nodes) - 1), 1)
+        places = window[:, :1] + np.diff(window) * nodes
+        if zoom == 0 and gaps.any():
+            places[gaps < 0] = np.geomspace(nodes[0], nodes[3], len(nodes))
+            places[gaps > 0] = 1 - np.geomspace(nodes[3], 1e-15, len(nodes))
+            is_open |= gaps != 0
         if not is_open.any():
             break
-        window = np.take_along_axis(places, (best[:, None] + [-1, 1]).clip(0, len(nodes) - 1), 1)
         cell, axis = cell[is_open], axis[is_open]
-        fractions, window = fractions[is_open], window[is_open]
-        places = window[:, :1] + np.diff(window) * nodes
+        fractions, places = fractions[is_open], places[is_open]
         u = [np.where(axis[:, None] == k, places, fractions[:, [k]]) for k in range(dim)]
         lines = on_lines(cell, u)
         np.maximum.at(heights, (cell, axis), lines.max(axis=1))
         is_open = lines.max(axis=1) < least[cell]  # one sight of a peak is enough
     return np.where(heights >= least[:, None], heights, -np.inf)
+
+
+def _open_gaps(lines: Floats, nodes: Floats, graded: Integers, least: Floats) -> Integers:
+    """Return ``graded`` for the lines whose mass per decade still rises towards that end, or 0."""
+    near, far = np.where(graded > 0, lines[:, [-2, -3]].T, lines[:, [1, 2]].T)
+    is_rising = near - far > np.log(nodes[2] / nodes[1])
+    # An endless cell may end, as far as its nodes can tell, before the integrand begins to change.
+    could_matter = (graded > 0) | (near + _MOST_RISE * (near - far) > least)
+    return np.where(is_rising & could_matter, graded, 0)
 
 
 def _lines(logs: Floats, nodes: Floats) -> tuple[Floats, Integers, Integers, Floats]:
