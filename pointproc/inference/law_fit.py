@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from pointproc._util.checks import Floats
+from pointproc._util.checks import Booleans, Floats
 from pointproc._util.frozen import cached_property
 from pointproc._util.progress import progress
 from pointproc._util.results import Result
@@ -17,7 +17,12 @@ from pointproc.inference import calibration
 from pointproc.inference.dependence import Order, read_rows
 from pointproc.inference.likelihood.candidates import model_of
 from pointproc.inference.likelihood.model import Model
-from pointproc.inference.likelihood.sandwich import Curvature, curvature, influences
+from pointproc.inference.likelihood.sandwich import (
+    Curvature,
+    are_logarithmic,
+    curvature,
+    influences,
+)
 from pointproc.inference.likelihood.search import Coordinates, Maximum, maximise
 from pointproc.intervals import ConfidenceInterval, each_tail
 from pointproc.laws import Law
@@ -96,13 +101,20 @@ class Fit(Result):
 
     @cached_property
     @np.errstate(all="ignore")
+    def _is_logarithmic(self) -> Booleans:
+        return are_logarithmic(self._model, self._data, self._best, self._curvature)
+
+    @cached_property
+    @np.errstate(all="ignore")
     def _errors(self) -> tuple[Floats, Floats]:
         """Each parameter's standard error, and the inflation of its variance."""
         errors, inflations = np.full(len(self._theta), np.nan), np.ones(len(self._theta))
         if (free := ~self._best.at_edge).any():
             moves = influences(self._model, self._data, self._best, self._curvature).T
+            sizes = np.abs(moves).max(axis=1)  # squares may leave the range of floats
+            moves = moves / sizes[:, None]
             inflations[free] = [self._order.inflation(x) for x in moves]
-            errors[free] = np.sqrt(inflations[free] * (moves**2).sum(axis=1))
+            errors[free] = sizes * np.sqrt(inflations[free] * (moves**2).sum(axis=1))
         return errors, inflations
 
     @property
@@ -143,8 +155,10 @@ class Fit(Result):
                 )
             elif name == "df" and model.is_ranked:
                 ends = x / np.maximum(1 - reach / x, 0)
-            elif self._curvature.is_logarithmic[k]:
-                ends = Coordinates(model).moved(self._theta, reach[:, None])[:, k]
+            elif self._is_logarithmic[k]:
+                ends = Coordinates(model).moved(self._theta, reach[:, None], self._is_logarithmic)[
+                    :, k
+                ]
             else:
                 ends = x + reach
             bounds[name] = ConfidenceInterval(*ends.clip(model.low[k], model.high[k]).tolist())
@@ -169,7 +183,8 @@ class Fit(Result):
         at_best = model.terms(theta, self._data)
         if most == 0 or spare(most) > 0:
             return float(end)
-        return float(theta[k] + side * optimize.brentq(spare, 0, most, xtol=1e-15 * most))
+        finest = max(np.spacing(abs(theta[k])), 1e-30 * most)
+        return float(theta[k] + side * optimize.brentq(spare, 0, most, xtol=finest, maxiter=500))
 
 
 @progress("fitting")

@@ -216,3 +216,35 @@ def test_errors_of_parameters_that_nearly_stand_in_for_one_another(unit):
     assert found.standard_errors["k"] == pytest.approx(errors[0], rel=0.01)
     bounds = np.log(found.confidence_interval()["s"]) - np.log(rate)
     assert bounds == pytest.approx(1.96 * errors[1] * np.array([-1, 1]), rel=0.01)
+
+
+@pytest.mark.parametrize("shape", [5e3, 1e5])
+def test_the_error_of_a_vast_gamma_shape(shape):
+    law = pp.DensityLaw(s**k * x ** (k - 1) * sp.exp(-s * x) / sp.gamma(k), {x: (0, sp.oo)})
+    sample = np.random.default_rng(0).gamma(shape, 0.01, 300)
+    found = fit(law, sample, rows="independent")
+    # The shape is then the squared mean over the variance, whose error is the variance's.
+    expected = found.parameters["k"] * np.sqrt((stats.kurtosis(sample) + 2) / 300)
+    assert found.standard_errors["k"] == pytest.approx(expected, rel=0.03)
+
+
+def test_the_error_of_a_median_regression_does_not_depend_on_the_origin():
+    y, slope = sp.symbols("y slope", real=True)
+    rng = np.random.default_rng(0)
+    u, noise = rng.random(400), rng.laplace(size=400)
+    for start in 0, 100:
+        density = sp.exp(-abs(y - m - slope * x) / s) / (2 * s)
+        law = pp.DensityLaw(density, {x: (start, start + 1), y: (-sp.oo, sp.oo)})
+        found = fit(law, np.c_[start + u, 2 * u + noise], rows="independent")
+        # The density at the median is estimated, so this holds only roughly.
+        assert found.standard_errors["slope"] == pytest.approx(np.sqrt(12 / 400), rel=0.3)
+
+
+@pytest.mark.parametrize("start", [0, 1e6])
+def test_a_shifted_exponential_law(start):
+    sample = start + np.random.default_rng(0).exponential(size=200)
+    found = fit(pp.DensityLaw(s * sp.exp(-s * (x - m)), {x: (m, sp.oo)}), sample)
+    reach = np.log(20) / 200 * (sample.mean() - sample.min())
+    assert found.at_edge == ("m",)
+    bounds = np.subtract(found.confidence_interval()["m"], sample.min())
+    assert bounds == pytest.approx([-reach, 0], abs=1e-4)

@@ -8,6 +8,7 @@ from pointproc._util.checks import Booleans, Floats
 from pointproc.copulas.pairs import Column
 from pointproc.errors import NoFit
 from pointproc.inference.likelihood.model import Model
+from pointproc.inference.likelihood.ridges import Frame, along_ridge, frame_of_ridge
 from pointproc.inference.likelihood.search import Coordinates, Maximum
 
 _SHIFT = 1e-3  # of a column's log odds
@@ -16,11 +17,11 @@ _ROUGH = 0.1  # a standard error, over the distance to an end, above which the s
 
 
 class Curvature(NamedTuple):
-    """The shape of a likelihood at its maximum."""
+    """The shape of a likelihood at its maximum, in the parameters that are not on an edge."""
 
-    hessian: Floats  # in the parameters that are not on an edge
+    hessian: Floats
     steps: Floats  # short enough for the rows' scores
-    is_logarithmic: Booleans  # whether a parameter's error is nearer normal in `Coordinates`
+    frame: Frame | None = None  # the coordinates of both, unless they are the parameters
 
 
 def curvature(model: Model, data: Any, best: Maximum) -> Curvature:
@@ -31,42 +32,35 @@ def curvature(model: Model, data: Any, best: Maximum) -> Curvature:
         spreads[axis] = _half_drop(model, data, best, axis)
         # Only a step across many rows sees the mean curvature of a likelihood that has kinks.
         lengths[axis] = 4 if _has_kinks(model, data, best, axis, spreads[axis]) else 0.7
+    has_kinks = lengths > 1
+    if not model.is_ranked and (frame := frame_of_ridge(model, data, best, spreads, has_kinks)):
+        frame, hessian, steps = along_ridge(frame, data, int(has_kinks.sum()))
+        return Curvature(hessian, np.minimum(steps, _SHORT), frame)
     for length in lengths, _SHORT, 1e-3:
         steps = np.minimum(length * spreads, 0.1 * model.room(theta))
         if np.isfinite(hessian := model.derivatives(theta, data, steps, free, best.value)[1]).all():
             break
-    steps = np.minimum(steps, _SHORT * spreads)
-    if not model.is_ranked and lengths.max() < 1 and _is_a_ridge(hessian):
-        # Long steps would swamp the slight curvature along it, as would what is left of the slope.
-        gradient, hessian = model.derivatives(theta, data, steps, free, best.value)
-        slope, bend = (x[free] for x in Coordinates(model).slopes(theta))
-        hessian += np.diag(gradient * bend / slope)
     if not np.isfinite(hessian).all() or (np.diag(np.linalg.inv(-hessian)) <= 0).any():
         raise NoFit(f"the likelihood of {model.name} has no peak that could give standard errors")
-    return Curvature(hessian, steps, _are_logarithmic(model, data, best, hessian))
+    return Curvature(hessian, np.minimum(steps, _SHORT * spreads))
 
 
-def _is_a_ridge(hessian: Floats) -> bool:
-    """Return whether some parameters can nearly stand in for one another."""
-    units = np.sqrt(np.abs(np.diag(hessian)))
-    scaled = -hessian / np.outer(units, units)
-    return bool(np.isfinite(scaled).all() and np.linalg.eigvalsh(scaled)[0] < 0.1)
-
-
-def _are_logarithmic(model: Model, data: Any, best: Maximum, hessian: Floats) -> Booleans:
+def are_logarithmic(model: Model, data: Any, best: Maximum, shape: Curvature) -> Booleans:
     """Return which parameters' profiles are nearer a parabola in `Coordinates` than as they are.
 
     One standard error along a profile, away from the nearer end, a parabola has fallen by 1/2.
     """
-    theta, free = best.theta, ~best.at_edge
-    found, covariance = np.zeros(len(theta), dtype=bool), np.zeros((len(theta), len(theta)))
-    covariance[np.ix_(free, free)] = np.linalg.inv(-hessian)
-    errors = np.sqrt(np.diag(covariance))
-    is_rough = (errors > _ROUGH * model.room(theta)) & free & (not model.is_ranked)
+    theta, found = best.theta, np.zeros(len(best.theta), dtype=bool)
+    if model.is_ranked:
+        return found
+    basis = np.eye(len(theta))[:, ~best.at_edge] if shape.frame is None else shape.frame.basis
+    root = basis @ np.linalg.inv(np.linalg.cholesky(-shape.hessian)).T  # of the covariance
+    errors = np.hypot.reduce(np.abs(root), axis=1)
+    is_rough = errors > _ROUGH * model.room(theta)
     inwards = np.where(theta - model.low < model.high - theta, 1, -1)
     for axis in np.flatnonzero(is_rough):
-        step = inwards[axis] * covariance[axis] / errors[axis]
-        bent = np.where(is_rough, Coordinates(model).moved(theta, step), theta + step)
+        step = inwards[axis] * root @ (root[axis] / errors[axis])
+        bent = Coordinates(model).moved(theta, step, is_rough)
         falls = [
             best.value - model.total(x, data) if (model.room(x) >= 0).all() else np.inf
             for x in (theta + step, bent)
@@ -83,6 +77,9 @@ def influences(model: Model, data: Any, best: Maximum, shape: Curvature) -> Floa
     (1995), *Biometrika* 82.
     """
     free, theta, steps = np.flatnonzero(~best.at_edge), best.theta, shape.steps
+    basis = np.eye(len(free))
+    if frame := shape.frame:
+        model, theta, free, basis = frame, frame.origin, frame.axes, frame.basis[free]
     scores = model.scores(theta, data, steps, free)
     for axis, column in enumerate(data if model.is_ranked else ()):
         logits = column.log - column.flipped.log
@@ -94,7 +91,7 @@ def influences(model: Model, data: Any, best: Maximum, shape: Curvature) -> Floa
         order = np.argsort(column.u)
         above = np.cumsum(slopes[order[::-1]], axis=0)[::-1] / len(order)
         scores += above[np.searchsorted(column.u[order], column.u)]
-    return np.linalg.solve(-shape.hessian, (scores - scores.mean(axis=0)).T).T
+    return (basis @ np.linalg.solve(-shape.hessian, (scores - scores.mean(axis=0)).T)).T
 
 
 def _half_drop(model: Model, data: Any, best: Maximum, axis: int) -> float:

@@ -50,9 +50,10 @@ class Coordinates:
         slope = np.where(self.has_end, 1 / (up + down), 1)
         return slope, (up - down) * slope
 
-    def moved(self, theta: Floats, step: Floats) -> Floats:
-        """Return where a straight line in these coordinates leads, if it sets out as ``step``."""
-        return self.theta(self.of(theta) + step / self.slopes(theta)[0])
+    def moved(self, theta: Floats, step: Floats, chosen: Booleans) -> Floats:
+        """Return ``theta + step``, but with some parameters going straight in these coordinates."""
+        bent = self.theta(self.of(theta) + step / self.slopes(theta)[0])
+        return np.where(chosen, bent, theta + step)
 
 
 def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
@@ -80,8 +81,7 @@ def _climb(model: Model, data: Any, space: Coordinates, theta: Floats | None) ->
         gradient, hessian = model.derivatives(theta, data, steps, free, value)
         if not np.isfinite(hessian).all():
             spreads[free] /= 30
-            if (walls := _walls(model, data, theta, steps) & ~at_edge).any():
-                at_edge |= walls & (steps < 1e-7 * np.abs(theta))
+            at_edge |= _at_walls(model, data, theta, steps, value)
             continue
         found = np.minimum(np.abs(np.diag(hessian)) ** -0.5, 100 * spreads[free])
         were_too_long, spreads[free] = (found < steps[free]).any(), found
@@ -161,11 +161,13 @@ def _newton(gradient: Floats, hessian: Floats) -> tuple[Floats, float]:
     return axes @ (axes.T @ (gradient / units) / sizes.clip(1e-6)) / units, float(sizes.min())
 
 
-def _walls(model: Model, data: Any, theta: Floats, steps: Floats) -> Booleans:
-    """Return which parameters are within a step of leaving a row outside the support."""
-    return np.array(
-        [min(model.total(theta + k * x, data) for k in (1, -1)) == -np.inf for x in np.diag(steps)]
+def _at_walls(model: Model, data: Any, theta: Floats, steps: Floats, value: float) -> Booleans:
+    """Return which parameters are within a negligible step of leaving a row outside the support."""
+    sides = np.array([[model.total(theta + k * x, data) for k in (1, -1)] for x in np.diag(steps)])
+    is_negligible = (steps < 1e-7 * np.abs(theta)) | (
+        np.abs(sides.max(axis=1) - value) < 10 * _GAIN
     )
+    return np.asarray((sides.min(axis=1) == -np.inf) & is_negligible)
 
 
 def _options(space: Coordinates, sizes: Floats) -> list[Floats]:
