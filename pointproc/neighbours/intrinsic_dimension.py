@@ -23,6 +23,7 @@ _FEWEST_SPACINGS = 4
 _GLANCE_AT = 64  # neighbours, to see whether the nearest are copies
 _SAME_ROW = 1e-10  # of a column's spread: what sin(0) and sin(100 pi) differ by, and more
 _BY_CHANCE = 5e-4  # the share of distinct points that are taken for copies
+_MANY_COPIES = 0.05  # the share of rows, above which their clumps' width is known
 _SHORT_REACH = 0.2  # the most of a log correction that is trusted
 _CLEAR = 3  # steps of a rounded column, within which a sample looks solid
 _VARIANCE_NOISE = 7  # about 3.5 standard errors of a log variance, at one centre
@@ -214,7 +215,8 @@ def _thinned(rows: Integers) -> Integers:
     if count < _FEWEST_THINNED:
         raise NoFit(
             f"the {len(rows)} rows that are distinct and far apart in time are spread more evenly "
-            f"than at random, as on a grid; that needs {_FEWEST_THINNED / _THINNED_TO:.0f} of them"
+            f"than at random, as on a grid; that needs {_FEWEST_THINNED / _THINNED_TO:.0f} of them. "
+            "If the rows' order is not one in time, pass rows='independent'"
         )
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False))]
 
@@ -267,6 +269,8 @@ def _are_copies(points: Floats, step: int) -> Booleans:
         ratio = np.minimum(_BY_CHANCE ** (2 * min(spacing, 1) / (ranks + 1)), 0.1)
         copies = stand_apart(found.distances[:, 1:], ratio)
         reach = np.take_along_axis(found.distances, copies[:, None], axis=1)
+        if np.mean(copies > 0) > _MANY_COPIES:  # clumps that lie close together show no gap
+            reach = np.maximum(reach, np.quantile(reach[copies > 0], 0.95))
         is_copy = np.linalg.norm(found.offsets, axis=0) <= reach * (1 + 1e-6)
         flags[found.centres] = (is_copy & (found.rows < step * found.centres[:, None])).any(axis=1)
     return flags

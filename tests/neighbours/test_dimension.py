@@ -127,6 +127,7 @@ def test_jittered_copies_count_once_or_are_refused():
         rng.normal(size=(300, 3))[rng.integers(300, size=3000)],
         rng.normal(size=(3000, 3)),
     )
-    assert dimension(copies + 1e-4 * jitter).estimate == pytest.approx(3, rel=0.2)
+    for size in 1e-4, 0.02:
+        assert dimension(copies + size * jitter).estimate == pytest.approx(3, rel=0.2)
     with pytest.raises(pp.NoFit, match="clumps"):
-        dimension(copies + 0.02 * jitter)
+        dimension(copies + 0.04 * jitter)
