@@ -15,7 +15,7 @@ from pointproc.errors import AccuracyError, InfiniteMass, NoDensity
 from pointproc.geometry import Orthant, Rectangles
 from pointproc.geometry.order import require_few_orthants
 from pointproc.measures.integration import rays
-from pointproc.measures.integration.blurred_jumps import are_jumps_sharp
+from pointproc.measures.integration.blurred_jumps import are_jumps_sharp, unseen_at
 from pointproc.measures.integration.driver import (
     envelope,
     integrate,
@@ -126,7 +126,9 @@ class Measure(ABC):
                 boxes,
                 logs,
                 self.resolution(at, low),
-                partial(self.breaks, at, effort=EFFORTS[0]),
+                lambda some: merged(
+                    [self.breaks(at, some, EFFORTS[0]), unseen_at(at, self.bounds)]
+                ),
                 partial(self.log_density_anywhere, at),
             )
             if not (is_sharp and np.allclose(logs, shifted, rtol=1e-13, atol=1e-9)):

@@ -415,3 +415,16 @@ def test_a_term_that_is_far_wider_than_the_nodes_reach(wide):
     mixture = pp.MixtureLaw([stats.expon(), stats.expon(scale=float(wide))], [0.999, 0.001])
     total = pp.integral(x, pp.PoissonProcess(mixture))
     assert total.mean(pp.Box(np.inf)) == pytest.approx(wide / 1000, rel=1e-8)
+
+
+def test_a_jump_within_a_rounding_of_a_centre_that_is_no_float():
+    class Step(pp.Law):
+        support = ((-3.5, 475196.5),)
+
+        def logpdf(self, points):
+            return np.log(np.where(points[:, 0] < 367196.5, 50, 1) / 18_468_000)
+
+    cubed, level = Step().mapped({x: x**3}), 367196.5**3
+    with pytest.raises(pp.AccuracyError, match="known only at floats"):
+        cubed.mass(level, -1245)
+    assert cubed.mass(level, -(367196.5**3 - 1e15)) == close(50 * 267196.5 / 18_468_000)

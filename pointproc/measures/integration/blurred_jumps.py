@@ -3,14 +3,27 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import sympy as sp
 
 from pointproc._util.checks import Floats
 from pointproc.geometry import Rectangles
 from pointproc.numerics.evaluation.logspace import log_subtract
-from pointproc.numerics.quadrature.breaks import Breaks
+from pointproc.numerics.quadrature.breaks import NO_BREAKS, Breaks
+from pointproc.numerics.symbolic.exact import Centre
 
 _LOG_TOLERANCE = np.log(5e-9)
 _FINE = 1e-13  # floats this close, as a share of the box, place any jump that probes can find
+
+
+def unseen_at(at: Centre, bounds: Sequence[Sequence[sp.Expr]]) -> list[Breaks]:
+    """Return the centre as a possible jump, on the axes where no float stands for it.
+
+    Probes start from the nearest float, which may lie beyond a jump that the centre is short of.
+    """
+    axes = zip(at.exact, Centre.of(np.asarray(at)).exact, bounds, strict=True)
+    return [
+        NO_BREAKS if x in (rounded, *ends) else Breaks(np.zeros(1)) for x, rounded, ends in axes
+    ]
 
 
 @np.errstate(all="ignore")
