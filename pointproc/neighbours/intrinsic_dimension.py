@@ -215,7 +215,7 @@ def _thinned(rows: Integers) -> Integers:
     if count < _FEWEST_THINNED:
         raise NoFit(
             f"the {len(rows)} rows that are distinct and far apart in time are spread more evenly "
-            f"than at random, as on a grid; that needs {_FEWEST_THINNED / _THINNED_TO:.0f} of them. "
+            f"than at random, as on a grid; that needs {_FEWEST_THINNED / _THINNED_TO:.0f}. "
             "If the rows' order is not one in time, pass rows='independent'"
         )
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), count, replace=False))]
