@@ -74,3 +74,8 @@ def test_a_thin_component_on_a_broad_one():
     thin = stats.multivariate_normal([0.3, 0.7], [[1e-6, -1.98e-6], [-1.98e-6, 4e-6]])
     point = pp.SingleJumpProcess(pp.MixtureLaw([broad, thin], [0.5, 0.5]))
     assert pp.integral(x**2, point).mean(pp.Cube(100, 2)) == close((1 + 0.3**2 + 1e-6) / 2)
+
+
+def test_two_readings_that_differ_either_way():
+    law = pp.as_law(stats.multivariate_normal([0, 0], [[100, 99], [99, 100]]))
+    assert law.mass(pp.Where(abs(x - y) > 5, (x, y))) == close(2 * stats.norm.sf(5 / np.sqrt(2)))

@@ -306,7 +306,8 @@ class Cubature:
                 found = (cut.log_r(lines, log_start, log_width) for cut in cuts)
                 places = [log_subtract(place, log_start[k]) - log_unit[k] for place in found]
                 end = np.where(log_width[k] == np.inf, np.inf, 0.0)
-                if k == self._dim - 1 and not self._is_checked and u[k].size > 1:
+                is_grid = u[k].size > 1 and u[k].ndim > 2  # and no lone line, far out in a cell
+                if k == self._dim - 1 and not self._is_checked and is_grid:
                     is_solid: Any = True
                     for earlier, unit in zip(slopes, log_unit, strict=False):
                         is_solid = is_solid & (earlier > unit - 25)
