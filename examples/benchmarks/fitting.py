@@ -5,6 +5,7 @@ The speed is beside pyvinecopulib's, which must be installed. Both sides rank th
 
 import argparse
 import time
+from contextlib import suppress
 
 import numpy as np
 import sympy as sp
@@ -17,11 +18,12 @@ from pointproc.diagnostics import check_model
 from pointproc.inference import fit, select
 
 C, x, (k, s) = pp.copulas, sp.Symbol("x"), sp.symbols("k s", positive=True)
+m = sp.Symbol("m", real=True)
 EXPONENTIAL = pp.CdfLaw(1 - sp.exp(-x / s), {x: (0, sp.oo)})
 WEIBULL = pp.CdfLaw(1 - sp.exp(-((x / s) ** k)), {x: (0, sp.oo)})
-LAPLACE = pp.DensityLaw(
-    sp.exp(-abs(x - sp.Symbol("m", real=True)) / s) / 2 / s, {x: (-sp.oo, sp.oo)}
-)
+BY_RATE = pp.CdfLaw(1 - sp.exp(-s * x**k), {x: (0, sp.oo)})
+THRESHOLD = pp.CdfLaw(1 - sp.exp(-(((x - m) / s) ** k)), {x: (m, sp.oo)})
+LAPLACE = pp.DensityLaw(sp.exp(-abs(x - m) / s) / 2 / s, {x: (-sp.oo, sp.oo)})
 
 
 def laplace(n, rng):
@@ -30,6 +32,14 @@ def laplace(n, rng):
 
 def weibull(n, rng):
     return 3 * rng.weibull(1.5, n)
+
+
+def scaled(n, rng):
+    return 1e6 * weibull(n, rng)
+
+
+def shifted(n, rng):
+    return 50 + weibull(n, rng)
 
 
 def grouped(n, rng):
@@ -50,12 +60,15 @@ def coverage(samples=1000, n=1000):
         ("Gaussian(0.5), groups of 5", C.Gaussian, grouped, [0.5], {"groups": np.arange(n) // 5}),
         ("Weibull, by its formula", WEIBULL, weibull, [1.5, 3], {}),
         ("Laplace, by its formula", LAPLACE, laplace, [3, 2], {}),
+        ("Weibull, by its rate, in units of 1e-6", BY_RATE, scaled, [1.5, 3e6**-1.5], {}),
+        ("Weibull, beyond a threshold", THRESHOLD, shifted, [1.5, 50, 3], {}),
     ]
     for number, (name, family, draw, truth, options) in enumerate(designs):
         rng, hits = np.random.default_rng(number), []
         for _ in range(samples if isinstance(family, type) else samples // 2):
-            bounds = fit(family, draw(n, rng), **options).confidence_interval().values()
-            hits.append([a <= float(z) <= b for (a, b), z in zip(bounds, truth, strict=True)])
+            with suppress(pp.NoFit):  # a refusal lowers the count of samples
+                bounds = fit(family, draw(n, rng), **options).confidence_interval().values()
+                hits.append([a <= float(z) <= b for (a, b), z in zip(bounds, truth, strict=True)])
         row(name, len(hits), ", ".join(f"{z:.3f}" for z in np.mean(hits, axis=0)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from pointproc._util.checks import Booleans, Floats
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc._util.frozen import cached_property
 from pointproc._util.progress import progress
 from pointproc._util.results import Result
@@ -16,6 +16,12 @@ from pointproc.errors import NoFit
 from pointproc.inference import calibration
 from pointproc.inference.dependence import Order, read_rows
 from pointproc.inference.likelihood.candidates import model_of
+from pointproc.inference.likelihood.irregular import (
+    count_walls,
+    is_near_a_wall,
+    profile_bound,
+    require_no_moving_jump,
+)
 from pointproc.inference.likelihood.model import Model
 from pointproc.inference.likelihood.sandwich import (
     Curvature,
@@ -63,12 +69,17 @@ class Fit(Result):
         """The parameters, exactly on the end of a range where the family includes that end."""
         model, (theta, _, at_edge, _) = self._model, self._best
         ends = np.where(theta - model.low < model.high - theta, model.low, model.high)
-        if (at_end := at_edge & (model.room(theta) < 1e-6)).any():
+        if (at_end := at_edge & (model.room(theta) < 1e-6) & (self._walls == 0)).any():
             try:
                 model.law(np.where(at_end, ends, theta))
             except ValueError:
                 return theta
         return np.where(at_end, ends, theta)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _walls(self) -> Integers:
+        return count_walls(self._model, self._data, self._best)
 
     @property
     def law(self) -> Law:
@@ -120,7 +131,19 @@ class Fit(Result):
     @property
     def standard_errors(self) -> dict[str, float]:
         """By name. They allow for ranks, dependent rows and a wrong family; NaN on an edge."""
-        return dict(zip(self._model.names, self._errors[0].tolist(), strict=True))
+        errors = self._errors[0]
+        if self._needs_profiles:  # the curvature understates them, so they follow the bounds
+            widths = np.diff(list(self.confidence_interval().values())).ravel()
+            errors = np.maximum(errors, widths / (2 * special.ndtri(0.975)))
+        return dict(zip(self._model.names, errors.tolist(), strict=True))
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _needs_profiles(self) -> bool:
+        model = self._model
+        return not model.is_ranked and is_near_a_wall(
+            model, self._data, self._best, self._errors[0]
+        )
 
     @property
     def effective_rows(self) -> float:
@@ -134,7 +157,8 @@ class Fit(Result):
         They are normal bounds, on the scale of 1 / df for Student's copula. A law's parameter that
         is known only roughly takes a log or logit scale, if the likelihood is nearer a parabola
         there. On an edge, bounds reach as far as the likelihood ratio allows, with the other
-        parameters held.
+        parameters held. Where an end of the support lies close to a row, they follow the profile
+        likelihood.
 
         Parameters
         ----------
@@ -147,11 +171,21 @@ class Fit(Result):
             By name.
         """
         score, model, bounds = -special.ndtri(each_tail(confidence_level)), self._model, {}
+        if (self._walls > 1).any():
+            raise NoFit(
+                f"{model.names[self._walls.argmax()]} moves both ends of the support, so it has no "
+                "interval here. State the law with one parameter for each end"
+            )
         for k, (name, x) in enumerate(self.parameters.items()):
             reach = score * self._errors[0][k] * np.array([-1, 1])
             if self._best.at_edge[k]:
                 ends = np.array(
                     [self._likelihood_bound(k, side, confidence_level) for side in (-1, 1)]
+                )
+            elif self._needs_profiles:
+                fall = -np.log1p(-confidence_level) * self._errors[1][k]
+                ends = np.array(
+                    [profile_bound(model, self._data, self._best, k, step, fall) for step in reach]
                 )
             elif name == "df" and model.is_ranked:
                 ends = x / np.maximum(1 - reach / x, 0)
@@ -170,7 +204,7 @@ class Fit(Result):
         most = min(abs(end - theta[k]) * (1 - 1e-9), 1e6 * (abs(theta[k]) + 1))
 
         # Where the support ends at a row, as for a uniform law, the fall is exponential.
-        is_at_row = model.room(theta)[k] > 1e-3 * abs(theta[k]) + 1e-6
+        is_at_row = self._walls[k] > 0
         score = special.ndtri(each_tail(confidence_level))
         fall = -np.log1p(-confidence_level) if is_at_row else score**2 / 2
 
@@ -229,8 +263,8 @@ def fit(
     Raises
     ------
     NoFit
-        If the search does not converge, the parameters cannot be told apart, or a column is too
-        tied for its ranks to stand for it.
+        If the search does not converge, the parameters cannot be told apart, one of them moves a
+        jump of the density, or a column is too tied for its ranks to stand for it.
 
     References
     ----------
@@ -247,7 +281,11 @@ def fit(
     """
     points, order = read_rows(sample, rows, groups, nan_policy)
     model = model_of(family, points.shape[1], ranges, rotation)
-    return fitted(model, ranked(points) if model.is_ranked else points, order)
+    found = fitted(model, ranked(points) if model.is_ranked else points, order)
+    if not model.is_ranked:
+        with np.errstate(all="ignore"):
+            require_no_moving_jump(model, points, found._best)
+    return found
 
 
 @np.errstate(all="ignore")

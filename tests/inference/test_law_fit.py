@@ -248,3 +248,41 @@ def test_a_shifted_exponential_law(start):
     assert found.at_edge == ("m",)
     bounds = np.subtract(found.confidence_interval()["m"], sample.min())
     assert bounds == pytest.approx([-reach, 0], abs=1e-4)
+
+
+def weibull_beyond_m():
+    return pp.CdfLaw(1 - sp.exp(-(((x - m) / s) ** k)), {x: (m, sp.oo)})
+
+
+@pytest.mark.parametrize("ranges", [None, {"k": (1, 10)}])
+def test_a_threshold_far_from_zero(ranges):
+    sample = 100 * np.random.default_rng(0).weibull(3, 300)
+    expected = stats.weibull_min(*stats.weibull_min.fit(sample, 3, loc=0, scale=100)).logpdf(sample)
+    found = fit(weibull_beyond_m(), 5000 + sample, ranges=ranges)
+    assert found.log_likelihood == pytest.approx(expected.sum(), abs=1e-3)
+
+
+def test_a_threshold_near_a_row_follows_the_profile_likelihood():
+    sample = 50 + 100 * np.random.default_rng(0).weibull(1.5, 300)
+    found = fit(weibull_beyond_m(), sample, rows="independent")
+    for bound in found.confidence_interval()["m"]:
+        held = stats.weibull_min(*stats.weibull_min.fit(sample, floc=bound))
+        fall = found.log_likelihood - held.logpdf(sample).sum()
+        assert fall == pytest.approx(np.log(20), abs=0.1)
+
+
+@pytest.mark.parametrize("unit", [3e-9, 1, 1e9])
+def test_the_end_of_a_uniform_law_in_any_units(unit):
+    sample = unit * np.random.default_rng(0).random(200)
+    high = fit(pp.DensityLaw(1 / s, {x: (0, s)}), sample).confidence_interval()["s"].high
+    assert high / sample.max() == pytest.approx(20 ** (1 / 200), rel=1e-5)
+
+
+def test_parameters_that_move_a_jump_or_both_ends_are_refused():
+    rng = np.random.default_rng(0)
+    step = sp.Piecewise((0.7 / s, x < s), (0.3 / (1 - s), True))
+    sample = rng.permutation(np.r_[rng.uniform(0, 0.3, 210), rng.uniform(0.3, 1, 90)])
+    with pytest.raises(NoFit, match="moves a jump"):
+        fit(pp.DensityLaw(step, {x: (0, 1)}), sample, ranges={"s": (0, 1)})
+    with pytest.raises(NoFit, match="both ends"):
+        fit(pp.DensityLaw(1 / s, {x: (m, m + s)}), sample).confidence_interval()

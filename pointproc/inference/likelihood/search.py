@@ -17,6 +17,10 @@ _PLAIN = np.array([0.1, 0.4, 1, 2.5, 8])  # the sizes that are tried for a pure 
 _FAR = 25.0  # the coordinate that stands for an end of a range
 
 
+class NoSupport(NoFit):
+    """No parameters were found whose support holds all the rows."""
+
+
 class Maximum(NamedTuple):
     """Where a likelihood is highest. ``spreads`` are rough standard errors, given the others."""
 
@@ -64,7 +68,29 @@ def maximise(model: Model, data: Any, start: Floats | None = None) -> Maximum:
     if (theta := model.start(data)) is None and start is not None:
         with suppress(NoFit):  # from a neighbouring sample's maximum, which a kink may defeat
             return _climb(model, data, space, start)
-    return _climb(model, data, space, theta)
+    best = _climb(model, data, space, theta)
+    # Coordinates flatten the likelihood towards an end, so a search may stall on a slope there.
+    for _ in range(3):
+        if (inside := _higher_inside(model, data, best)) is None:
+            return best
+        best = _climb(model, data, space, inside)
+    raise NoFit(f"the search for the parameters of {model.name} stalls at the end of a range")
+
+
+def _higher_inside(model: Model, data: Any, best: Maximum) -> Floats | None:
+    """Return likelier parameters, a little inside a range at whose end the maximum seems to lie."""
+    theta = best.theta
+    inwards = np.where(theta - model.low < model.high - theta, 1, -1)
+    lengths = np.minimum(model.high - model.low, np.maximum(np.abs(theta), 1))
+    for axis in [] if model.is_ranked else np.flatnonzero(model.room(theta) < 1e-3 * lengths):
+        step = np.diag(inwards * lengths)[axis]
+        trial = max(
+            (theta + k * step for k in np.geomspace(1e-5, 0.1, 9)),
+            key=lambda x: model.total(x, data),
+        )
+        if model.total(trial, data) > best.value + _GAIN:
+            return trial
+    return None
 
 
 def _climb(model: Model, data: Any, space: Coordinates, theta: Floats | None) -> Maximum:
@@ -190,6 +216,15 @@ def _mostly_shapes(plain: list[Floats], options: list[Floats], rng: np.random.Ge
     return np.where(has_units.any(axis=0), scales, shapes)
 
 
+def _beside_the_rows(space: Coordinates, data: Floats, rng: np.random.Generator) -> Floats:
+    """Return trials with a location just outside the sample, where a support may end."""
+    spreads = data.std(axis=0).clip(1e-300)
+    places = np.r_[data.min(axis=0) - spreads, data.max(axis=0) + spreads]
+    others = _options(space, np.r_[2.5, 3 * spreads])
+    options = [x if has_end else places for x, has_end in zip(others, space.has_end, strict=True)]
+    return np.unique(np.transpose([rng.choice(x, 10 * len(options)) for x in options]), axis=0)
+
+
 def _explore(model: Model, data: Any, space: Coordinates) -> Floats:
     """Return the best of some scattered parameters, improved by the simplex method."""
     sizes = _PLAIN
@@ -209,9 +244,10 @@ def _explore(model: Model, data: Any, space: Coordinates) -> Floats:
         trials = np.transpose([rng.choice(x, 30 * len(options)) for x in options])
         if not model.is_ranked:
             trials = np.r_[trials, _mostly_shapes(_options(space, _PLAIN), options, rng)]
+            trials = np.r_[trials, _beside_the_rows(space, data, rng)]
     losses = np.array([loss(w) for w in trials])
     if losses.min() == 1e300:
-        raise NoFit(
+        raise NoSupport(
             f"no parameters were found at which {model.name} has a positive density at every row. "
             "Check that the sample lies in its support, or give ranges="
         )

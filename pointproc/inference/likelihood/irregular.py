@@ -1,0 +1,130 @@
+"""Likelihoods that are no parabola, because a jump or an end of the support moves with a parameter.
+
+See Smith (1985), *Biometrika* 72. Callers silence NumPy's warnings.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+from pointproc._util.checks import Floats, Integers
+from pointproc.errors import NoFit
+from pointproc.inference.likelihood.model import Model
+from pointproc.inference.likelihood.search import Maximum, NoSupport, maximise
+from pointproc.laws import Law
+
+_JUMP = 1e-2  # of a row's log density, the least that counts
+_SLIGHT_FALL, _CLEAR_FALL = 0.1, 5  # of the log likelihood
+_NEAR_WALL = 5  # standard errors
+_FARTHEST = 12  # doublings of a standard error, after which a bound is the range's end
+
+
+def require_no_moving_jump(model: Model, data: Floats, best: Maximum) -> None:
+    """Raise if a parameter moves a jump of the density, which makes each row a local peak."""
+    theta, at_best = best.theta, model.terms(best.theta, data)
+    for axis in np.flatnonzero(~best.at_edge):
+        for side in -1, 1:
+            step = side * best.spreads[axis] * np.eye(len(theta))[axis]
+            for _ in range(20):
+                change = model.terms(theta + step, data) - at_best
+                if not change.sum() > -_CLEAR_FALL or (model.room(theta + 4 * step) <= 0).any():
+                    break
+                step = 4 * step
+            row = np.argmax(np.where(np.isfinite(change), np.abs(change), 0))
+            if _jumps(model, data[[row]], theta, theta + step):
+                raise NoFit(
+                    f"{model.names[axis]} moves a jump of the density, so each row gives a peak. "
+                    "Give it a grid of numbers, and compare the fits' log_likelihood"
+                )
+
+
+def _jumps(model: Model, row: Floats, one: Floats, other: Floats) -> bool:
+    """Return whether a row's density changes at once, somewhere between two parameters."""
+    here, there = model.total(one, row), model.total(other, row)
+    changes = []
+    for _ in range(20):
+        changes.append(abs(there - here))
+        if not _JUMP < changes[-1] < np.inf:
+            return False
+        between = model.total(middle := (one + other) / 2, row)
+        if abs(between - here) > abs(there - between):
+            other, there = middle, between
+        else:
+            one, here = middle, between
+    return changes[-1] > changes[-5] / 2  # a smooth change halves with each step
+
+
+def count_walls(model: Model, data: Any, best: Maximum) -> Integers:
+    """Return on how many sides each parameter on an edge soon leaves a row outside the support."""
+    theta, counts = best.theta, np.zeros(len(best.theta), dtype=int)
+    for axis in [] if model.is_proven else np.flatnonzero(best.at_edge):
+        for side in -1, 1:
+            step, value = side * max(best.spreads[axis], 1e-300), best.value
+            while abs(step) < model.room(theta)[axis] and abs(value - best.value) < _SLIGHT_FALL:
+                value = model.total(theta + step * np.eye(len(theta))[axis], data)
+                step *= 4
+            counts[axis] += value == -np.inf
+    return counts
+
+
+def is_near_a_wall(model: Model, data: Any, best: Maximum, errors: Floats) -> bool:
+    """Return whether a few standard errors of some parameter leave a row outside the support."""
+    steps = np.minimum(_NEAR_WALL * errors, model.room(best.theta) / 2)
+    moved = (best.theta + k * step for step in np.diag(steps)[~best.at_edge] for k in (1, -1))
+    return any(model.total(x, data) == -np.inf for x in moved)
+
+
+class _Held(Model):
+    """A model with one parameter held at a value."""
+
+    def __init__(self, model: Model, axis: int, value: float) -> None:
+        ranges = dict(zip(model.names, zip(model.low, model.high, strict=True), strict=True))
+        del ranges[model.names[axis]]
+        super().__init__(model.name, ranges)
+        self._model, self._axis, self._value = model, axis, value
+
+    def terms(self, theta: Floats, data: Any) -> Floats:
+        return self._model.terms(np.insert(theta, self._axis, self._value), data)
+
+    def law(self, theta: Floats) -> Law:
+        return self._model.law(np.insert(theta, self._axis, self._value))
+
+
+def profile_bound(
+    model: Model, data: Any, best: Maximum, axis: int, step: float, fall: float
+) -> float:
+    """Return where the profile likelihood has fallen by ``fall``, in the direction of ``step``."""
+    estimate, end = best.theta[axis], (model.high if step > 0 else model.low)[axis]
+    spare = _spare(model, data, best, axis, fall)
+    inner = estimate
+    for _ in range(_FARTHEST):
+        outer = inner + min(step, (end - inner) / 2, key=abs)
+        if spare(outer) < 0:
+            return float(optimize.brentq(spare, inner, outer, xtol=1e-4 * abs(outer - inner)))
+        inner, step = outer, 2 * step
+    return float(end)
+
+
+def _spare(
+    model: Model, data: Any, best: Maximum, axis: int, fall: float
+) -> Callable[[float], float]:
+    """Return how far the profile lies above a cut-off. Each search starts from the nearest one."""
+    known = {best.theta[axis]: (np.delete(best.theta, axis), fall)}
+
+    def spare(value: float) -> float:
+        if value not in known:
+            held, start = (
+                _Held(model, axis, value),
+                known[min(known, key=lambda x: abs(x - value))][0],
+            )
+            try:
+                found = maximise(held, data, start)
+                known[value] = found.theta, max(found.value - best.value + fall, -fall)
+            except NoFit as error:
+                # Where no parameters hold all the rows it has fallen; elsewhere it may not have.
+                known[value] = start, -fall if isinstance(error, NoSupport) else fall
+        return known[value][1]
+
+    return spare
