@@ -21,6 +21,7 @@ from pointproc.inference.likelihood.irregular import (
     is_near_a_wall,
     profile_bound,
     require_no_moving_jump,
+    require_no_moving_pole,
 )
 from pointproc.inference.likelihood.model import Model
 from pointproc.inference.likelihood.sandwich import (
@@ -264,7 +265,7 @@ def fit(
     ------
     NoFit
         If the search does not converge, the parameters cannot be told apart, one of them moves a
-        jump of the density, or a column is too tied for its ranks to stand for it.
+        jump or a pole of the density, or a column is too tied for its ranks to stand for it.
 
     References
     ----------
@@ -284,6 +285,7 @@ def fit(
     found = fitted(model, ranked(points) if model.is_ranked else points, order)
     if not model.is_ranked:
         with np.errstate(all="ignore"):
+            require_no_moving_pole(model, points, found._best)
             require_no_moving_jump(model, points, found._best)
     return found
 

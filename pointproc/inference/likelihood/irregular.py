@@ -3,6 +3,7 @@
 See Smith (1985), *Biometrika* 72. Callers silence NumPy's warnings.
 """
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -54,6 +55,29 @@ def _jumps(model: Model, row: Floats, one: Floats, other: Floats) -> bool:
         else:
             one, here = middle, between
     return changes[-1] > changes[-5] / 2  # a smooth change halves with each step
+
+
+def require_no_moving_pole(model: Model, data: Floats, best: Maximum) -> None:
+    """Raise if an end of the support, where the density is infinite, has run up to a row.
+
+    That row's density then falls far, in a step back that the others hardly feel.
+    """
+    theta, at_best = best.theta, model.terms(best.theta, data)
+    for axis, side in itertools.product(range(len(theta)), (-1, 1)):
+        step = side * best.spreads[axis] * np.eye(len(theta))[axis]
+        if model.total(theta - step, data) > -np.inf and not best.at_edge[axis]:
+            continue
+        step *= 1e-9
+        while 0 < abs(step[axis]) < model.room(theta)[axis]:
+            changes = np.sort(model.terms(theta + step, data) - at_best)
+            if not np.abs(changes[1:]).sum() < _SLIGHT_FALL:
+                break
+            if changes[0] < -_SLIGHT_FALL and model.total(theta - step, data) == -np.inf:
+                raise NoFit(
+                    f"{model.names[axis]} moves an end of the support at which the density is "
+                    "infinite, so the likelihood has no maximum. Give it a number"
+                )
+            step = 4 * step
 
 
 def count_walls(model: Model, data: Any, best: Maximum) -> Integers:

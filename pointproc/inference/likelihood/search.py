@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from pointproc._util.checks import Booleans, Floats
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.errors import NoFit
 from pointproc.inference.likelihood.model import Model
 
@@ -139,8 +139,7 @@ def _climb(model: Model, data: Any, space: Coordinates, theta: Floats | None) ->
         if gain < _GAIN or (is_stuck and (gain < 0.05 or value < by_simplex + _GAIN)):
             # Where a formula tends to a sharp edge, its curvature is rounding and can seem high.
             may_be_flat = flatness < 1e-3 or not model.is_ranked
-            longer = np.minimum(10 * steps, 0.05 * model.room(theta))
-            if may_be_flat and _are_alike(model.scores(theta, data, longer, free)):
+            if may_be_flat and _are_alike(model, data, theta, steps, free):
                 raise NoFit(
                     f"the likelihood of {model.name} is flat in some direction near "
                     f"{_shown(model, theta)}, so the sample cannot tell its parameters apart, or "
@@ -168,8 +167,11 @@ def _ending(
     return None
 
 
-def _are_alike(scores: Floats) -> bool:
+def _are_alike(model: Model, data: Any, theta: Floats, steps: Floats, free: Integers) -> bool:
     """Return whether some combination of the parameters changes no row's density."""
+    scores = model.scores(theta, data, np.minimum(10 * steps, 0.05 * model.room(theta)), free)
+    if not np.isfinite(scores).all():  # the longer steps have left a row outside the support
+        scores = model.scores(theta, data, steps, free)
     scores = scores[np.isfinite(scores).all(axis=1)]
     units = scores / np.linalg.norm(scores, axis=0).clip(1e-300)
     return bool(np.linalg.eigvalsh(units.T @ units)[0] <= 1e-6)
