@@ -284,7 +284,7 @@ def test_parameters_that_move_a_jump_or_both_ends_are_refused():
     sample = rng.permutation(np.r_[rng.uniform(0, 0.3, 210), rng.uniform(0.3, 1, 90)])
     with pytest.raises(NoFit, match="moves a jump"):
         fit(pp.DensityLaw(step, {x: (0, 1)}), sample, ranges={"s": (0, 1)})
-    with pytest.raises(NoFit, match="no maximum. Give"):
+    with pytest.raises(NoFit, match="density is infinite"):
         fit(weibull_beyond_m(), 50 + 3 * np.random.default_rng(0).weibull(0.8, 300))
     with pytest.raises(NoFit, match="both ends"):
         fit(pp.DensityLaw(1 / s, {x: (m, m + s)}), sample).confidence_interval()
