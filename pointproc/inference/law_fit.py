@@ -22,6 +22,7 @@ from pointproc.inference.likelihood.irregular import (
     profile_bound,
     require_no_moving_jump,
     require_no_moving_pole,
+    require_values_around,
 )
 from pointproc.inference.likelihood.model import Model
 from pointproc.inference.likelihood.sandwich import (
@@ -29,6 +30,7 @@ from pointproc.inference.likelihood.sandwich import (
     are_logarithmic,
     curvature,
     influences,
+    is_a_parabola,
 )
 from pointproc.inference.likelihood.search import Coordinates, Maximum, maximise
 from pointproc.intervals import ConfidenceInterval, each_tail
@@ -141,10 +143,11 @@ class Fit(Result):
     @cached_property
     @np.errstate(all="ignore")
     def _needs_profiles(self) -> bool:
-        model = self._model
-        return not model.is_ranked and is_near_a_wall(
-            model, self._data, self._best, self._errors[0]
-        )
+        at = self._model, self._data, self._best
+        if self._model.is_ranked or self._best.at_edge.all():
+            return False
+        is_regular = is_a_parabola(*at, self._curvature, self._is_logarithmic)
+        return not is_regular or is_near_a_wall(*at, self._errors[0])
 
     @property
     def effective_rows(self) -> float:
@@ -158,8 +161,8 @@ class Fit(Result):
         They are normal bounds, on the scale of 1 / df for Student's copula. A law's parameter that
         is known only roughly takes a log or logit scale, if the likelihood is nearer a parabola
         there. On an edge, bounds reach as far as the likelihood ratio allows, with the other
-        parameters held. Where an end of the support lies close to a row, they follow the profile
-        likelihood.
+        parameters held. Where the likelihood is no parabola, or an end of the support lies close to
+        a row, they follow the profile likelihood.
 
         Parameters
         ----------
@@ -286,6 +289,7 @@ def fit(
     if not model.is_ranked:
         with np.errstate(all="ignore"):
             require_no_moving_pole(model, points, found._best)
+            require_values_around(model, points, found._best)
             require_no_moving_jump(model, points, found._best)
     return found
 

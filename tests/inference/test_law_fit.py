@@ -288,3 +288,28 @@ def test_parameters_that_move_a_jump_or_both_ends_are_refused():
         fit(weibull_beyond_m(), 50 + 3 * np.random.default_rng(0).weibull(0.8, 300))
     with pytest.raises(NoFit, match="both ends"):
         fit(pp.DensityLaw(1 / s, {x: (m, m + s)}), sample).confidence_interval()
+
+
+def test_a_likelihood_that_levels_off_has_no_upper_bound():
+    kernel = (1 + ((x - m) / s) ** 2 / k) ** (-(k + 1) / 2)
+    law = pp.DensityLaw(kernel / s / sp.sqrt(k) / sp.beta(k / 2, sp.S.Half), {x: (-sp.oo, sp.oo)})
+    sample = 100 + 3 * stats.t(12).ppf((np.arange(150) + 0.5) / 150)
+    found = fit(law, sample, rows="independent")
+    normal = stats.norm(sample.mean(), sample.std()).logpdf(sample).sum()
+    assert 0 < found.log_likelihood - normal < 1.9  # so the limit cannot be rejected
+    assert found.confidence_interval()["k"].high == np.inf
+
+
+def test_a_bessel_function_beyond_the_range_of_floats():
+    density = x / s**2 * sp.exp(-(x**2 + k**2) / 2 / s**2) * sp.besseli(0, x * k / s**2)
+    sample = stats.rice.rvs(230 / 4, 0, 4, size=200, random_state=0)
+    shape, _, scale = stats.rice.fit(sample, 57, floc=0, scale=4)
+    found = fit(pp.DensityLaw(density, {x: (0, sp.oo)}), sample)
+    assert found.parameters == pytest.approx({"k": shape * scale, "s": scale}, rel=1e-3)
+
+
+def test_a_search_that_ends_where_floats_do_is_refused():
+    density = 2 * k * sp.exp(k**2 * x**2) / sp.sqrt(sp.pi) / sp.erfi(k)
+    sample = 1 - np.random.default_rng(0).exponential(1 / (2 * 40**2), 200)
+    with pytest.raises(NoFit, match="overflows"):
+        fit(pp.DensityLaw(density, {x: (0, 1)}), sample)

@@ -95,9 +95,22 @@ def count_walls(model: Model, data: Any, best: Maximum) -> Integers:
 
 def is_near_a_wall(model: Model, data: Any, best: Maximum, errors: Floats) -> bool:
     """Return whether a few standard errors of some parameter leave a row outside the support."""
-    steps = np.minimum(_NEAR_WALL * errors, model.room(best.theta) / 2)
-    moved = (best.theta + k * step for step in np.diag(steps)[~best.at_edge] for k in (1, -1))
-    return any(model.total(x, data) == -np.inf for x in moved)
+    return bool((_totals_around(model, data, best, errors)[~best.at_edge] == -np.inf).any())
+
+
+def require_values_around(model: Model, data: Any, best: Maximum) -> None:
+    """Raise if the search has stopped where floats give out, and not where the support does."""
+    if np.isnan(_totals_around(model, data, best, best.spreads)).any():
+        raise NoFit(
+            f"the formula of {model.name} overflows or is not real next to its best parameters. "
+            "Rescale the sample, or give ranges="
+        )
+
+
+def _totals_around(model: Model, data: Any, best: Maximum, errors: Floats) -> Floats:
+    """Return the log likelihood a few errors to either side, with a row for each parameter."""
+    steps = np.diag(np.minimum(_NEAR_WALL * errors, model.room(best.theta) / 2))
+    return np.array([[model.terms(best.theta + k * x, data).sum() for k in (1, -1)] for x in steps])
 
 
 class _Held(Model):
@@ -124,7 +137,7 @@ def profile_bound(
     spare = _spare(model, data, best, axis, fall)
     inner = estimate
     for _ in range(_FARTHEST):
-        outer = inner + min(step, (end - inner) / 2, key=abs)
+        outer = inner + min(step, 0.8 * (end - inner), key=abs)
         if spare(outer) < 0:
             return float(optimize.brentq(spare, inner, outer, xtol=1e-4 * abs(outer - inner)))
         inner, step = outer, 2 * step

@@ -13,6 +13,7 @@ from pointproc.inference.likelihood.search import Coordinates, Maximum
 
 _SHIFT = 1e-3  # of a column's log odds
 _SHORT = 0.02  # a step, in standard errors
+_MISFIT = 1.8  # the factor by which a fall may differ from a parabola's
 _ROUGH = 0.1  # a standard error, over the distance to an end, above which the scale matters
 
 
@@ -53,21 +54,40 @@ def are_logarithmic(model: Model, data: Any, best: Maximum, shape: Curvature) ->
     theta, found = best.theta, np.zeros(len(best.theta), dtype=bool)
     if model.is_ranked:
         return found
-    basis = np.eye(len(theta))[:, ~best.at_edge] if shape.frame is None else shape.frame.basis
-    root = basis @ np.linalg.inv(np.linalg.cholesky(-shape.hessian)).T  # of the covariance
-    errors = np.hypot.reduce(np.abs(root), axis=1)
-    is_rough = errors > _ROUGH * model.room(theta)
+    steps = _along_profiles(best, shape)
+    is_rough = np.diag(steps) > _ROUGH * model.room(theta)
     inwards = np.where(theta - model.low < model.high - theta, 1, -1)
     for axis in np.flatnonzero(is_rough):
-        step = inwards[axis] * root @ (root[axis] / errors[axis])
-        bent = Coordinates(model).moved(theta, step, is_rough)
-        falls = [
-            best.value - model.total(x, data) if (model.room(x) >= 0).all() else np.inf
-            for x in (theta + step, bent)
-        ]
-        as_is, logged = np.abs(np.log(2 * np.maximum(falls, 1e-9)))
+        step = inwards[axis] * steps[axis]
+        falls = [_fall(model, data, best, step, x) for x in (np.zeros_like(found), is_rough)]
+        as_is, logged = np.abs(np.log(2 * np.nan_to_num(falls, nan=np.inf).clip(1e-9)))
         found[axis] = logged < as_is
     return found
+
+
+def is_a_parabola(
+    model: Model, data: Any, best: Maximum, shape: Curvature, logged: Booleans
+) -> bool:
+    """Return whether the likelihood falls by about 2, two standard errors along each profile.
+
+    It does not where it levels off towards a limiting family, as Student's law does in its df.
+    """
+    steps = _along_profiles(best, shape)[~best.at_edge]
+    falls = np.array([_fall(model, data, best, k * x, logged) for x in steps for k in (2, -2)])
+    return bool(((falls > 2 / _MISFIT) & (falls < 2 * _MISFIT)).all())
+
+
+def _along_profiles(best: Maximum, shape: Curvature) -> Floats:
+    """Return, in each row, how all the parameters follow one standard error of one of them."""
+    basis = np.eye(len(best.theta))[:, ~best.at_edge] if shape.frame is None else shape.frame.basis
+    root = basis @ np.linalg.inv(np.linalg.cholesky(-shape.hessian)).T  # of the covariance
+    return np.nan_to_num(root / np.hypot.reduce(np.abs(root), axis=1)[:, None]) @ root.T
+
+
+def _fall(model: Model, data: Any, best: Maximum, step: Floats, logged: Booleans) -> float:
+    """Return the fall of the log likelihood over a step; NaN if that leaves the ranges."""
+    theta = Coordinates(model).moved(best.theta, step, logged)
+    return best.value - model.total(theta, data) if (model.room(theta) >= 0).all() else np.nan
 
 
 def influences(model: Model, data: Any, best: Maximum, shape: Curvature) -> Floats:

@@ -58,7 +58,10 @@ def substituted(law: Any, values: Mapping[sp.Symbol, float]) -> Any:
 
 @locked
 def log_density_of(law: Law, symbols: Sequence[sp.Symbol]) -> LogDensity | None:
-    """Return the log density for any parameters, if it is a formula. That saves building laws."""
+    """Return the log density for any parameters, if it is a formula. That saves building laws.
+
+    It is NaN where floats cannot tell it.
+    """
     if (measure := law.symbolic) is None:
         return None
     density = measure.expr
@@ -72,8 +75,8 @@ def log_density_of(law: Law, symbols: Sequence[sp.Symbol]) -> LogDensity | None:
         if not ((low <= points) & (points <= high)).all():
             return np.full(len(points), -np.inf)
         value = formula.roughly([*points.T, *(np.full(len(points), x) for x in theta)])
-        return (
-            np.where((value.sign > 0) & (value.error < 0.1), value.log, -np.inf) + 0 * points[:, 0]
-        )
+        is_known = (value.error < 0.1) | (value.log == -np.inf)
+        logs = np.where(value.sign > 0, value.log, -np.inf)
+        return np.where(is_known, logs, np.nan) + 0 * points[:, 0]
 
     return log_density

@@ -189,6 +189,9 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol], anywhere: bool) -> s
     # lambdify forgets the word "regularized".
     expr = expr.replace(sp.betainc_regularized, lambda *x: sp.betainc(*x) / sp.beta(*x[:2]))
     expr = expr.replace(sp.betainc, _from_zero).replace(sp.sinc, _sinc)
+    expr = expr.replace(
+        lambda x: x.func is sp.beta and x.free_symbols, lambda x: x.rewrite(sp.gamma)
+    )
     expr = expr.replace(sp.factorial, lambda x: sp.gamma(x + 1))
     if expr.has(sp.floor, sp.sin, sp.cos):
         expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
@@ -321,6 +324,12 @@ class _Evaluation:
         if call.func is sp.gamma and (is_large := (x > 100) & (argument.log < 690)).any():
             logs = special.gammaln(x)
             large = 1.0, logs, slack * argument.log + 4 * EPSILON * logs
+            result = np.where(is_large, np.broadcast_arrays(*large), result)
+            in_range |= is_large
+        if call.func is sp.besseli and (is_large := (x > 600) & (x < 1e9)).any():
+            logs = np.log(special.ive(parameters[0], x)) + x
+            large = 1.0, logs, slack + 4 * EPSILON * logs + 1e-14 * max(1, abs(parameters[0]))
+            is_large &= np.isfinite(logs)
             result = np.where(is_large, np.broadcast_arrays(*large), result)
             in_range |= is_large
         is_wanted = ~in_range & (argument.log < 690)
