@@ -17,9 +17,9 @@ from pointproc.inference import calibration
 from pointproc.inference.dependence import Order, read_rows
 from pointproc.inference.likelihood.candidates import model_of
 from pointproc.inference.likelihood.irregular import (
+    Profile,
     count_walls,
     is_near_a_wall,
-    profile_bound,
     require_no_moving_jump,
     require_no_moving_pole,
     require_values_around,
@@ -27,6 +27,7 @@ from pointproc.inference.likelihood.irregular import (
 from pointproc.inference.likelihood.model import Model
 from pointproc.inference.likelihood.sandwich import (
     Curvature,
+    along_profiles,
     are_logarithmic,
     curvature,
     influences,
@@ -38,6 +39,7 @@ from pointproc.laws import Law
 
 _FEWEST_ROWS = 10
 _CHECKED_ROWS = 20
+_ROWS_FOR_A_SANDWICH = 30  # for each parameter of a formula; with fewer, its errors are too small
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -146,6 +148,8 @@ class Fit(Result):
         at = self._model, self._data, self._best
         if self._model.is_ranked or self._best.at_edge.all():
             return False
+        if self.n < _ROWS_FOR_A_SANDWICH * len(self._model.names):
+            return True
         is_regular = is_a_parabola(*at, self._curvature, self._is_logarithmic)
         return not is_regular or is_near_a_wall(*at, self._errors[0])
 
@@ -188,9 +192,9 @@ class Fit(Result):
                 )
             elif self._needs_profiles:
                 fall = -np.log1p(-confidence_level) * self._errors[1][k]
-                ends = np.array(
-                    [profile_bound(model, self._data, self._best, k, step, fall) for step in reach]
-                )
+                direction = along_profiles(self._best, self._curvature)[k]
+                profile = Profile(model, self._data, self._best, k, direction, self._is_logarithmic)
+                ends = np.array([profile.bound(side, fall) for side in (-1, 1)])
             elif name == "df" and model.is_ranked:
                 ends = x / np.maximum(1 - reach / x, 0)
             elif self._is_logarithmic[k]:

@@ -313,3 +313,23 @@ def test_a_search_that_ends_where_floats_do_is_refused():
     sample = 1 - np.random.default_rng(0).exponential(1 / (2 * 40**2), 200)
     with pytest.raises(NoFit, match="overflows"):
         fit(pp.DensityLaw(density, {x: (0, 1)}), sample)
+
+
+@pytest.mark.parametrize(("unit", "shape", "n"), [(3e8, 10, 30), (400, 20, 30), (5e3, 2, 10)])
+def test_the_profile_of_a_shape_whose_rate_is_tiny(unit, shape, n):
+    strengths = np.random.default_rng(0).weibull(shape, n)
+    found = fit(pp.CdfLaw(1 - sp.exp(-s * x**k), {x: (0, sp.oo)}), unit * strengths)
+
+    def profile(a):
+        return n * np.log(a / np.sum(strengths**a)) + a * np.log(strengths).sum()
+
+    for bound in found.confidence_interval()["k"]:
+        assert profile(found.parameters["k"]) - profile(bound) == pytest.approx(
+            np.log(20), abs=0.01
+        )
+
+
+def test_a_shape_that_would_make_the_formula_complex_far_from_its_estimate():
+    sample = stats.genpareto(0.25, scale=3e4).rvs(200, random_state=0)
+    found = fit(pp.CdfLaw(1 - (1 + m * x / s) ** (-1 / m), {x: (0, sp.oo)}), sample)
+    assert found.parameters["m"] == pytest.approx(stats.genpareto.fit(sample, floc=0)[0], abs=1e-3)

@@ -4,16 +4,15 @@ See Smith (1985), *Biometrika* 72. Callers silence NumPy's warnings.
 """
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import optimize
 
-from pointproc._util.checks import Floats, Integers
+from pointproc._util.checks import Booleans, Floats, Integers
 from pointproc.errors import NoFit
 from pointproc.inference.likelihood.model import Model
-from pointproc.inference.likelihood.search import Maximum, NoSupport, maximise
+from pointproc.inference.likelihood.search import Coordinates, Maximum, NoSupport, maximise
 from pointproc.laws import Law
 
 _JUMP = 1e-2  # of a row's log density, the least that counts
@@ -95,21 +94,25 @@ def count_walls(model: Model, data: Any, best: Maximum) -> Integers:
 
 def is_near_a_wall(model: Model, data: Any, best: Maximum, errors: Floats) -> bool:
     """Return whether a few standard errors of some parameter leave a row outside the support."""
-    return bool((_totals_around(model, data, best, errors)[~best.at_edge] == -np.inf).any())
+    return bool(
+        (_totals_around(model, data, best, _NEAR_WALL * errors)[~best.at_edge] == -np.inf).any()
+    )
 
 
 def require_values_around(model: Model, data: Any, best: Maximum) -> None:
     """Raise if the search has stopped where floats give out, and not where the support does."""
-    if np.isnan(_totals_around(model, data, best, best.spreads)).any():
+    if np.isnan(
+        _totals_around(model, data, best, best.spreads * np.where(best.at_edge, 5, 0.5))
+    ).any():
         raise NoFit(
             f"the formula of {model.name} overflows or is not real next to its best parameters. "
             "Rescale the sample, or give ranges="
         )
 
 
-def _totals_around(model: Model, data: Any, best: Maximum, errors: Floats) -> Floats:
-    """Return the log likelihood a few errors to either side, with a row for each parameter."""
-    steps = np.diag(np.minimum(_NEAR_WALL * errors, model.room(best.theta) / 2))
+def _totals_around(model: Model, data: Any, best: Maximum, lengths: Floats) -> Floats:
+    """Return the log likelihood a step to either side, with a row for each parameter."""
+    steps = np.diag(np.minimum(lengths, model.room(best.theta) / 2))
     return np.array([[model.terms(best.theta + k * x, data).sum() for k in (1, -1)] for x in steps])
 
 
@@ -129,39 +132,54 @@ class _Held(Model):
         return self._model.law(np.insert(theta, self._axis, self._value))
 
 
-def profile_bound(
-    model: Model, data: Any, best: Maximum, axis: int, step: float, fall: float
-) -> float:
-    """Return where the profile likelihood has fallen by ``fall``, in the direction of ``step``."""
-    estimate, end = best.theta[axis], (model.high if step > 0 else model.low)[axis]
-    spare = _spare(model, data, best, axis, fall)
-    inner = estimate
-    for _ in range(_FARTHEST):
-        outer = inner + min(step, 0.8 * (end - inner), key=abs)
-        if spare(outer) < 0:
-            return float(optimize.brentq(spare, inner, outer, xtol=1e-4 * abs(outer - inner)))
-        inner, step = outer, 2 * step
-    return float(end)
+class Profile:
+    """The highest likelihood at each value of one parameter, which moves by ``t`` standard errors.
 
+    ``direction`` is how all the parameters follow one such error, on the scales that ``logged``
+    names. A search that starts far from there may not find its way back to the ridge.
+    """
 
-def _spare(
-    model: Model, data: Any, best: Maximum, axis: int, fall: float
-) -> Callable[[float], float]:
-    """Return how far the profile lies above a cut-off. Each search starts from the nearest one."""
-    known = {best.theta[axis]: (np.delete(best.theta, axis), fall)}
+    def __init__(
+        self, model: Model, data: Any, best: Maximum, axis: int, direction: Floats, logged: Booleans
+    ) -> None:
+        self._model, self._data, self._best, self._axis = model, data, best, axis
+        self._direction, self._logged = direction, logged
+        self._known = {0.0: (np.delete(best.theta, axis), 0.0)}
 
-    def spare(value: float) -> float:
-        if value not in known:
-            held, start = (
-                _Held(model, axis, value),
-                known[min(known, key=lambda x: abs(x - value))][0],
-            )
+    def bound(self, side: int, fall: float) -> float:
+        """Return where it has fallen so far, on one side; or else the end of the range."""
+        end = (self._model.high if side > 0 else self._model.low)[self._axis]
+        inner = 0.0
+        for outer in side * 2.0 ** np.arange(1, _FARTHEST):
+            if self._along(outer)[self._axis] == end:
+                break
+            if self._fall(outer) > fall:
+                t = optimize.brentq(
+                    lambda t: min(self._fall(t), 2 * fall) - fall, inner, outer, xtol=1e-4
+                )
+                return float(self._along(t)[self._axis])
+            inner = outer
+        return float(end)
+
+    def _along(self, t: float) -> Floats:
+        """Return the parameters on the line, which bends so as never to leave their ranges."""
+        model, theta = self._model, self._best.theta
+        moved = Coordinates(model).moved(theta, t * self._direction, self._logged)
+        end = np.where(moved > theta, model.high, model.low)
+        share = np.where(self._logged, 0, (moved - theta) / (end - theta))
+        return np.where(share > 0.8, end + (theta - end) * 0.2 * np.exp(4 - 5 * share), moved)
+
+    def _fall(self, t: float) -> float:
+        if t not in self._known:
+            theta = self._along(t)
+            held = _Held(self._model, self._axis, theta[self._axis])
+            nearest = self._known[min(self._known, key=lambda x: abs(x - t))][0]
+            starts = nearest, np.delete(theta, self._axis)
+            start = max(starts, key=lambda x: held.total(x, self._data))
             try:
-                found = maximise(held, data, start)
-                known[value] = found.theta, max(found.value - best.value + fall, -fall)
+                found = maximise(held, self._data, start)
+                self._known[t] = found.theta, self._best.value - found.value
             except NoFit as error:
                 # Where no parameters hold all the rows it has fallen; elsewhere it may not have.
-                known[value] = start, -fall if isinstance(error, NoSupport) else fall
-        return known[value][1]
-
-    return spare
+                self._known[t] = start, np.inf if isinstance(error, NoSupport) else 0.0
+        return self._known[t][1]

@@ -54,7 +54,7 @@ def are_logarithmic(model: Model, data: Any, best: Maximum, shape: Curvature) ->
     theta, found = best.theta, np.zeros(len(best.theta), dtype=bool)
     if model.is_ranked:
         return found
-    steps = _along_profiles(best, shape)
+    steps = along_profiles(best, shape)
     is_rough = np.diag(steps) > _ROUGH * model.room(theta)
     inwards = np.where(theta - model.low < model.high - theta, 1, -1)
     for axis in np.flatnonzero(is_rough):
@@ -72,12 +72,12 @@ def is_a_parabola(
 
     It does not where it levels off towards a limiting family, as Student's law does in its df.
     """
-    steps = _along_profiles(best, shape)[~best.at_edge]
+    steps = along_profiles(best, shape)[~best.at_edge]
     falls = np.array([_fall(model, data, best, k * x, logged) for x in steps for k in (2, -2)])
     return bool(((falls > 2 / _MISFIT) & (falls < 2 * _MISFIT)).all())
 
 
-def _along_profiles(best: Maximum, shape: Curvature) -> Floats:
+def along_profiles(best: Maximum, shape: Curvature) -> Floats:
     """Return, in each row, how all the parameters follow one standard error of one of them."""
     basis = np.eye(len(best.theta))[:, ~best.at_edge] if shape.frame is None else shape.frame.basis
     root = basis @ np.linalg.inv(np.linalg.cholesky(-shape.hessian)).T  # of the covariance
