@@ -17,7 +17,6 @@ from pointproc.inference import calibration
 from pointproc.inference.dependence import Order, read_rows
 from pointproc.inference.likelihood.candidates import model_of
 from pointproc.inference.likelihood.irregular import (
-    Profile,
     count_walls,
     is_near_a_wall,
     require_no_moving_jump,
@@ -25,6 +24,7 @@ from pointproc.inference.likelihood.irregular import (
     require_values_around,
 )
 from pointproc.inference.likelihood.model import Model
+from pointproc.inference.likelihood.profile_bounds import Profile
 from pointproc.inference.likelihood.sandwich import (
     Curvature,
     along_profiles,

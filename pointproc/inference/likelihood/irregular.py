@@ -7,18 +7,15 @@ import itertools
 from typing import Any
 
 import numpy as np
-from scipy import optimize
 
-from pointproc._util.checks import Booleans, Floats, Integers
+from pointproc._util.checks import Floats, Integers
 from pointproc.errors import NoFit
 from pointproc.inference.likelihood.model import Model
-from pointproc.inference.likelihood.search import Coordinates, Maximum, NoSupport, maximise
-from pointproc.laws import Law
+from pointproc.inference.likelihood.search import Maximum
 
 _JUMP = 1e-2  # of a row's log density, the least that counts
 _SLIGHT_FALL, _CLEAR_FALL = 0.1, 5  # of the log likelihood
 _NEAR_WALL = 5  # standard errors
-_FARTHEST = 12  # doublings of a standard error, after which a bound is the range's end
 
 
 def require_no_moving_jump(model: Model, data: Floats, best: Maximum) -> None:
@@ -114,72 +111,3 @@ def _totals_around(model: Model, data: Any, best: Maximum, lengths: Floats) -> F
     """Return the log likelihood a step to either side, with a row for each parameter."""
     steps = np.diag(np.minimum(lengths, model.room(best.theta) / 2))
     return np.array([[model.terms(best.theta + k * x, data).sum() for k in (1, -1)] for x in steps])
-
-
-class _Held(Model):
-    """A model with one parameter held at a value."""
-
-    def __init__(self, model: Model, axis: int, value: float) -> None:
-        ranges = dict(zip(model.names, zip(model.low, model.high, strict=True), strict=True))
-        del ranges[model.names[axis]]
-        super().__init__(model.name, ranges)
-        self._model, self._axis, self._value = model, axis, value
-
-    def terms(self, theta: Floats, data: Any) -> Floats:
-        return self._model.terms(np.insert(theta, self._axis, self._value), data)
-
-    def law(self, theta: Floats) -> Law:
-        return self._model.law(np.insert(theta, self._axis, self._value))
-
-
-class Profile:
-    """The highest likelihood at each value of one parameter, which moves by ``t`` standard errors.
-
-    ``direction`` is how all the parameters follow one such error, on the scales that ``logged``
-    names. A search that starts far from there may not find its way back to the ridge.
-    """
-
-    def __init__(
-        self, model: Model, data: Any, best: Maximum, axis: int, direction: Floats, logged: Booleans
-    ) -> None:
-        self._model, self._data, self._best, self._axis = model, data, best, axis
-        self._direction, self._logged = direction, logged
-        self._known = {0.0: (np.delete(best.theta, axis), 0.0)}
-
-    def bound(self, side: int, fall: float) -> float:
-        """Return where it has fallen so far, on one side; or else the end of the range."""
-        end = (self._model.high if side > 0 else self._model.low)[self._axis]
-        inner = 0.0
-        for outer in side * 2.0 ** np.arange(1, _FARTHEST):
-            if self._along(outer)[self._axis] == end:
-                break
-            if self._fall(outer) > fall:
-                t = optimize.brentq(
-                    lambda t: min(self._fall(t), 2 * fall) - fall, inner, outer, xtol=1e-4
-                )
-                return float(self._along(t)[self._axis])
-            inner = outer
-        return float(end)
-
-    def _along(self, t: float) -> Floats:
-        """Return the parameters on the line, which bends so as never to leave their ranges."""
-        model, theta = self._model, self._best.theta
-        moved = Coordinates(model).moved(theta, t * self._direction, self._logged)
-        end = np.where(moved > theta, model.high, model.low)
-        share = np.where(self._logged, 0, (moved - theta) / (end - theta))
-        return np.where(share > 0.8, end + (theta - end) * 0.2 * np.exp(4 - 5 * share), moved)
-
-    def _fall(self, t: float) -> float:
-        if t not in self._known:
-            theta = self._along(t)
-            held = _Held(self._model, self._axis, theta[self._axis])
-            nearest = self._known[min(self._known, key=lambda x: abs(x - t))][0]
-            starts = nearest, np.delete(theta, self._axis)
-            start = max(starts, key=lambda x: held.total(x, self._data))
-            try:
-                found = maximise(held, self._data, start)
-                self._known[t] = found.theta, self._best.value - found.value
-            except NoFit as error:
-                # Where no parameters hold all the rows it has fallen; elsewhere it may not have.
-                self._known[t] = start, np.inf if isinstance(error, NoSupport) else 0.0
-        return self._known[t][1]

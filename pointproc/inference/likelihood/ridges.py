@@ -97,7 +97,8 @@ def along_ridge(frame: Frame, data: Any, kinks: int) -> tuple[Frame, Floats, Flo
             return frame, hessians[0], steps
     raise NoFit(
         f"the parameters of {frame.name} so nearly stand in for one another that their standard "
-        "errors cannot be told. State the law by a location and a scale, or centre the sample"
+        "errors cannot be told. One of them may be likeliest at infinity: give it a number. "
+        "Otherwise state the law by a location and a scale, or centre the sample"
     )
 
 

@@ -17,8 +17,8 @@ _PLAIN = np.array([0.1, 0.4, 1, 2.5, 8])  # the sizes that are tried for a pure 
 _FAR = 25.0  # the coordinate that stands for an end of a range
 
 
-class NoSupport(NoFit):
-    """No parameters were found whose support holds all the rows."""
+class Flat(NoFit):
+    """The likelihood has reached its highest value, but at no single point."""
 
 
 class Maximum(NamedTuple):
@@ -140,7 +140,7 @@ def _climb(model: Model, data: Any, space: Coordinates, theta: Floats | None) ->
             # Where a formula tends to a sharp edge, its curvature is rounding and can seem high.
             may_be_flat = flatness < 1e-3 or not model.is_ranked
             if may_be_flat and _are_alike(model, data, theta, steps, free):
-                raise NoFit(
+                raise Flat(
                     f"the likelihood of {model.name} is flat in some direction near "
                     f"{_shown(model, theta)}, so the sample cannot tell its parameters apart, or "
                     "the maximum lies at infinity; fix one of them"
@@ -249,7 +249,7 @@ def _explore(model: Model, data: Any, space: Coordinates) -> Floats:
             trials = np.r_[trials, _beside_the_rows(space, data, rng)]
     losses = np.array([loss(w) for w in trials])
     if losses.min() == 1e300:
-        raise NoSupport(
+        raise NoFit(
             f"no parameters were found at which {model.name} has a positive density at every row. "
             "Check that the sample lies in its support, or give ranges="
         )

@@ -23,6 +23,7 @@ from pointproc.numerics.evaluation.special_functions import (
     BESSELS,
     IN_FLOATS,
     SLOPES_AT_ZERO,
+    as_normal_tail,
     bessel_near_zero,
 )
 from pointproc.numerics.symbolic import branches
@@ -197,10 +198,14 @@ def _prepare(expr: sp.Expr, variables: Sequence[sp.Symbol], anywhere: bool) -> s
         expr = expr.replace(lambda node: node.func in _PERIODS, _without_whole_periods)
     if expr.has(sp.cosh, sp.sech):
         expr = expr.rewrite([sp.cosh, sp.sech], sp.exp)
-    if anywhere:
-        return expr
-    expr = expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
-    return expr.replace(lambda node: node.is_Add and node.count_ops() < 12, as_one_fraction)
+    if not anywhere:
+        expr = expr.replace(cancels, lambda node: node.expand(power_exp=False, log=False))
+        expr = expr.replace(lambda node: node.is_Add and node.count_ops() < 12, as_one_fraction)
+    return (
+        expr.replace(lambda node: node.is_Add, as_normal_tail)
+        if expr.has(sp.erf, sp.erfc)
+        else expr
+    )
 
 
 @lru_cache(maxsize=4096)
