@@ -43,6 +43,7 @@ IN_FLOATS: dict[Any, Callable[..., Any]] = {
 SLOPES_AT_ZERO = {sp.cos: 0.0, sp.erf: 2 / np.sqrt(np.pi)} | dict.fromkeys(
     [sp.sin, sp.tan, sp.asin, sp.atan, sp.sinh, sp.tanh, sp.asinh, sp.atanh], 1.0
 )
+PERIODS = {sp.floor: sp.S.One, sp.sin: 2 * sp.pi, sp.cos: 2 * sp.pi}
 BESSELS = (sp.besseli, sp.besselj, sp.besselk)
 
 
@@ -58,17 +59,3 @@ def bessel_near_zero(kind: Any, order: float, x: Signed) -> Signed:
     else:
         log = np.nan * log_half
     return Signed(1.0, log, max(1, abs(order)) * x.error + 4 * EPSILON * (1 + np.abs(log)))
-
-
-def as_normal_tail(total: sp.Expr) -> sp.Expr:
-    """Write a multiple of ``1 ± erf(z)`` or ``2 - erfc(z)`` as one erfc, which does not cancel.
-
-    SymPy turns ``erfc(-z)`` into ``2 - erfc(z)``, which needs z**2 bits in the lower tail.
-    """
-    constant, rest = total.as_coeff_Add()
-    factor, call = rest.as_coeff_Mul()
-    if call.func is sp.erf and abs(constant) == abs(factor):
-        return constant * sp.erfc(-factor / constant * call.args[0], evaluate=False)
-    if call.func is sp.erfc and constant == -2 * factor:
-        return -factor * sp.erfc(-call.args[0], evaluate=False)
-    return total
